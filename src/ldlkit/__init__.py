@@ -1,0 +1,32 @@
+"""Label distribution learning: predict how votes, ratings or shares split over labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ldlkit.estimators import *  # noqa: F403
+    from ldlkit.storage import *  # noqa: F403
+
+# Names resolve on first use, so that `ldlkit --help` does not wait for scikit-learn.
+_MODULES = ("datasets", "margins", "metrics", "simplex")
+_EXPORTING_PACKAGES = ("estimators", "storage")
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return __dir__()
+    if name in _MODULES:
+        return import_module(f"ldlkit.{name}")
+    if not name.startswith("_"):
+        for package in _EXPORTING_PACKAGES:
+            module = import_module(f"ldlkit.{package}")
+            if name in module.__all__:
+                return getattr(module, name)
+    raise AttributeError(f"module 'ldlkit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    exports = (import_module(f"ldlkit.{package}").__all__ for package in _EXPORTING_PACKAGES)
+    return sorted([*_MODULES, *(name for names in exports for name in names)])

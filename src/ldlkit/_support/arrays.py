@@ -1,0 +1,77 @@
+"""Turning users' input into arrays, with errors that name the place."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ldlkit._support.types import Array, Data
+
+_BLOCK_CELLS = 2**18
+
+
+def row_blocks(n_rows: int, n_columns: int, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
+    """Slices of rows whose temporary copies stay small."""
+    step = max(cells // max(n_columns, 1), 256)
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def place(values: Data, row: int, column: int) -> str:
+    """Describe a cell; a data frame's column goes by its name."""
+    label = repr(str(values.columns[column])) if hasattr(values, "columns") else column
+    return f"row {row}, column {label}"
+
+
+def describe(value: float) -> str:
+    if np.isnan(value):
+        return "a missing value (NaN)"
+    return "an infinite value (inf)" if np.isinf(value) else f"a negative value ({value:g})"
+
+
+def as_floats(values: Data, name: str) -> Array:
+    """`values` as a dense float64 array, without a copy where possible."""
+    if hasattr(values, "toarray"):
+        values = values.toarray()
+    try:
+        if hasattr(values, "columns") and hasattr(values, "iloc"):
+            return values.to_numpy(dtype=np.float64, na_value=np.nan)
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        locate_non_number(values, name)
+        raise
+
+
+def locate_non_number(values: Data, name: str) -> None:
+    """Raise a ValueError at the first ragged row or piece of text in `values`, if any."""
+    cells = np.asarray(values, dtype=object)
+    if cells.ndim == 1 and all(np.ndim(row) == 1 for row in cells):
+        for index, row in enumerate(cells):
+            if len(row) != len(cells[0]):
+                raise ValueError(
+                    f"{name} has {len(row)} values in row {index} but {len(cells[0])} in row 0."
+                ) from None
+    if cells.ndim != 2:
+        return
+    for (index, column), cell in np.ndenumerate(cells):
+        if isinstance(cell, str):
+            try:
+                float(cell)
+            except ValueError:
+                where = place(values, index, column)
+                raise ValueError(f"{name} has text ({cell!r}) in {where}.") from None
+
+
+def as_weights(sample_weight: Data, n_rows: int) -> Array:
+    """One finite, non-negative weight for each row; None gives ones."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = as_floats(sample_weight, "sample_weight")
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if bad.size:
+        raise ValueError(f"sample_weight has {describe(weights[bad[0]])} in row {bad[0]}.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero in every row.")
+    return weights

@@ -1,0 +1,33 @@
+"""Matching the names that people type."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def canonical(name: object) -> str:
+    """A name without its letter case and stray spaces."""
+    return " ".join(str(name).split()).casefold()
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quoted names for a message, cut short when there are many."""
+    quoted = [repr(str(name)) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def resolve(name: str, known: Iterable[str], kind: str) -> str:
+    """The known name that `name` spells, or a ValueError that suggests the nearest one."""
+    known = list(known)
+    if name in known:
+        return name
+    spellings = {canonical(candidate): candidate for candidate in known}
+    if canonical(name) in spellings:
+        return spellings[canonical(name)]
+    nearest = get_close_matches(canonical(name), spellings, n=1)
+    hint = (
+        f"Did you mean {spellings[nearest[0]]!r}?"
+        if nearest
+        else f"There are: {listing(known, most=40)}."
+    )
+    raise ValueError(f"There is no {kind} {name!r}. {hint}")

@@ -1,0 +1,113 @@
+"""From what users pass to `fit` and `predict` to checked arrays."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d, validate_data
+
+from ldlkit._support.arrays import describe, locate_non_number, place
+from ldlkit._support.names import listing
+from ldlkit._support.types import Array, Data, Matrix
+from ldlkit.simplex import one_hot
+
+MAX_LABELS = 2000
+
+
+def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
+    """X as finite floats, dense or CSR; `reset` records its width and names on the estimator."""
+    try:
+        checked = validate_data(
+            estimator,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+        )
+    except ValueError as error:
+        if "could not convert" in str(error) or "inhomogeneous" in str(error):
+            locate_non_number(X, "X")
+        raise
+    if sparse.issparse(checked):
+        checked = sparse.csr_array(checked, dtype=np.float64, copy=not checked.has_canonical_format)
+        checked.sum_duplicates()
+    with np.errstate(over="ignore", invalid="ignore"):
+        suspects = np.flatnonzero(~np.isfinite(checked @ np.ones(checked.shape[1], checked.dtype)))
+    for row in suspects:
+        values = checked[[row]].toarray()[0] if sparse.issparse(checked) else checked[row]
+        for column in np.flatnonzero(~np.isfinite(values)):
+            raise ValueError(f"X has {describe(values[column])} in {place(X, row, column)}.")
+    return checked
+
+
+def label_names(D: Data, n_labels: int) -> Array:
+    """A data frame's column names, or else the columns' numbers."""
+    check_label_count(n_labels)
+    if not hasattr(D, "columns"):
+        return np.arange(n_labels)
+    names = list(D.columns)
+    if len(set(names)) < len(names):
+        raise ValueError(
+            f"D repeats the labels {listing({n for n in names if names.count(n) > 1})}."
+        )
+    if all(isinstance(name, int | float | np.number) for name in names):
+        return np.array(names)
+    return np.array([str(name) for name in names], dtype=object)
+
+
+def check_label_count(n_labels: int) -> None:
+    if n_labels > MAX_LABELS:
+        raise ValueError(f"There are {n_labels:,} labels; the limit is {MAX_LABELS:,}.")
+
+
+def shape_of(y: Data) -> tuple[int, ...]:
+    return y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
+
+
+def is_class_labels(y: Data) -> bool:
+    """Whether y holds one class for each row, and not a distribution."""
+    shape = shape_of(y)
+    if len(shape) == 1 and isinstance(y, list) and y and np.ndim(y[0]):
+        return False  # ragged rows
+    return len(shape) == 1 or shape[1:] == (1,)
+
+
+def encode_classes(y: Data) -> tuple[Array, Array]:
+    """One-hot rows, and the classes in sorted order."""
+    from pandas import isna
+
+    labels = column_or_1d(y, warn=True)
+    missing = np.flatnonzero(
+        np.isinf(labels) | isna(labels) if labels.dtype.kind == "f" else isna(labels)
+    )
+    if missing.size:
+        raise ValueError(f"y has a missing or infinite label (NaN, inf) in row {missing[0]}.")
+    check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    check_label_count(len(classes))
+    return one_hot(codes, len(classes)), classes
+
+
+def in_label_order(D: Data, names: Array) -> Data:
+    """D with its columns in the model's order, where both name them."""
+    if not hasattr(D, "columns") or names.dtype != object:
+        return D
+    given = [str(name) for name in D.columns]
+    if set(given) != set(names):
+        raise ValueError(f"D has the labels {listing(given)}; the model has {listing(names)}.")
+    return D.iloc[:, [given.index(name) for name in names]]
+
+
+def encode_groups(groups: Data, n_rows: int) -> Array | None:
+    if groups is None:
+        return None
+    from pandas import factorize
+
+    if shape_of(groups) != (n_rows,):
+        raise ValueError(f"groups has shape {shape_of(groups)}, but there are {n_rows} rows.")
+    codes, _ = factorize(np.asarray(groups))
+    if codes.min() < 0:
+        raise ValueError(f"groups has a missing value in row {codes.argmin()}.")
+    return codes

@@ -1,0 +1,178 @@
+"""The two kinds of estimator. They check input once and hand clean arrays to a subclass."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ldlkit import metrics
+from ldlkit._support.arrays import as_weights
+from ldlkit._support.threads import threads_for
+from ldlkit._support.types import Array, Data, Matrix
+from ldlkit.estimators.base import inputs
+from ldlkit.estimators.base.rules import SHARED_RULES, Rule
+from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.features.scaling import best_storage
+from ldlkit.simplex import as_distributions
+from ldlkit.solvers import Solution
+
+
+@dataclass(frozen=True)
+class Method:
+    """An estimator's entry in the catalogue. `name` is used in commands and model files."""
+
+    name: str
+    paper: str
+    choose_when: str
+    departures: str = ""
+
+
+class Learner(BaseEstimator):
+    """A model of how each row's shares split over labels."""
+
+    method: ClassVar[Method]
+    rules: ClassVar[dict[str, Rule]] = {}
+    search_space: ClassVar[dict[str, list[Any]]] = {}
+    """Values worth trying beyond those that the defaults tune by themselves."""
+
+    label_names_: Array
+
+    def fit(self, X: Data, y: Data, sample_weight: Data = None, groups: Data = None) -> Self:
+        """Learn from features X (n x d) and label distributions y (n x m).
+
+        Rows of y may be shares, counts or percentages; their totals are not weights. A weight
+        multiplies its row's loss. Tuning holds out the rows of one of the `groups` together.
+        """
+        self._check_parameters()
+        for learned in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, learned)
+        with threads_for(int(np.prod(getattr(X, "shape", 0)))):
+            data, names = self._training_set(X, y, sample_weight, groups, reset=True)
+            self._fit(data)
+        self.label_names_ = names
+        return self
+
+    def _fit(self, data: TrainingSet) -> None:
+        raise NotImplementedError
+
+    def _distribution(self, X: Matrix) -> Array:
+        raise NotImplementedError
+
+    def _encode(self, y: Data) -> tuple[Array, Array]:
+        """The targets as distributions, and the names of the labels."""
+        D = as_distributions(y)
+        return D, inputs.label_names(y, D.shape[1])
+
+    def _check_parameters(self) -> None:
+        for name, rule in (SHARED_RULES | self.rules).items():
+            if name in vars(self) and (value := getattr(self, name)) not in rule:
+                raise ValueError(f"{type(self).__name__}: {name} must be {rule}, not {value!r}.")
+
+    def _training_set(
+        self, X: Data, y: Data, sample_weight: Data, groups: Data, *, reset: bool
+    ) -> tuple[TrainingSet, Array]:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        features = best_storage(inputs.check_features(self, X, reset=reset))
+        D, names = self._encode(y)
+        if len(D) != features.shape[0]:
+            raise ValueError(f"X has {features.shape[0]} rows but D has {len(D)}.")
+        weights = as_weights(sample_weight, len(D))
+        data = TrainingSet(features, D, weights, inputs.encode_groups(groups, len(D)))
+        return (data if weights.all() else data.take(np.flatnonzero(weights))), names
+
+    def _checked(self, X: Data) -> Matrix:
+        check_is_fitted(self)
+        return inputs.check_features(self, X, reset=False)
+
+    def _named(self, shares: Array, X: Data) -> Data:
+        """A data frame in gives a data frame out, if the labels came as named columns."""
+        if not (hasattr(X, "iloc") and self.label_names_.dtype == object):
+            return shares
+        from pandas import DataFrame
+
+        return DataFrame(shares, index=X.index, columns=self.label_names_)
+
+    def _record(self, solution: Solution) -> None:
+        """Keep how the solver ended, and warn if that was at its limit."""
+        self.n_iter_, self.objective_ = max(solution.n_iter, 1), float(solution.value)
+        if not solution.converged:
+            warnings.warn(
+                f"{type(self).__name__} stopped at max_iter={solution.n_iter} before it reached "
+                "tol. Raise max_iter or the penalty, or standardize the features.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "label_names_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class DistributionLearner(RegressorMixin, Learner):
+    """A regressor whose predictions are distributions."""
+
+    def predict(self, X: Data) -> Data:
+        """The n x m shares; each row is non-negative and sums to one."""
+        return self._named(self._distribution(self._checked(X)), X)
+
+    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+        """Minus the mean KL divergence, so that larger is better."""
+        P = self._distribution(self._checked(X))
+        D = inputs.in_label_order(y, self.label_names_)
+        return -metrics.kl(D, P, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        tags.target_tags.positive_only = True
+        tags.regressor_tags.poor_score = True
+        return tags
+
+
+class TopLabelLearner(ClassifierMixin, Learner):
+    """A classifier that learns from distributions, or from plain class labels."""
+
+    @property
+    def classes_(self) -> Array:
+        return self.label_names_
+
+    def predict(self, X: Data) -> Array:
+        """The top label of each row."""
+        top = self._scores(self._checked(X)).argmax(axis=1)
+        return self.classes_[top]
+
+    def predict_proba(self, X: Data) -> Data:
+        """The n x m shares, whose largest is at the predicted label."""
+        return self._named(self._distribution(self._checked(X)), X)
+
+    def decision_function(self, X: Data) -> Array:
+        """The n x m scores; with two labels, the second minus the first, as in scikit-learn."""
+        scores = self._scores(self._checked(X))
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+        """The share of rows whose top label is found; any of several tied ones is right."""
+        if inputs.is_class_labels(y):
+            return super().score(X, y, sample_weight)
+        P = self._distribution(self._checked(X))
+        D = inputs.in_label_order(y, self.label_names_)
+        return 1 - metrics.zero_one_loss(D, P, sample_weight=sample_weight)
+
+    def _scores(self, X: Matrix) -> Array:
+        raise NotImplementedError
+
+    def _encode(self, y: Data) -> tuple[Array, Array]:
+        return inputs.encode_classes(y) if inputs.is_class_labels(y) else super()._encode(y)

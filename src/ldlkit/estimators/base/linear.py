@@ -1,0 +1,143 @@
+"""Linear scores with a ridge penalty that tunes itself. A method supplies only its loss."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ldlkit import metrics
+from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base.calibration import Calibration
+from ldlkit.estimators.base.learner import Learner, TopLabelLearner
+from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.estimators.base.tuning import HeldOut
+from ldlkit.features.design import Design
+from ldlkit.solvers import Solution
+from ldlkit.solvers.ridge_penalised import RidgePenalised
+
+_CONSTANT_MODEL = 1e9
+_TUNING_ITERATIONS = 300
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    design: Design
+    parameters: Array
+    alpha: float
+    is_constant: bool = False
+    held_out: HeldOut | None = None
+    held_out_scores: Array | None = None
+
+
+class LinearScores(Learner):
+    """Scores X coef_' + intercept_, in the user's units."""
+
+    coef_: Array
+    intercept_: Array
+
+    def _scores(self, X: Matrix) -> Array:
+        return X @ self.coef_.T + self.intercept_
+
+
+class RidgePath(LinearScores):
+    """Minimises a loss of the scores plus alpha/2 ||W||^2.
+
+    ``alpha="auto"`` follows a warm-started path down from the constant model, on held-out rows.
+    """
+
+    alpha: float | str
+    standardize: bool
+    fit_intercept: bool
+    tol: float
+    max_iter: int
+
+    def _solve(
+        self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
+    ) -> Solution:
+        raise NotImplementedError
+
+    def _held_out_loss(self, D: Array, scores: Array) -> Array:
+        """Each row's loss, by which alpha is chosen."""
+        raise NotImplementedError
+
+    def _stiffness(self, data: TrainingSet) -> float:
+        """Roughly the curvature of one row's loss in one score, which sets the scale of alpha."""
+        return 1 / data.n_labels
+
+    def _fit(self, data: TrainingSet) -> None:
+        self._fit_linear(data)
+
+    def _fit_linear(self, data: TrainingSet) -> LinearFit:
+        start = self._choose_alpha(data)
+        problem = self._problem(start.design, data, start.alpha)
+        solution = self._solve(problem, data, start.parameters, self.tol, self.max_iter)
+        self._record(solution)
+        self.alpha_ = start.alpha
+        self.coef_, self.intercept_ = start.design.to_user_units(solution.x)
+        return replace(start, parameters=solution.x)
+
+    def _problem(self, design: Design, data: TrainingSet, alpha: float) -> RidgePenalised:
+        return RidgePenalised(design, alpha, data.weights.sum() * self._stiffness(data))
+
+    def _choose_alpha(self, data: TrainingSet) -> LinearFit:
+        design = Design.build(
+            data.X,
+            data.weights,
+            standardize=self.standardize,
+            fit_intercept=self.fit_intercept,
+            tol=self.tol,
+        )
+        zeros = design.zeros(data.n_labels)
+        if not isinstance(self.alpha, str):
+            return LinearFit(design, zeros, float(self.alpha))
+
+        variance = design.variances.sum() / data.X.shape[1] or 1.0
+        unit = data.weights.sum() * self._stiffness(data) * variance
+        strongest = 1.5 + max(np.ceil(np.log10(data.X.shape[1] / len(data)) * 2) / 2, 0)
+        alphas = unit * np.append(_CONSTANT_MODEL, 10 ** np.arange(strongest, -4.1, -0.5))
+        held_out = HeldOut(data)
+        if not held_out.possible:
+            return LinearFit(design, zeros, alphas[0], is_constant=True)
+
+        def path(train: Array, test: Array) -> Iterator[Array]:
+            rows, seen, unseen = (
+                data.labels_only().take(train),
+                design.take(train),
+                design.take(test),
+            )
+            parameters = zeros
+            for alpha in alphas:
+                problem = self._problem(seen, rows, alpha)
+                parameters = self._solve(
+                    problem, rows, parameters, 5 * self.tol, _TUNING_ITERATIONS
+                ).x
+                yield unseen.scores(parameters)
+
+        best = held_out.best(self._held_out_loss, held_out.walk(alphas, path))
+        alpha = float(best.setting)
+        return LinearFit(design, zeros, alpha, alpha == alphas[0], held_out, best.outputs)
+
+
+class TopLabelRidgePath(RidgePath, TopLabelLearner):
+    """A linear classifier: tuned for 0/1 loss, with calibrated shares."""
+
+    def _fit(self, data: TrainingSet) -> None:
+        fit = self._fit_linear(data)
+        self._calibrate(data, fit, fit.design.scores(fit.parameters))
+
+    def _calibrate(self, data: TrainingSet, fit: LinearFit, scores: Array) -> None:
+        if fit.is_constant and self.fit_intercept:
+            self.calibration_ = Calibration.constant(data.mean)
+        elif fit.held_out and fit.held_out_scores is not None:
+            rows = fit.held_out
+            self.calibration_ = Calibration.fit(
+                fit.held_out_scores, rows.D, rows.weights, data.mean
+            )
+        else:
+            self.calibration_ = Calibration.fit(scores, data.D, data.weights, data.mean)
+
+    def _held_out_loss(self, D: Array, scores: Array) -> Array:
+        return metrics.zero_one_loss.loss(D, scores)
+
+    def _distribution(self, X: Matrix) -> Array:
+        return self.calibration_.apply(self._scores(X))

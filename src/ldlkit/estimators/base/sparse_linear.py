@@ -1,0 +1,92 @@
+"""Least squares on the shares themselves, with a sparse penalty that tunes itself."""
+
+import numpy as np
+
+from ldlkit import metrics
+from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base.learner import DistributionLearner
+from ldlkit.estimators.base.linear import LinearScores
+from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.estimators.base.tuning import HeldOut, Trial
+from ldlkit.features.moments import Moments
+from ldlkit.features.scaling import Scaling
+from ldlkit.objectives.quadratic import Coupling, Quadratic
+from ldlkit.objectives.sparsity import SplitPenalty
+from ldlkit.simplex import clip, floor_for
+from ldlkit.solvers.sparse_least_squares import SparseLeastSquares, SparseSolution
+
+_TUNING_TOL = 1e-4
+_TUNING_ITERATIONS = 500
+
+
+def descending(unit: SplitPenalty, cross: Array) -> list[SplitPenalty]:
+    """Multiples of a penalty, from one that selects nothing to one that hardly acts."""
+    strongest = unit.factor_that_selects_nothing(cross) or 1.0
+    return [unit.scaled(strongest * step) for step in [10.0, *np.geomspace(0.7, 1e-4, 20).tolist()]]
+
+
+class SparseLinear(LinearScores, DistributionLearner):
+    """A method supplies the penalties to choose from, and how its labels are coupled."""
+
+    standardize: bool
+    fit_intercept: bool
+    tol: float
+    max_iter: int
+
+    def _penalty_paths(self, cross: Array) -> list[list[SplitPenalty]]:
+        """Candidates, each list running from strong to weak. `cross` is X'D."""
+        raise NotImplementedError
+
+    def _coupling(self, moments: Moments) -> Coupling:
+        raise NotImplementedError
+
+    def _scaled_problem(self, data: TrainingSet) -> tuple[Scaling, Quadratic]:
+        scaling = Scaling.fit(
+            data.X, data.weights, center=self.fit_intercept, scale=self.standardize
+        )
+        moments = Moments.of(data.X, data.D, data.weights, scaling, center=self.fit_intercept)
+        return scaling, Quadratic.of(moments, self._coupling(moments))
+
+    def _choose_penalty(
+        self, data: TrainingSet, scaling: Scaling, whole: Quadratic
+    ) -> SplitPenalty:
+        paths = self._penalty_paths(whole.cross)
+        if len(paths[0]) == 1 or not (held_out := HeldOut(data)).possible:
+            return paths[0][0]
+        floor = floor_for(data.mean)
+        folds = []
+        for train, test in held_out.splits:
+            weights = data.weights[train]
+            moments = Moments.of(
+                data.X[train], data.D[train], weights, scaling, center=self.fit_intercept
+            )
+            solver = SparseLeastSquares(Quadratic.of(moments, whole.coupling), many_penalties=True)
+            folds.append(
+                (solver, moments.feature_center, weights.sum() / data.weights.sum(), data.X[test])
+            )
+
+        def trial(penalty: SplitPenalty) -> Trial[SplitPenalty]:
+            outputs = []
+            for solver, center, share, X in folds:
+                # Losses are sums, so a fold gets its share of the penalty.
+                found = solver.solve(
+                    penalty.scaled(share), tol=_TUNING_TOL, max_iter=_TUNING_ITERATIONS
+                )
+                coef, bias = scaling.to_user_units(
+                    found.x, solver.quadratic.bias - center @ found.x
+                )
+                outputs.append(X @ coef.T + bias)
+            return Trial(penalty, clip(np.asfortranarray(np.concatenate(outputs)), floor))
+
+        return held_out.best(metrics.kl.loss, *(map(trial, path) for path in paths)).setting
+
+    def _store(
+        self, data: TrainingSet, scaling: Scaling, found: SparseSolution, bias: Array
+    ) -> None:
+        self._record(found)
+        self.objective_history_ = np.array(found.history)
+        self.coef_, self.intercept_ = scaling.to_user_units(found.x, bias)
+        self.floor_ = floor_for(data.mean)
+
+    def _distribution(self, X: Matrix) -> Array:
+        return clip(self._scores(X), self.floor_)

@@ -1,0 +1,43 @@
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ldlkit._support.types import Array, Matrix
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Checked rows: finite X, distributions D and positive weights."""
+
+    X: Matrix
+    D: Array
+    weights: Array
+    groups: Array | None = None
+    """Rows of one group are related, and tuning holds them out together."""
+    positions: Array | None = None
+    """Where these rows stand in the user's input, if some were left out."""
+
+    def __len__(self) -> int:
+        return len(self.D)
+
+    @property
+    def n_labels(self) -> int:
+        return self.D.shape[1]
+
+    @cached_property
+    def mean(self) -> Array:
+        """The constant prediction."""
+        return self.weights @ self.D / self.weights.sum()
+
+    def input_rows(self, rows: Array) -> Array:
+        return rows if self.positions is None else self.positions[rows]
+
+    def take(self, rows: Array) -> "TrainingSet":
+        groups = None if self.groups is None else self.groups[rows]
+        D = np.asfortranarray(self.D[rows])
+        return TrainingSet(self.X[rows], D, self.weights[rows], groups, self.input_rows(rows))
+
+    def labels_only(self) -> "TrainingSet":
+        """The same rows without their features, which are then cheap to take."""
+        return replace(self, X=np.empty((len(self), 0)))

@@ -1,0 +1,348 @@
+"""The label distribution learning machine and its two special cases."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.metaestimators import available_if
+
+from ldlkit._support.arrays import row_blocks
+from ldlkit._support.names import listing
+from ldlkit._support.types import Array, Data
+from ldlkit.estimators.base import PENALTY, Choice, Method, Number, TrainingSet, inputs
+from ldlkit.estimators.base.calibration import Calibration
+from ldlkit.estimators.base.linear import TopLabelRidgePath
+from ldlkit.estimators.base.rules import COUNT
+from ldlkit.estimators.ldlm import theory
+from ldlkit.features.scaling import RunningSpread
+from ldlkit.objectives.base import KinkedLoss, through_softmax
+from ldlkit.objectives.margin import MarginLoss
+from ldlkit.simplex import softmax
+from ldlkit.solvers import Solution
+from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.solvers.sgd import Descent
+
+_PAPER = "Wang & Geng, Label Distribution Learning Machine, ICML 2021"
+
+
+class LDLM(TopLabelRidgePath):
+    """Label distribution learning machine: a linear large-margin classifier that learns from D.
+
+    With scores f = xW + b, y a row's top label, L its one-hot row, beta its second margin and
+    (t)+ = max(t, 0), it minimises::
+
+        alpha/2 ||W||^2 + sum over rows of
+            (||f - L||_1 - rho)+ / (1 - rho)
+            + margin_weight * sum_{j != y} (rho - f_y + f_j)+ / rho
+            + adaptive_weight * (sum_{j != y} |f_j - d_j| - beta)+
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        The paper's lambda 1. "auto" chooses it by 0/1 loss on held-out training rows.
+    margin_weight, adaptive_weight : float
+        The paper's lambda 2 and lambda 3.
+    rho : float between 0 and 1
+        The radius of the tube, and the margin.
+    link : "identity" or "softmax"
+        "softmax" is the variant in the authors' code: f = softmax(xW + b), with no division by
+        1 - rho or rho. It is not convex.
+    solver : "lbfgs" or "sgd"
+        "sgd" is the paper's Algorithm 1, and enables `partial_fit`.
+    standardize, fit_intercept : bool
+        The penalty acts on the weights of standardised features, and never on the intercept.
+    tol : float
+        Roughly the share of the objective by which "lbfgs" may miss the optimum.
+    max_iter : int
+        The limit for "lbfgs"; the number of batches for "sgd".
+    batch_size : int
+    learning_rate : float or "auto"
+        For "sgd". A number is the paper's fixed rate; "auto" needs no tuning.
+    random_state : int, RandomState or None
+        Draws the batches of "sgd". "lbfgs" uses no randomness.
+
+    Attributes
+    ----------
+    coef_ : array (m, d), in the units of X
+    intercept_ : array (m,)
+    alpha_, objective_, n_iter_
+        The penalty used, the objective reached, and the iterations taken.
+    support_ : array
+        The training rows that lie outside the tube and inside the margin.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3]]
+    >>> votes = [[8, 2, 0], [6, 3, 1], [1, 3, 6], [0, 2, 8]]
+    >>> LDLM(alpha=1).fit(X, votes).predict(X).tolist()
+    [0, 0, 2, 2]
+    """
+
+    method = Method(
+        "ldlm",
+        _PAPER,
+        "Only the top label matters, and the model should be linear.",
+        "Standardises, adds an intercept and tunes alpha; solves by smoothed L-BFGS.",
+    )
+    rules = {
+        "margin_weight": PENALTY,
+        "adaptive_weight": PENALTY,
+        "rho": Number(positive=True, below=1),
+        "link": Choice("identity", "softmax"),
+        "solver": Choice("lbfgs", "sgd"),
+        "batch_size": COUNT,
+        "learning_rate": Number(positive=True, also=("auto",)),
+    }
+    search_space = {"rho": [0.1, 0.5], "adaptive_weight": [0.1, 1.0]}
+
+    def __init__(
+        self,
+        alpha: float | str = "auto",
+        *,
+        margin_weight: float = 1.0,
+        adaptive_weight: float = 1.0,
+        rho: float = 0.1,
+        link: str = "identity",
+        solver: str = "lbfgs",
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 5000,
+        batch_size: int = 64,
+        learning_rate: float | str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.margin_weight = margin_weight
+        self.adaptive_weight = adaptive_weight
+        self.rho = rho
+        self.link = link
+        self.solver = solver
+        self.standardize = standardize
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def outputs(self, X: Data) -> Array:
+        """The n x m values f to which the losses apply. They are sharpened, not estimates of D."""
+        return self._link(self._scores(self._checked(X)))
+
+    def certify(self, X: Data, y: Data) -> theory.Certificates:
+        """The rows of (X, y) whose prediction the paper's theorems prove right."""
+        return theory.certify(self._in_own_labels(y), self.outputs(X))
+
+    def generalization_bounds(
+        self, X: Data, y: Data, delta: float = 0.05
+    ) -> dict[str, theory.Bound]:
+        """The paper's bounds, which hold with probability 1 - delta, on the training rows (X, y).
+
+        "svr_rho" and "svrm" (Theorem 3) bound 0/1 loss, and "ldlm" (Theorem 6) error probability.
+        The intercept counts as the weight of a constant feature.
+        """
+        if self.link != "identity":
+            raise ValueError("The paper's bounds hold for link='identity' only.")
+        features, scaling = self._checked(X), self.scaling_
+        weights = np.divide(
+            self.coef_, scaling.factor, out=np.zeros_like(self.coef_), where=scaling.factor > 0
+        )
+        bias = self.intercept_ + self.coef_ @ scaling.offset
+        blocks = (scaling.apply(features[rows]) for rows in row_blocks(*features.shape))
+        radius = max(np.square(block).sum(axis=1).max() for block in blocks) + self.fit_intercept
+        capacity = np.sqrt(radius * (np.square(weights).sum(axis=1) + bias**2).max())
+        D = self._in_own_labels(y)
+        if len(D) != features.shape[0]:
+            raise ValueError(f"X has {features.shape[0]} rows but D has {len(D)}.")
+        return theory.generalization_bounds(D, self._scores(features), self.rho, capacity, delta)
+
+    @available_if(lambda self: self.solver == "sgd")
+    def partial_fit(
+        self, X: Data, y: Data, classes: Data = None, sample_weight: Data = None
+    ) -> Self:
+        """One pass of Algorithm 1 over these rows, in order, from where the last call stopped.
+
+        With class labels, the first call must list all `classes`. The scaling follows all rows so
+        far. ``alpha="auto"`` is chosen on the first call's rows, and shares are calibrated on the
+        latest call's.
+        """
+        self._check_parameters()
+        first = not hasattr(self, "descent_")
+        names = self._stream_labels(y, classes) if first else self.label_names_
+        D = self._in_own_labels(y, names)
+        data, _ = self._training_set(X, D, sample_weight, None, reset=first)
+        if first:
+            chosen = self._choose_alpha(data)
+            # The constant model would stay constant however many rows were to follow.
+            self.alpha_ = data.weights.sum() if chosen.is_constant else chosen.alpha
+        self._descend(data, gen_batches(len(data), self.batch_size), first=first)
+        self.calibration_ = Calibration.fit(self._scores(data.X), data.D, data.weights, data.mean)
+        self.label_names_ = names
+        return self
+
+    def _fit(self, data: TrainingSet) -> None:
+        fit = self._fit_linear(data) if self.solver == "lbfgs" else self._choose_alpha(data)
+        self.scaling_ = fit.design.scaling
+        if self.solver == "sgd":
+            self.alpha_, random = fit.alpha, check_random_state(self.random_state)
+            size = min(self.batch_size, len(data))
+            batches = (random.randint(len(data), size=size) for _ in range(self.max_iter))
+            self._descend(
+                data, batches if size < len(data) else [slice(None)] * self.max_iter, first=True
+            )
+        scores = np.asfortranarray(self._scores(data.X))
+        self._calibrate(data, fit, scores)
+        support = theory.support_vectors(
+            data.D, self._link(scores), self.rho, has_margin=self.margin_weight > 0
+        )
+        self.support_ = data.input_rows(support)
+
+    def _descend(self, data: TrainingSet, batches: Iterable[Array | slice], *, first: bool) -> None:
+        spread = RunningSpread.of(data.X, data.weights)
+        if first:
+            self.descent_ = Descent.from_zero(data.X.shape[1], data.n_labels)
+        self.spread_: RunningSpread = spread if first else self.spread_ + spread
+        self.scaling_ = self.spread_.scaling(center=self.fit_intercept, scale=self.standardize)
+        rate = None if self.learning_rate == "auto" else float(self.learning_rate)
+        for rows in batches:
+            batch = TrainingSet(data.X[rows], data.D[rows], data.weights[rows])
+            alpha = self.alpha_ * batch.weights.sum() / self.spread_.total_weight
+            scaled = self.scaling_.apply(batch.X)
+            self.descent_.step(scaled, self._loss(batch)(0), alpha, rate, self.fit_intercept)
+        weights, bias = self.descent_.averaged[:-1], self.descent_.averaged[-1]
+        if not np.isfinite(weights).all():
+            raise ValueError(f"SGD diverged at learning_rate={rate}. Lower it, or use 'auto'.")
+        self.coef_, self.intercept_ = self.scaling_.to_user_units(weights, bias)
+        loss, _ = self._loss(data)(0)(self._scores(data.X))
+        self.objective_ = loss + self.alpha_ / 2 * float(np.vdot(weights, weights))
+        self.n_iter_ = self.descent_.n_steps
+
+    def _loss(self, data: TrainingSet) -> KinkedLoss:
+        rho, margin, adaptive = self.rho, self.margin_weight, self.adaptive_weight
+        if self.link == "identity":
+            return MarginLoss.of(data.D, data.weights, rho, (1 / (1 - rho), margin / rho, adaptive))
+        loss = MarginLoss.of(data.D, data.weights, rho, (1, margin, adaptive))
+        return lambda width: through_softmax(loss(width))
+
+    def _solve(
+        self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
+    ) -> Solution:
+        width = 0.05 if start.any() else 0.1
+        return problem.solve_kinked(
+            self._loss(data), start, width=width, tol=tol, max_iter=max_iter
+        )
+
+    def _stiffness(self, data: TrainingSet) -> float:
+        if self.link == "softmax":
+            return (1 + self.margin_weight) / data.n_labels
+        return 1 / (1 - self.rho) + self.margin_weight / self.rho**2
+
+    def _link(self, scores: Array) -> Array:
+        return softmax(scores) if self.link == "softmax" else scores
+
+    def _stream_labels(self, y: Data, classes: Data) -> Array:
+        if not inputs.is_class_labels(y):
+            return self._encode(y)[1]
+        if classes is None:
+            raise ValueError("The first call to partial_fit with class labels must pass classes.")
+        return np.unique(classes)
+
+    def _in_own_labels(self, y: Data, names: Array | None = None) -> Array:
+        """Distributions or class labels as distributions over the model's labels."""
+        names = self.label_names_ if names is None else names
+        if not inputs.is_class_labels(y):
+            D = self._encode(inputs.in_label_order(y, names))[0]
+            if D.shape[1] != len(names):
+                raise ValueError(f"D has {D.shape[1]} labels, but the model has {len(names)}.")
+            return D
+        rows, seen = self._encode(y)
+        if unknown := set(seen.tolist()) - set(names.tolist()):
+            raise ValueError(f"y has classes that the model does not: {listing(unknown)}.")
+        return rows @ (seen[:, None] == names)
+
+
+class SVRM(LDLM):
+    """Support vector regression machine: `LDLM` with no adaptive margin loss.
+
+    It uses only the top label of each row.
+    """
+
+    method = Method(
+        "svrm",
+        _PAPER,
+        "As ldlm, when only each row's top label is to be trusted.",
+        LDLM.method.departures,
+    )
+    search_space = {"rho": [0.1, 0.5]}
+    adaptive_weight = 0.0
+
+    def __init__(
+        self,
+        alpha: float | str = "auto",
+        *,
+        margin_weight: float = 1.0,
+        rho: float = 0.1,
+        link: str = "identity",
+        solver: str = "lbfgs",
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 5000,
+        batch_size: int = 64,
+        learning_rate: float | str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.margin_weight = margin_weight
+        self.rho = rho
+        self.link = link
+        self.solver = solver
+        self.standardize = standardize
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+
+class SVRRho(LDLM):
+    """SVR-rho: `LDLM` with the rho-insensitive loss alone."""
+
+    method = Method(
+        "svr-rho",
+        _PAPER,
+        "The ablation of ldlm that keeps only its first loss.",
+        LDLM.method.departures,
+    )
+    search_space = {"rho": [0.1, 0.5, 0.9]}
+    margin_weight = adaptive_weight = 0.0
+
+    def __init__(
+        self,
+        alpha: float | str = "auto",
+        *,
+        rho: float = 0.5,
+        link: str = "identity",
+        solver: str = "lbfgs",
+        standardize: bool = True,
+        fit_intercept: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 5000,
+        batch_size: int = 64,
+        learning_rate: float | str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.rho = rho
+        self.link = link
+        self.solver = solver
+        self.standardize = standardize
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.random_state = random_state

@@ -1,0 +1,41 @@
+"""Distributions and scores from any estimator: either kind of ours, a Pipeline, or the user's."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from ldlkit import metrics
+from ldlkit._support.types import Data
+from ldlkit.estimators.base.inputs import in_label_order
+
+
+def predict_distribution(model: Any, X: Data) -> Data:
+    """The n x m shares that a fitted regressor or classifier predicts."""
+    return model.predict_proba(X) if hasattr(model, "predict_proba") else model.predict(X)
+
+
+def final_step(model: Any) -> Any:
+    """The estimator at the end of any Pipelines."""
+    return final_step(model[-1]) if isinstance(model, Pipeline) else model
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    measure: metrics.Measure
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def __call__(self, model: Any, X: Data, y: Data, sample_weight: Data = None) -> float:
+        D = in_label_order(y, getattr(final_step(model), "label_names_", np.arange(0)))
+        P = predict_distribution(model, X)
+        value = self.measure(D, P, sample_weight=sample_weight, **self.options)
+        return value if self.measure.larger_is_better else -value
+
+
+def scorer(measure: str | metrics.Measure = "kl", **options: Any) -> _Scorer:
+    """A measure as `scoring=` for scikit-learn, signed so that larger is better.
+
+    scikit-learn's `make_scorer` will not do: with two labels it passes only one column.
+    """
+    return _Scorer(metrics.get(measure), options)

@@ -1,0 +1,1 @@
+"""The forms in which solvers see X: scaled, rotated, or reduced to its moments."""

@@ -1,0 +1,103 @@
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from ldlkit._support.arrays import row_blocks
+from ldlkit._support.types import Array, Matrix
+
+_FEW_COLUMNS = 400
+_SPARSE_DENSITY = 0.08
+
+
+def best_storage(X: Matrix) -> Matrix:
+    """X as a CSR array if it is wide and mostly zeros, else as a dense array.
+
+    Contents decide and not the container, so dense and sparse input take the same path.
+    """
+    n_rows, n_columns = X.shape
+    if sparse.issparse(X):
+        small = n_columns <= _FEW_COLUMNS and n_rows * n_columns <= 2**25
+        return X.toarray() if small or X.nnz > _SPARSE_DENSITY * n_rows * n_columns else X
+    if n_columns <= _FEW_COLUMNS:
+        return X
+    sample = X[:: max(n_rows // 200, 1)]
+    if np.count_nonzero(sample) > _SPARSE_DENSITY * sample.size:
+        return X
+    order: str = "F" if X.flags.f_contiguous else "C"
+    cells = np.flatnonzero((X != 0).ravel(order))  # several times faster than csr_array(X)
+    rows, columns = np.unravel_index(cells, X.shape, order)
+    return sparse.csr_array((X[rows, columns], (rows, columns)), shape=X.shape)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The map from the user's features x to the solver's, (x - offset) * factor."""
+
+    offset: Array
+    factor: Array
+
+    @staticmethod
+    def fit(X: Matrix, weights: Array, *, center: bool = True, scale: bool = True) -> "Scaling":
+        if not scale:  # saves the pass for the spread
+            return Scaling((weights @ X) / weights.sum() * center, np.ones(X.shape[1]))
+        return RunningSpread.of(X, weights).scaling(center=center, scale=True)
+
+    def apply(self, X: Matrix) -> Array:
+        """The scaled rows, dense."""
+        scaled = (X.toarray() if sparse.issparse(X) else X) - self.offset
+        scaled *= self.factor
+        return scaled
+
+    def to_user_units(self, weights: Array, bias: Array) -> tuple[Array, Array]:
+        """Coefficients (m x d) and intercepts on the user's features, from weights (d x m)."""
+        coef = weights.T * self.factor
+        return coef, bias - coef @ self.offset
+
+
+@dataclass
+class RunningSpread:
+    """Each feature's mean and squared deviations over all the batches so far."""
+
+    total_weight: float
+    mean: Array
+    deviations: Array
+
+    @classmethod
+    def of(cls, X: Matrix, weights: Array) -> Self:
+        mean = (weights @ X) / weights.sum()
+        return cls(float(weights.sum()), mean, _squared_deviations(X, weights, mean))
+
+    def __add__(self, other: "RunningSpread") -> "RunningSpread":
+        total, gap = self.total_weight + other.total_weight, other.mean - self.mean
+        share = other.total_weight / total
+        deviations = self.deviations + other.deviations + self.total_weight * share * gap**2
+        return RunningSpread(total, self.mean + share * gap, deviations)
+
+    def scaling(self, *, center: bool, scale: bool) -> Scaling:
+        offset = self.mean * center
+        if not scale:
+            return Scaling(offset, np.ones_like(offset))
+        spread = np.sqrt(self.deviations / self.total_weight + (self.mean - offset) ** 2)
+        if not np.isfinite(spread).all():
+            raise ValueError(f"X is too large to square in column {np.argmax(spread)}.")
+        # What a constant column shows of spread is the rounding error of its mean.
+        varies = spread > 1e-12 * np.abs(offset)
+        return Scaling(offset, varies / np.where(varies, spread, 1))
+
+
+def _squared_deviations(X: Matrix, weights: Array, offset: Array) -> Array:
+    if sparse.issparse(X):
+        cell_weights = np.repeat(weights, np.diff(X.indptr))
+        deviations = cell_weights * (X.data - offset[X.indices]) ** 2
+        stored = np.bincount(X.indices, deviations, X.shape[1])
+        has_zeros = np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0]
+        weight_of_zeros = weights.sum() - np.bincount(X.indices, cell_weights, X.shape[1])
+        return stored + has_zeros * weight_of_zeros * offset**2
+    sums = np.zeros(X.shape[1])
+    with np.errstate(over="ignore"):
+        for rows in row_blocks(*X.shape):
+            deviations = X[rows] - offset
+            sums += weights[rows] @ np.square(deviations, out=deviations)
+    return sums

@@ -1,0 +1,142 @@
+"""Rows that are non-negative and sum to one: checking them and making them."""
+
+import numpy as np
+
+from ldlkit._support.arrays import as_floats, describe, place
+from ldlkit._support.types import Array, Data
+
+__all__ = [
+    "as_distributions",
+    "as_predictions",
+    "clip",
+    "floor_for",
+    "one_hot",
+    "project",
+    "softmax",
+    "spread",
+]
+
+# Loose enough for single precision and for shares printed with five decimals.
+_SUM_TOLERANCE = 1e-4
+
+
+def as_distributions(D: Data, name: str = "D") -> Array:
+    """Rescale rows of shares, counts or percentages to sum to one.
+
+    A negative, missing or infinite value, or a row of zeros, raises a ValueError that names it.
+
+    >>> as_distributions([[90, 10], [0, 2]]).tolist()
+    [[0.9, 0.1], [0.0, 1.0]]
+    """
+    degrees, totals = _with_totals(D, name)
+    if not totals.all():
+        raise ValueError(f"{name} has only zeros in row {totals.argmin()}.")
+    return np.divide(degrees, totals[:, None], order="F")
+
+
+def as_predictions(P: Data, name: str = "P") -> Array:
+    """Check that each row already is a distribution; only rounding error is rescaled away."""
+    degrees, totals = _with_totals(P, name)
+    off = np.flatnonzero(np.abs(totals - 1) > _SUM_TOLERANCE)
+    if off.size:
+        raise ValueError(
+            f"{name} sums to {totals[off[0]]:g} in row {off[0]}; a prediction must sum to 1."
+        )
+    return np.divide(degrees, totals[:, None], order="F")
+
+
+def _with_totals(values: Data, name: str) -> tuple[Array, Array]:
+    degrees = as_floats(values, name)
+    if degrees.ndim != 2 or not degrees.size:
+        raise ValueError(
+            f"{name} must have one row per sample and one column per label, "
+            f"but its shape is {degrees.shape}."
+        )
+    with np.errstate(invalid="ignore", over="ignore"):
+        totals = degrees @ np.ones(degrees.shape[1])
+    if degrees.min() >= 0 and np.isfinite(totals).all():
+        return degrees, totals
+    bad = np.argwhere(~np.isfinite(degrees) | (degrees < 0))
+    if not bad.size:
+        raise ValueError(f"{name} is too large to add up in row {totals.argmax()}.")
+    row, column = bad[0]
+    raise ValueError(
+        f"{name} has {describe(degrees[row, column])} in {place(values, row, column)}."
+    )
+
+
+def one_hot(labels: Array, n_labels: int) -> Array:
+    """Distributions that put everything on the given columns."""
+    rows = np.zeros((len(labels), n_labels), order="F")
+    rows[np.arange(len(labels)), labels] = 1
+    return rows
+
+
+def softmax(scores: Array) -> Array:
+    """Distributions in proportion to the exponentials of each row."""
+    shares = scores - scores.max(axis=1, keepdims=True)
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def project(scores: Array) -> Array:
+    """The nearest distribution to each row, by Euclidean distance.
+
+    >>> project(np.array([[1.0, 0.5, -1.0]])).tolist()
+    [[0.75, 0.25, 0.0]]
+    """
+    descending = -np.sort(-scores, axis=1)
+    shifts = (descending.cumsum(axis=1) - 1) / np.arange(1, scores.shape[1] + 1)
+    return np.maximum(scores - shifts.max(axis=1, keepdims=True), 0)
+
+
+def floor_for(mean: Array) -> Array:
+    """The least share to predict for each label, given its mean share in training.
+
+    An exact zero makes KL infinite, so no model predicts one. The floor is a twentieth of the
+    label's mean, and at most 0.005.
+    """
+    return np.clip(mean / 20, 1e-9, 0.005)
+
+
+def clip(scores: Array, floor: Array | float) -> Array:
+    """Raise scores to a positive floor and rescale each row to sum to one."""
+    shares = np.maximum(scores, floor)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def spread(values: Data, grid: Data, width: Data) -> Array:
+    """Spread each value over an ordered scale, as a Gaussian cut to the grid.
+
+    Parameters
+    ----------
+    values : number or array of shape (n,)
+        For example ages. Each must lie within the grid.
+    grid : array of shape (m,)
+        The increasing positions of the labels.
+    width : number or array of shape (n,)
+        The standard deviation, in the units of the grid.
+
+    Returns
+    -------
+    Array of shape (n, m), or (m,) for a single value.
+
+    >>> spread(0, grid=range(70), width=3).argmax().item()
+    0
+    """
+    centres, positions = as_floats(values, "values"), as_floats(grid, "grid")
+    widths = as_floats(width, "width")
+    if positions.ndim != 1 or not positions.size or not (np.diff(positions) > 0).all():
+        raise ValueError("grid must be a list of increasing numbers.")
+    if not (widths > 0).all():
+        raise ValueError("width must be above 0.")
+    outside = np.flatnonzero(~((centres >= positions[0]) & (centres <= positions[-1])))
+    if outside.size:
+        raise ValueError(
+            f"values has {centres.flat[outside[0]]:g} in row {outside[0]}, "
+            f"outside the grid from {positions[0]:g} to {positions[-1]:g}."
+        )
+    distances = (positions - centres[..., None]) / widths[..., None]
+    return softmax(np.atleast_2d(-(distances**2) / 2)).reshape(distances.shape)
