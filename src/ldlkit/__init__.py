@@ -7,11 +7,14 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from ldlkit.estimators import *  # noqa: F403
+    from ldlkit.experiments import *  # noqa: F403
+    from ldlkit.explanations import *  # noqa: F403
     from ldlkit.storage import *  # noqa: F403
+    from ldlkit.tables import *  # noqa: F403
 
 # Names resolve on first use, so that `ldlkit --help` does not wait for scikit-learn.
-_MODULES = ("datasets", "margins", "metrics", "simplex")
-_EXPORTING_PACKAGES = ("estimators", "storage")
+_MODULES = ("datasets", "margins", "metrics", "plots", "simplex")
+_EXPORTING_PACKAGES = ("estimators", "storage", "tables", "experiments", "explanations")
 
 
 def __getattr__(name: str) -> Any:

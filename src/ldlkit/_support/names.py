@@ -1,12 +1,19 @@
 """Matching the names that people type."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 def canonical(name: object) -> str:
-    """A name without its letter case and stray spaces."""
-    return " ".join(str(name).split()).casefold()
+    """A name without its letter case, stray spaces and choice of Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
+
+
+def printable(text: object) -> str:
+    """Text on one line, with no control character that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(text))
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

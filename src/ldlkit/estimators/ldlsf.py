@@ -183,12 +183,7 @@ class LDLSF(SparseLinear):
         limits = {"tol": self.tol, "max_iter": self.max_iter}
         if self.nonnegative == "exact":
             design = Design.build(
-                data.X,
-                data.weights,
-                standardize=self.standardize,
-                fit_intercept=self.fit_intercept,
-                rotate=False,
-                tol=0,
+                data.X, data.weights, scaling, fit_intercept=self.fit_intercept, rotate=False, tol=0
             )
             found, bias = solve_nonnegative(quadratic, penalty, design, data.weights, **limits)
         else:

@@ -34,13 +34,12 @@ class Design:
         cls,
         X: Matrix,
         weights: Array,
+        scaling: Scaling,
         *,
-        standardize: bool = True,
         fit_intercept: bool = True,
         rotate: bool = True,
         tol: float = 1e-3,
     ) -> Self:
-        scaling = Scaling.fit(X, weights, center=fit_intercept, scale=standardize)
         if sparse.issparse(X):
             rows = sparse.csr_array(X * scaling.factor)
             center = scaling.offset * scaling.factor

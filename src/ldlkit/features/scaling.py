@@ -5,6 +5,7 @@ import numpy as np
 from scipy import sparse
 
 from ldlkit._support.arrays import row_blocks
+from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 
 _FEW_COLUMNS = 400
@@ -38,12 +39,6 @@ class Scaling:
     offset: Array
     factor: Array
 
-    @staticmethod
-    def fit(X: Matrix, weights: Array, *, center: bool = True, scale: bool = True) -> "Scaling":
-        if not scale:  # saves the pass for the spread
-            return Scaling((weights @ X) / weights.sum() * center, np.ones(X.shape[1]))
-        return RunningSpread.of(X, weights).scaling(center=center, scale=True)
-
     def apply(self, X: Matrix) -> Array:
         """The scaled rows, dense."""
         scaled = (X.toarray() if sparse.issparse(X) else X) - self.offset
@@ -56,6 +51,7 @@ class Scaling:
         return coef, bias - coef @ self.offset
 
 
+@storable
 @dataclass
 class RunningSpread:
     """Each feature's mean and squared deviations over all the batches so far."""
@@ -75,7 +71,11 @@ class RunningSpread:
         deviations = self.deviations + other.deviations + self.total_weight * share * gap**2
         return RunningSpread(total, self.mean + share * gap, deviations)
 
-    def scaling(self, *, center: bool, scale: bool) -> Scaling:
+    @property
+    def std(self) -> Array:
+        return np.sqrt(self.deviations / self.total_weight)
+
+    def scaling(self, *, center: bool = True, scale: bool = True) -> Scaling:
         offset = self.mean * center
         if not scale:
             return Scaling(offset, np.ones_like(offset))

@@ -50,11 +50,12 @@ def minimize(
         change = new_gradient - gradient
         x, gradient = x + step, new_gradient
         history.append(value)
-        if len(history) > _PATIENCE and history[-1 - _PATIENCE] - value <= tol * abs(value):
+        stalled = len(history) > _PATIENCE and history[-1 - _PATIENCE] - value <= tol * abs(value)
+        if stalled or abs(value) <= 1e-30 * abs(history[0]):
             return Solution(x, history, converged=True)
 
         product = np.vdot(step, change)
-        if product > 1e-14 * abs(value):
+        if product > 1e-14 * abs(value) + 1e-100:
             slot = n_pairs % _MEMORY
             steps[slot], changes[slot], products[slot] = step.ravel(), change.ravel(), product
             n_pairs += 1
@@ -71,7 +72,7 @@ def _line_search(
     length, shortened = 1.0, False
     best = None
     for _ in range(30):
-        if -slope * length <= 1e-15 * abs(value):
+        if -slope * length <= 1e-15 * abs(value) + 1e-100:
             break
         step = length * direction
         new_value, new_gradient = objective(x + step)

@@ -39,9 +39,9 @@ class RidgePenalised:
             return (variances > 0) / (self.stiffness * variances + penalties)
 
         def rescale(step: Array, change: Array) -> Array:
-            seen = np.vdot(step, change - penalties * step) / np.vdot(step, variances * step)
-            if seen > 0:
-                self.stiffness *= (seen / self.stiffness) ** 0.3
+            bend, length = np.vdot(step, change - penalties * step), np.vdot(step, variances * step)
+            if bend > 0 and length > 1e-100:
+                self.stiffness *= (bend / length / self.stiffness) ** 0.3
             return inverse_curvature()
 
         return minimize(

@@ -5,10 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from ldlkit._support.records import storable
 from ldlkit._support.types import Array
 from ldlkit.objectives.base import Loss
 
 
+@storable
 @dataclass
 class Descent:
     """The state between steps. Parameters are (d + 1) x m, the last row being the intercept."""

@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from ldlkit._support.records import storable
 from ldlkit._support.types import Array
 from ldlkit.simplex import clip, floor_for, softmax
 
 _ENOUGH_ROWS = 10_000
 
 
+@storable
 @dataclass(frozen=True)
 class Calibration:
     """Shares are softmax(sharpness * scores + offsets), with the top score's label kept on top.

@@ -17,8 +17,8 @@ from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.estimators.base import inputs
 from ldlkit.estimators.base.rules import SHARED_RULES, Rule
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.features.scaling import best_storage
-from ldlkit.simplex import as_distributions
+from ldlkit.features.scaling import RunningSpread, best_storage
+from ldlkit.simplex import as_distributions, as_predictions
 from ldlkit.solvers import Solution
 
 
@@ -41,6 +41,7 @@ class Learner(BaseEstimator):
     """Values worth trying beyond those that the defaults tune by themselves."""
 
     label_names_: Array
+    spread_: RunningSpread
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None, groups: Data = None) -> Self:
         """Learn from features X (n x d) and label distributions y (n x m).
@@ -53,6 +54,7 @@ class Learner(BaseEstimator):
             delattr(self, learned)
         with threads_for(int(np.prod(getattr(X, "shape", 0)))):
             data, names = self._training_set(X, y, sample_weight, groups, reset=True)
+            self.spread_ = data.spread
             self._fit(data)
         self.label_names_ = names
         return self
@@ -91,6 +93,11 @@ class Learner(BaseEstimator):
     def _checked(self, X: Data) -> Matrix:
         check_is_fitted(self)
         return inputs.check_features(self, X, reset=False)
+
+    def _check_state(self) -> None:
+        """Raise unless the fitted attributes, as read from a file, make a working model."""
+        shares = self._distribution(self.spread_.mean.reshape(1, self.n_features_in_))
+        as_predictions(shares.reshape(1, len(self.label_names_)))
 
     def _named(self, shares: Array, X: Data) -> Data:
         """A data frame in gives a data frame out, if the labels came as named columns."""

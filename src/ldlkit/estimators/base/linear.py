@@ -12,6 +12,7 @@ from ldlkit.estimators.base.learner import Learner, TopLabelLearner
 from ldlkit.estimators.base.training import TrainingSet
 from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.features.design import Design
+from ldlkit.features.scaling import Scaling
 from ldlkit.solvers import Solution
 from ldlkit.solvers.ridge_penalised import RidgePenalised
 
@@ -34,6 +35,11 @@ class LinearScores(Learner):
 
     coef_: Array
     intercept_: Array
+    standardize: bool
+    fit_intercept: bool
+
+    def _scaling(self) -> Scaling:
+        return self.spread_.scaling(center=self.fit_intercept, scale=self.standardize)
 
     def _scores(self, X: Matrix) -> Array:
         return X @ self.coef_.T + self.intercept_
@@ -46,8 +52,6 @@ class RidgePath(LinearScores):
     """
 
     alpha: float | str
-    standardize: bool
-    fit_intercept: bool
     tol: float
     max_iter: int
 
@@ -81,11 +85,7 @@ class RidgePath(LinearScores):
 
     def _choose_alpha(self, data: TrainingSet) -> LinearFit:
         design = Design.build(
-            data.X,
-            data.weights,
-            standardize=self.standardize,
-            fit_intercept=self.fit_intercept,
-            tol=self.tol,
+            data.X, data.weights, self._scaling(), fit_intercept=self.fit_intercept, tol=self.tol
         )
         zeros = design.zeros(data.n_labels)
         if not isinstance(self.alpha, str):

@@ -28,8 +28,6 @@ def descending(unit: SplitPenalty, cross: Array) -> list[SplitPenalty]:
 class SparseLinear(LinearScores, DistributionLearner):
     """A method supplies the penalties to choose from, and how its labels are coupled."""
 
-    standardize: bool
-    fit_intercept: bool
     tol: float
     max_iter: int
 
@@ -41,9 +39,7 @@ class SparseLinear(LinearScores, DistributionLearner):
         raise NotImplementedError
 
     def _scaled_problem(self, data: TrainingSet) -> tuple[Scaling, Quadratic]:
-        scaling = Scaling.fit(
-            data.X, data.weights, center=self.fit_intercept, scale=self.standardize
-        )
+        scaling = data.spread.scaling(center=self.fit_intercept, scale=self.standardize)
         moments = Moments.of(data.X, data.D, data.weights, scaling, center=self.fit_intercept)
         return scaling, Quadratic.of(moments, self._coupling(moments))
 

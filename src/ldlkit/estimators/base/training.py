@@ -4,6 +4,7 @@ from functools import cached_property
 import numpy as np
 
 from ldlkit._support.types import Array, Matrix
+from ldlkit.features.scaling import RunningSpread
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class TrainingSet:
     def mean(self) -> Array:
         """The constant prediction."""
         return self.weights @ self.D / self.weights.sum()
+
+    @cached_property
+    def spread(self) -> RunningSpread:
+        return RunningSpread.of(self.X, self.weights)
 
     def input_rows(self, rows: Array) -> Array:
         return rows if self.positions is None else self.positions[rows]

@@ -8,7 +8,6 @@ import numpy as np
 
 from ldlkit._support.types import Array
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.features.scaling import Scaling
 
 Setting = TypeVar("Setting")
 
@@ -81,7 +80,9 @@ class HeldOut:
         first = best = winners[0]
         for entry in winners:
             best = entry if self._lead(entry[1], best[1]) > 0 else best
-        return best[0] if self._lead(best[1], first[1]) > 1 else first[0]
+        # The fewer the rows, the more a lucky candidate would cost, so the more proof it needs.
+        needed = 1 + 6 / np.sqrt(self._units.max() + 1)
+        return best[0] if self._lead(best[1], first[1]) > needed else first[0]
 
     def _lead(self, losses: Array, rival: Array) -> float:
         """By how many standard errors `losses` is lower."""
@@ -98,7 +99,7 @@ def _independent_units(data: TrainingSet) -> Array:
     if data.groups is not None and len(np.unique(data.groups)) >= MIN_ROWS:
         return np.unique(data.groups, return_inverse=True)[1]
     direction = np.random.default_rng(0).normal(size=data.X.shape[1])
-    scaling = Scaling.fit(data.X, data.weights)
+    scaling = data.spread.scaling()
     keys = data.X @ (direction * scaling.factor) + np.einsum("ij,ij->i", data.D, data.D)
     order = np.argsort(keys, kind="stable")
     units = np.empty(len(keys), dtype=np.intp)

@@ -15,7 +15,6 @@ from ldlkit.estimators.base.calibration import Calibration
 from ldlkit.estimators.base.linear import TopLabelRidgePath
 from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.ldlm import theory
-from ldlkit.features.scaling import RunningSpread
 from ldlkit.objectives.base import KinkedLoss, through_softmax
 from ldlkit.objectives.margin import MarginLoss
 from ldlkit.simplex import softmax
@@ -145,7 +144,7 @@ class LDLM(TopLabelRidgePath):
         """
         if self.link != "identity":
             raise ValueError("The paper's bounds hold for link='identity' only.")
-        features, scaling = self._checked(X), self.scaling_
+        features, scaling = self._checked(X), self._scaling()
         weights = np.divide(
             self.coef_, scaling.factor, out=np.zeros_like(self.coef_), where=scaling.factor > 0
         )
@@ -173,6 +172,7 @@ class LDLM(TopLabelRidgePath):
         names = self._stream_labels(y, classes) if first else self.label_names_
         D = self._in_own_labels(y, names)
         data, _ = self._training_set(X, D, sample_weight, None, reset=first)
+        self.spread_ = data.spread if first else self.spread_ + data.spread
         if first:
             chosen = self._choose_alpha(data)
             # The constant model would stay constant however many rows were to follow.
@@ -184,7 +184,6 @@ class LDLM(TopLabelRidgePath):
 
     def _fit(self, data: TrainingSet) -> None:
         fit = self._fit_linear(data) if self.solver == "lbfgs" else self._choose_alpha(data)
-        self.scaling_ = fit.design.scaling
         if self.solver == "sgd":
             self.alpha_, random = fit.alpha, check_random_state(self.random_state)
             size = min(self.batch_size, len(data))
@@ -200,21 +199,19 @@ class LDLM(TopLabelRidgePath):
         self.support_ = data.input_rows(support)
 
     def _descend(self, data: TrainingSet, batches: Iterable[Array | slice], *, first: bool) -> None:
-        spread = RunningSpread.of(data.X, data.weights)
         if first:
             self.descent_ = Descent.from_zero(data.X.shape[1], data.n_labels)
-        self.spread_: RunningSpread = spread if first else self.spread_ + spread
-        self.scaling_ = self.spread_.scaling(center=self.fit_intercept, scale=self.standardize)
+        scaling = self._scaling()
         rate = None if self.learning_rate == "auto" else float(self.learning_rate)
         for rows in batches:
             batch = TrainingSet(data.X[rows], data.D[rows], data.weights[rows])
             alpha = self.alpha_ * batch.weights.sum() / self.spread_.total_weight
-            scaled = self.scaling_.apply(batch.X)
+            scaled = scaling.apply(batch.X)
             self.descent_.step(scaled, self._loss(batch)(0), alpha, rate, self.fit_intercept)
         weights, bias = self.descent_.averaged[:-1], self.descent_.averaged[-1]
         if not np.isfinite(weights).all():
             raise ValueError(f"SGD diverged at learning_rate={rate}. Lower it, or use 'auto'.")
-        self.coef_, self.intercept_ = self.scaling_.to_user_units(weights, bias)
+        self.coef_, self.intercept_ = scaling.to_user_units(weights, bias)
         loss, _ = self._loss(data)(0)(self._scores(data.X))
         self.objective_ = loss + self.alpha_ / 2 * float(np.vdot(weights, weights))
         self.n_iter_ = self.descent_.n_steps

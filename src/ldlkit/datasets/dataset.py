@@ -1,0 +1,45 @@
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from ldlkit._support.types import Array, Data
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset:
+    """Features X and label distributions D, as arrays or as data frames."""
+
+    name: str
+    X: Data
+    D: Data
+    weights: Array | None = None
+    groups: Array | None = None
+    notes: list[str] = field(default_factory=list)
+    """What was skipped or left out in reading."""
+
+    def __len__(self) -> int:
+        return self.D.shape[0]
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.size}>"
+
+    @property
+    def size(self) -> str:
+        return f"{len(self):,} rows, {self.X.shape[1]:,} features, {self.D.shape[1]:,} labels"
+
+    @property
+    def label_names(self) -> list[str]:
+        return [str(name) for name in getattr(self.D, "columns", range(self.D.shape[1]))]
+
+    @property
+    def row_names(self) -> Array:
+        """A file's row numbers, the items of a vote table, or else positions."""
+        return np.asarray(self.D.index) if hasattr(self.D, "iloc") else np.arange(len(self))
+
+    def take(self, rows: Array) -> Self:
+        def pick(values: Data) -> Data:
+            return None if values is None else getattr(values, "iloc", values)[rows]
+
+        parts = {name: pick(getattr(self, name)) for name in ("X", "D", "weights", "groups")}
+        return replace(self, **parts)

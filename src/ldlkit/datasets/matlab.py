@@ -1,0 +1,52 @@
+"""The field's file format: a MATLAB file with the matrices `features` and `labels`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from scipy import sparse
+from scipy.io import loadmat, whosmat
+
+from ldlkit._support.files import PathLike
+from ldlkit._support.names import canonical, listing
+from ldlkit.datasets.dataset import Dataset
+from ldlkit.simplex import as_distributions
+
+MAX_CELLS = 500_000_000
+
+
+def load_mat(path: PathLike) -> Dataset:
+    """Read a benchmark file. Rows of its labels are rescaled to sum to one."""
+    X, D = read_matrices(path, "features", "labels")
+    if X.shape[0] != D.shape[0]:
+        raise ValueError(
+            f"{path}: features has shape {X.shape} and labels has shape {D.shape}, "
+            "but both need one row per sample."
+        )
+    return Dataset(Path(path).stem, X, as_distributions(D, f"{path}: labels"))
+
+
+def read_matrices(path: PathLike, *wanted: str) -> list[Any]:
+    """The named numeric matrices, whatever their letter case."""
+    with Path(path).open("rb") as file:
+        contents = {canonical(entry[0]): entry for entry in _parse(whosmat, file)}
+        for name in wanted:
+            if name not in contents:
+                raise ValueError(f"{path} has no matrix {name!r}. It has: {listing(contents)}.")
+            _, shape, kind = contents[name]
+            if len(shape) != 2 or kind in {"cell", "struct", "char", "object", "function"}:
+                raise ValueError(f"{path}: {name} must be a numeric matrix, not {kind} {shape}.")
+            if kind != "sparse" and math.prod(shape) > MAX_CELLS:
+                raise ValueError(f"{path}: {name} is {shape}; the limit is {MAX_CELLS:,} cells.")
+        keys = [contents[name][0] for name in wanted]
+        found = _parse(loadmat, file, variable_names=keys, spmatrix=False)
+    return [found[key].tocsr() if sparse.issparse(found[key]) else found[key] for key in keys]
+
+
+def _parse(reader: Any, file: Any, **options: Any) -> Any:
+    try:
+        return reader(file, **options)
+    except NotImplementedError:
+        raise ValueError(f"{file.name} is in MATLAB's v7.3 format. Save it with -v7.") from None
+    except Exception as error:  # SciPy fails on damaged files in many different ways
+        raise ValueError(f"{file.name} is cut off, or is not a MATLAB file ({error}).") from None

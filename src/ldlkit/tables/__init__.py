@@ -1,0 +1,8 @@
+"""Users' tables: reading them as people save them, preparing their columns, writing results."""
+
+from ldlkit.tables.predictions import predict_table
+from ldlkit.tables.preparation import TablePreparation
+from ldlkit.tables.training_table import read_dataset
+from ldlkit.tables.writing import write_table
+
+__all__ = ["TablePreparation", "predict_table", "read_dataset", "write_table"]

@@ -1,0 +1,1 @@
+"""What the cells of one column mean. Each distinct value is parsed once."""

@@ -1,0 +1,49 @@
+"""Whether a column holds numbers, dates or categories, or is no use as a feature."""
+
+import re
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ldlkit.tables.cells.dates import looks_like_dates
+from ldlkit.tables.cells.numbers import looks_numeric
+from ldlkit.tables.cells.text import Distinct
+
+Kind: TypeAlias = Literal["number", "date", "category"]
+
+_SAMPLE = 5000
+_IDENTIFIER = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|fips|geoid)$|^(?:index|row|key|unnamed.*)$)|[a-z]I[dD]$"
+)
+
+
+def kind_of(column: pd.Series) -> Kind:
+    """By what most cells hold, so that a stray one is an error and does not change the kind."""
+    if column.dtype.kind in "biuf":
+        return "number"
+    if column.dtype.kind == "M":
+        return "date"
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "category"
+    filled = column.dropna()
+    values = Distinct.of(filled.iloc[:: len(filled) // _SAMPLE + 1])
+    if looks_numeric(values):
+        return "number"
+    return "date" if looks_like_dates(values) else "category"
+
+
+def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
+    """Why a column that nobody asked for by name should not be a feature."""
+    filled = column.dropna()
+    if filled.empty:
+        return "empty"
+    if kind == "number":
+        return "identifier" if _IDENTIFIER.search(str(column.name).strip()) else None
+    if kind == "date":
+        return None
+    n_distinct = filled.nunique()
+    if n_distinct > 2 and n_distinct > len(filled) * (0.5 if len(filled) > 40 else 0.9):
+        words = np.mean([len(str(cell).split()) for cell in filled.iloc[:200]])
+        return "free text" if words > 3 else "identifier"
+    return None

@@ -1,0 +1,92 @@
+"""Numbers with either decimal mark, thousands separators, per cent and currency signs."""
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.types import Array
+from ldlkit.tables.cells.text import Distinct, refuse_cell
+
+_YES_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+_NO_NUMBER = ["", "none", "unknown", "missing"]
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+"
+    return rf"[+-]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?"
+
+
+def _bare(keys: pd.Series) -> pd.Series:
+    signed = keys.str.replace("\u2212", "-").str.replace("\u2019", "'")
+    return signed.str.replace(" ?[$€£¥] ?| ?%$", "", regex=True)
+
+
+def _readings(bare: pd.Series) -> tuple[Array, Array]:
+    """Which texts are numbers if the decimal mark is a point, and which if it is a comma."""
+    point, comma = (bare.str.fullmatch(_pattern(*marks)).to_numpy(bool) for marks in (".,", ",."))
+    return point, comma
+
+
+def decimal_mark(texts: pd.Series) -> str | None:
+    """The mark that most of the unambiguous numbers among `texts` use."""
+    point, comma = _readings(_bare(texts.str.normalize("NFKC").str.strip().str.lower()))
+    lead = (point & ~comma).sum() - (comma & ~point).sum()
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def looks_numeric(values: Distinct) -> bool:
+    point, comma = _readings(_bare(values.keys))
+    return values.mostly(point | comma) or is_yes_no(values)
+
+
+def is_yes_no(values: Distinct) -> bool:
+    words = values.keys.str.rstrip(".")
+    return bool(words.isin(_YES_NO).any() and words.isin([*_YES_NO, "", "0", "1"]).all())
+
+
+def is_percent(column: pd.Series) -> bool:
+    return column.dtype.kind not in "biuf" and Distinct.of(column).keys.str.endswith("%").any()
+
+
+def as_numbers(column: pd.Series, decimal: str | None = ".") -> Array:
+    """Finite floats, or NaN where missing. Yes and no are 1 and 0, and 25% is 0.25.
+
+    The column's own values settle its decimal mark. Where they cannot (1,234), `decimal` does,
+    and None refuses them.
+    """
+    if column.dtype.kind in "biuf":
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+    elif column.dtype != object:
+        numbers = _parse(Distinct.of(column), decimal)
+    else:  # a spreadsheet's column, in which real numbers need no reading
+        is_number = np.array([isinstance(cell, int | float) for cell in column.to_numpy()], bool)
+        numbers = np.empty(len(column))
+        numbers[is_number] = column.to_numpy()[is_number]
+        numbers[~is_number] = _parse(Distinct.of(column[~is_number]), decimal)
+    if (infinite := np.isinf(numbers)).any():
+        refuse_cell(column, int(infinite.argmax()), "is not a finite number.")
+    return numbers
+
+
+def _parse(values: Distinct, decimal: str | None) -> Array:
+    if is_yes_no(values):
+        flags = values.keys.str.rstrip(".").map(_YES_NO | {"0": 0, "1": 1})
+        return flags.to_numpy(np.float64)[values.codes]
+    bare, present = _bare(values.keys), ~values.keys.isin(_NO_NUMBER).to_numpy()
+    point, comma = _readings(bare)
+    values.refuse_any(present & ~(point | comma), "is not a number. Correct it or leave it blank.")
+    only_point, only_comma = point & ~comma, comma & ~point
+    if only_point.any() and only_comma.any():
+        rarer = min(only_point, only_comma, key=lambda uses: values.counts[uses].sum())
+        values.refuse_any(rarer, "has another decimal mark than the rest of its column.")
+    mark = "." if only_point.any() else "," if only_comma.any() else decimal
+    if mark is None:
+        values.refuse_any(
+            present & bare.str.contains("[.,]").to_numpy(bool),
+            "may have decimals or thousands. Name the decimal mark with --decimal.",
+        )
+    plain = bare.str.replace("[. ']" if mark == "," else "[, ']", "", regex=True)
+    numbers = plain.str.replace(",", ".").where(present, "nan").astype(np.float64).to_numpy()
+    percent = values.keys.str.endswith("%").to_numpy(bool)
+    if percent.any():
+        values.refuse_any(present & ~percent & (numbers != 0), "lacks the % of its column.")
+    return np.where(percent, numbers / 100, numbers)[values.codes]

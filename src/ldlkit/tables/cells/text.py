@@ -1,0 +1,106 @@
+from dataclasses import dataclass
+from datetime import datetime, time
+from typing import NoReturn, Self
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.types import Array
+
+MISSING = [
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "<na>",
+    "nan",
+    "null",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+    "?",
+    ".",
+]
+
+
+def as_typed(value: object) -> str:
+    """A cell as the user would have typed it: 7 and not 7.0, a date without its midnight."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
+
+
+def refuse_cell(column: pd.Series, position: int, problem: str) -> NoReturn:
+    """Raise an error about one cell; its row goes by the column's index."""
+    value = as_typed(column.iloc[position])
+    shown = repr(value if len(value) < 60 else value[:57] + "...")
+    raise ValueError(f"Row {column.index[position]}, column {column.name!r}: {shown} {problem}")
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """A column's distinct values, which `codes` maps back onto its rows."""
+
+    column: pd.Series
+    codes: Array
+    spellings: pd.Series
+    """As typed, but for spaces at the ends."""
+    keys: pd.Series
+    """Without letter case, stray spaces or choice of Unicode form; empty if missing."""
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        if isinstance(values.dtype, pd.StringDtype):
+            spellings = pd.Series(values).fillna("")
+        else:
+            spellings = pd.Series([as_typed(value) for value in values], dtype=str)
+        spellings = spellings.str.strip()
+        keys = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
+        keys = keys.str.strip().str.casefold()
+        return cls(column, codes, spellings, keys.mask(keys.isin(MISSING), ""))
+
+    @property
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.keys))
+
+    @property
+    def present(self) -> Array:
+        return (self.keys != "").to_numpy()
+
+    def mostly(self, matches: Array) -> bool:
+        """Whether at least half of the rows that have a value have one of these."""
+        return bool(
+            matches.any() and 2 * self.counts[matches].sum() >= self.counts[self.present].sum()
+        )
+
+    def refuse_any(self, wrong: Array, problem: str) -> None:
+        if wrong.any():
+            refuse_cell(self.column, int(np.argmax(wrong[self.codes])), problem)
+
+    def categories(self) -> tuple[Array, list[str], list[str]]:
+        """Each row's level (-1 if missing), and the levels' keys and commonest spellings."""
+        keys = self.keys.str.rstrip(".").where(self.present)
+        level_of_value, levels = pd.factorize(keys, sort=True)
+        commonest = np.lexsort((self.counts, level_of_value))
+        commonest = commonest[level_of_value[commonest] >= 0]
+        names = np.empty(len(levels), dtype=object)
+        names[level_of_value[commonest]] = self.spellings.to_numpy()[commonest]
+        return level_of_value[self.codes], levels.tolist(), names.tolist()
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Every cell as typed."""
+    return (
+        column.fillna("")
+        if isinstance(column.dtype, pd.StringDtype)
+        else column.astype(object).map(as_typed).astype(str)
+    )

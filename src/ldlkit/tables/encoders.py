@@ -1,0 +1,125 @@
+"""How each kind of column becomes numbers. An encoder is learned from training rows alone."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ldlkit._support.records import storable
+from ldlkit._support.types import Array, Matrix
+from ldlkit.tables.cells.dates import as_dates
+from ldlkit.tables.cells.kinds import Kind
+from ldlkit.tables.cells.numbers import as_numbers
+from ldlkit.tables.cells.text import Distinct
+
+MAX_LEVELS = 2000
+_DAYS_A_YEAR = 365.2425
+_BLANK = "(blank)"
+
+
+@storable
+@dataclass(frozen=True)
+class NumberEncoder:
+    """The number, or the median in a gap; and a flag for gaps if training had any."""
+
+    kind: ClassVar[Kind] = "number"
+
+    column: str
+    median: float
+    flags_gaps: bool
+    is_yes_no: bool
+
+    @classmethod
+    def learn(cls, name: str, cells: pd.Series) -> Self:
+        values = cls._values(cells)
+        known = values[~np.isnan(values)]
+        median = float(np.median(known)) if known.size else 0.0
+        return cls(
+            name, median, known.size < values.size, bool(((known == 0) | (known == 1)).all())
+        )
+
+    @staticmethod
+    def _values(cells: pd.Series) -> Array:
+        return as_numbers(cells)
+
+    def _expand(self, values: Array) -> list[Array]:
+        return [values]
+
+    def _parts(self) -> list[tuple[str, bool]]:
+        return [("", self.is_yes_no)]
+
+    def features(self) -> list[tuple[str, bool]]:
+        """Each output's name, and whether it is a yes/no flag."""
+        parts = self._parts() + [(" is blank", True)] * self.flags_gaps
+        return [(self.column + suffix, is_flag) for suffix, is_flag in parts]
+
+    def encode(self, cells: pd.Series) -> Matrix:
+        values = self._values(cells)
+        gaps = np.isnan(values)
+        outputs = self._expand(np.where(gaps, self.median, values)) + [gaps] * self.flags_gaps
+        return np.array(outputs, dtype=np.float64).T
+
+
+@storable
+@dataclass(frozen=True)
+class DateEncoder(NumberEncoder):
+    """The time in years, its place in the year as two waves, and a flag for weekends."""
+
+    kind: ClassVar[Kind] = "date"
+
+    @staticmethod
+    def _values(cells: pd.Series) -> Array:
+        return (as_dates(cells) - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+    def _expand(self, values: Array) -> list[Array]:
+        years = values / _DAYS_A_YEAR
+        weekend = (np.floor(values) + 3) % 7 >= 5  # day 0 was a Thursday
+        return [1970 + years, -np.cos(2 * np.pi * years), np.sin(2 * np.pi * years), weekend]
+
+    def _parts(self) -> list[tuple[str, bool]]:
+        waves = [(" (July against January)", False), (" (April against October)", False)]
+        return [(" (year)", False), *waves, (" is a weekend", True)]
+
+
+@storable
+@dataclass(frozen=True)
+class CategoryEncoder:
+    """A flag for each common level. A rare or unseen level raises none."""
+
+    kind: ClassVar[Kind] = "category"
+
+    column: str
+    keys: list[str]
+    levels: list[str]
+
+    @classmethod
+    def learn(cls, name: str, cells: pd.Series) -> Self:
+        codes, keys, levels = Distinct.of(cells).categories()
+        keys, levels = ["", *keys], [_BLANK, *levels]
+        counts = np.bincount(codes + 1, minlength=len(keys))
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
+        kept = commonest[counts[commonest] >= min(2, counts.max())]
+        return cls(name, [keys[level] for level in kept], [levels[level] for level in kept])
+
+    def features(self) -> list[tuple[str, bool]]:
+        return [(f"{self.column} = {level}", True) for level in self.levels]
+
+    def positions(self, cells: pd.Series) -> Array:
+        """Each row's flag, or -1."""
+        codes, keys, _ = Distinct.of(cells).categories()
+        return pd.Index(self.keys, dtype=object).get_indexer(["", *keys])[codes + 1]
+
+    def encode(self, cells: pd.Series) -> Matrix:
+        positions = self.positions(cells)
+        known = positions >= 0
+        flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
+        return sparse.csr_array(flags, shape=(len(cells), len(self.keys)))
+
+
+Encoder: TypeAlias = NumberEncoder | CategoryEncoder
+
+ENCODERS: dict[Kind, type[Encoder]] = {
+    encoder.kind: encoder for encoder in (NumberEncoder, DateEncoder, CategoryEncoder)
+}

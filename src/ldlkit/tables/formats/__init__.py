@@ -1,0 +1,5 @@
+"""One reader for each kind of file, and what all of them then have in common."""
+
+from ldlkit.tables.formats.reading import ReadOptions, Source, read_table
+
+__all__ = ["ReadOptions", "Source", "read_table"]

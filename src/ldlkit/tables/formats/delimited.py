@@ -1,0 +1,136 @@
+"""CSV and its relatives, in whichever encoding, separator and decimal mark."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+
+import charset_normalizer
+import pandas as pd
+
+from ldlkit._support.names import canonical
+from ldlkit.tables.cells.numbers import decimal_mark
+from ldlkit.tables.formats.header import (
+    MAX_CELLS,
+    ROWS_SEARCHED,
+    check_size,
+    column_names,
+    find_header,
+)
+from ldlkit.tables.table import Table, rows_note
+
+_SAMPLE_CELLS = 5000
+_COMMON_BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
+
+
+def read_delimited(
+    raw: bytes, name: str, expected: Collection[str], as_text: Collection[str], decimal: str | None
+) -> Table:
+    match = charset_normalizer.from_bytes(
+        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+    ).best()
+    if match is None:
+        raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+
+    def lines() -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(raw), encoding)
+
+    def records(separator: str) -> Iterator[list[str]]:
+        return csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+
+    csv.field_size_limit(max(csv.field_size_limit(), 2**24))
+    separator, rows, header = _layout(
+        {mark: list(islice(records(mark), ROWS_SEARCHED)) for mark in ",;\t|"}, expected
+    )
+    names = column_names(rows[header])
+    check_size(len(names) * raw.count(b"\n"), MAX_CELLS, "cells")
+    cells = pd.Series(list(islice(chain(*rows[header + 1 :]), _SAMPLE_CELLS)), dtype=str)
+    decimal = decimal or decimal_mark(cells) or (None if separator == ";" else ".")
+    unclear = decimal is None and cells.str.fullmatch(r"-?\d{1,3}\.\d{3}").any()
+
+    wanted_as_text = {canonical(column) for column in as_text}
+    text = {i for i, column in enumerate(names) if unclear or canonical(column) in wanted_as_text}
+    width = max(len(row) for row in rows[header:])
+    try:
+        frame = pd.read_csv(
+            # pandas' parser miscounts rows that end in a bare CR, so those get translated.
+            lines()
+            if raw.count(b"\r", 0, 2**20) > raw.count(b"\r\n", 0, 2**20) + 1
+            else io.BytesIO(raw),
+            encoding=encoding,
+            sep=separator,
+            skiprows=header + 1,
+            names=range(width),
+            index_col=False,
+            dtype=dict.fromkeys(text, str),
+            decimal="," if decimal == "," and separator != "," else ".",
+            na_values={i: [""] if i in text else _COMMON_BLANKS for i in range(width)},
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(_explain(error, len(names))) from None
+    frame.index += header + 2
+    if (overflow := frame.iloc[:, len(names) :].notna().any(axis=1)).any():
+        raise ValueError(_too_long(overflow.idxmax(), len(names)))
+    frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
+
+    table = Table(name, frame, decimal)
+    named = max(i for i, cell in enumerate(rows[header], 1) if cell.strip())
+    if frame.iloc[:, named - 1].isna().any():  # pandas pads short rows without a word
+        _check_short_rows(table, islice(records(separator), header + 1, None), named)
+    return table
+
+
+def _layout(
+    readings: dict[str, list[list[str]]], expected: Collection[str]
+) -> tuple[str, list[list[str]], int]:
+    """The separator under which the header is found and the rows fit it best."""
+
+    def fit(separator: str) -> tuple[int, bool, int]:
+        rows = readings[separator]
+        header, matches = find_header(rows, expected)
+        widths = [len(row) for row in rows[header:] if row]
+        return matches, widths.count(widths[0]) > 0.8 * len(widths) and widths[0] > 1, widths[0]
+
+    separator = max(readings, key=fit)
+    if fit(separator)[2] == 1:  # one column, in which a comma is part of a number
+        separator = "\t"
+    return separator, readings[separator], find_header(readings[separator], expected)[0]
+
+
+def _check_short_rows(table: Table, records: Iterator[list[str]], width: int) -> None:
+    """Drop lines of text below the table. Any other short row may have lost a middle cell."""
+    short, last_full = {}, 0
+    for row, record in zip(table.frame.index, records, strict=False):
+        if len(record) >= width:
+            last_full = row if any(record) else last_full
+        elif "".join(record).strip():
+            short[row] = record
+    for row, record in short.items():
+        if row < last_full or len(record) > 1 or not re.search(r"[^\W\d_].* |^\W+$", record[0]):
+            raise ValueError(
+                f"Row {row} has {len(record)} of the header's {width} cells. "
+                "The file may be cut off, or a separator missing."
+            )
+    table.frame = table.frame.drop(index=list(short))
+    table.notes += rows_note(pd.Index(short), "of text below the table")
+
+
+def _too_long(row: object, width: int) -> str:
+    return (
+        f"Row {row} has more cells than the header's {width}. "
+        "A cell that holds the separator needs quotes around it."
+    )
+
+
+def _explain(error: Exception, width: int) -> str:
+    if found := re.search(r"fields in line (\d+)", str(error)):
+        return _too_long(found[1], width)
+    if found := re.search(r"inside string starting at row (\d+)", str(error)):
+        return f"A quote that opens in row {int(found[1]) + 1} is never closed."
+    return str(error)

@@ -1,0 +1,121 @@
+import csv
+import re
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.files import PathLike
+from ldlkit.tables.cells.text import as_typed
+from ldlkit.tables.formats.delimited import read_delimited
+from ldlkit.tables.formats.header import MAX_BYTES, check_size, column_names
+from ldlkit.tables.formats.parquet import read_parquet
+from ldlkit.tables.formats.workbook import read_workbook
+from ldlkit.tables.table import Table, rows_note
+
+Source: TypeAlias = PathLike | pd.DataFrame
+"""A file, "-" for standard input, or a data frame."""
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip or xlsx file",
+    b"PAR1": "a Parquet file",
+    b"\xd0\xcf\x11\xe0": "an old Excel file",
+    b"\x1f\x8b": "compressed",
+    b"MATLAB ": "a MATLAB file",
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a file cannot always say for itself."""
+
+    sheet: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in {None, ".", ","}:
+            raise ValueError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+
+
+def read_table(
+    source: Source, options: ReadOptions, expected: Collection[str], as_text: Collection[str] = ()
+) -> Table:
+    """`expected` names tell the header from any titles; `as_text` columns stay as typed."""
+    if isinstance(source, pd.DataFrame):
+        table = Table("The table", source.set_axis(column_names(source.columns), axis=1))
+    else:
+        name = "Standard input" if str(source) == "-" else str(source)
+        try:
+            table = _read_file(Path(source), name, options, expected, as_text)
+        except (ValueError, csv.Error) as error:
+            raise ValueError(f"{name}: {error}") from None
+    table.decimal, table.day_first = options.decimal or table.decimal, options.day_first
+    if table.frame.empty:
+        raise ValueError(f"{table.name}: It has a header but no rows.")
+    return table
+
+
+def _read_file(
+    path: Path, name: str, options: ReadOptions, expected: Collection[str], as_text: Collection[str]
+) -> Table:
+    ending = path.suffix.lower()
+    if str(path) != "-":
+        check_size(path.stat().st_size, MAX_BYTES, "bytes")
+    if ending in {".xlsx", ".xlsm"}:
+        return _without_padding(read_workbook(path, name, expected, options.sheet))
+    if ending in {".parquet", ".pq"}:
+        return read_parquet(path, name)
+    raw = _read_bytes(sys.stdin.buffer) if str(path) == "-" else path.read_bytes()
+    for start, what in _NOT_TEXT.items():
+        if raw.startswith(start):
+            raise ValueError(f"It is {what}. Tables are plain text, or end in .xlsx or .parquet.")
+    return _without_padding(read_delimited(raw, name, expected, as_text, options.decimal))
+
+
+def _read_bytes(stream: BinaryIO) -> bytes:
+    content = bytearray()
+    while chunk := stream.read(2**24):
+        content += chunk
+        check_size(len(content), MAX_BYTES, "bytes or more")
+    return bytes(content)
+
+
+def _without_padding(table: Table) -> Table:
+    """Drop empty rows, empty unnamed columns and a row of totals."""
+    frame = table.frame
+    if len(empty := _empty_rows(frame)):
+        frame = frame.drop(index=empty)
+    unnamed = [name for name in frame.columns if name.startswith("unnamed ")]
+    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
+    if len(frame) > 2 and _ends_with_totals(frame):
+        table.notes += rows_note(frame.index[-1:], "of totals")
+        frame = frame.iloc[:-1]
+    table.frame = frame
+    return table
+
+
+def _empty_rows(frame: pd.DataFrame) -> pd.Index:
+    rows = frame.index
+    # Numeric columns go first, as the quickest way to rule most rows out.
+    for place in np.argsort([dtype.kind == "O" for dtype in frame.dtypes]):
+        column = frame.iloc[:, place].loc[rows]
+        blank = column.isna()
+        if column.dtype.kind == "O":
+            blank |= column.astype(str).str.strip() == ""
+        if (rows := rows[blank]).empty:
+            break
+    return rows
+
+
+def _ends_with_totals(frame: pd.DataFrame) -> bool:
+    """Whether the last row says "Total" in a column where no other row does."""
+    for place, cell in enumerate(frame.iloc[-1]):
+        if _TOTAL.fullmatch(as_typed(cell).strip()):
+            return bool((frame.iloc[:, place] == cell).sum() == 1)
+    return False

@@ -1,0 +1,123 @@
+"""Label distributions from columns of shares, or from a column of answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.names import listing
+from ldlkit._support.types import Array
+from ldlkit.estimators.base.inputs import MAX_LABELS
+from ldlkit.tables.cells.kinds import kind_of
+from ldlkit.tables.cells.numbers import is_percent, is_yes_no
+from ldlkit.tables.cells.text import Distinct, as_typed, refuse_cell
+from ldlkit.tables.table import Table, rows_note
+
+_SCALES = [
+    "strongly disagree, disagree, somewhat disagree, slightly disagree, neutral, undecided, "
+    "neither agree nor disagree, slightly agree, somewhat agree, agree, strongly agree",
+    "terrible, very bad, very poor, bad, poor, fair, ok, okay, neutral, average, good, very good, "
+    "great, excellent",
+    "very dissatisfied, dissatisfied, unsatisfied, neutral, satisfied, very satisfied",
+    "very negative, negative, neutral, positive, very positive",
+    "very unlikely, unlikely, neutral, likely, very likely",
+    "never, rarely, seldom, sometimes, often, usually, always",
+    "none, very low, low, mild, medium, moderate, high, severe, very high",
+]
+
+
+def share_columns(table: Table, names: Sequence[str], *, blank_as_zero: bool) -> pd.DataFrame:
+    """The label columns as numbers. Rows without any votes are dropped from the table."""
+    shares = pd.concat([table.read_as(name, "number") for name in names], axis=1)
+    values = shares.to_numpy()
+    blank, votes = np.isnan(values), np.nan_to_num(values)
+    with table.naming_errors():
+        if votes.min() < 0:
+            row, column = np.argwhere(votes < 0)[0]
+            refuse_cell(table[names[column]], row, "is negative, which no share or count can be.")
+        partly_blank = blank.any(axis=1) & ~blank.all(axis=1)
+        if partly_blank.any() and not blank_as_zero:
+            row = partly_blank.argmax()
+            raise ValueError(
+                f"Row {shares.index[row]} is blank under {listing(shares.columns[blank[row]])} but "
+                "not under the other labels. If a blank means no votes, pass --blank-as-zero."
+            )
+        percent = np.array([is_percent(table[name]) for name in names])
+        if percent.any() and (plain := ~percent & votes.any(axis=0)).any():
+            raise ValueError(
+                f"Some labels are in per cent, but {listing(shares.columns[plain])} not."
+            )
+
+    kept = votes.any(axis=1)
+    table.notes += rows_note(shares.index[~kept], "with no votes")
+    if kept.sum() > 5 and np.allclose(votes[-1], votes[:-1].sum(axis=0), rtol=1e-9):
+        table.notes += rows_note(shares.index[-1:], "of totals")
+        kept[-1] = False
+    keep_rows(table, kept)
+    return pd.DataFrame(votes[kept], table.frame.index, shares.columns)
+
+
+def answers(table: Table, name: str, order: Sequence[str] = ()) -> tuple[Array, list[str]]:
+    """Each row's label as a number, and the labels in their order. Blank rows are dropped."""
+    column = table[name]
+    values = Distinct.of(column)
+    if kind_of(column) == "number" and not is_yes_no(values) and _all_numbers(table, name):
+        codes, numbers = pd.factorize(table.read_as(name, "number"), sort=True)
+        keys = labels = [as_typed(number) for number in numbers]
+        ranked = list(range(len(labels)))
+    else:
+        codes, keys, labels = values.categories()
+        ranked = _natural_order(column, keys, labels)
+    with table.naming_errors():
+        if order:
+            wanted = Distinct.of(pd.Series(order, dtype=str)).keys.str.rstrip(".").tolist()
+            places = np.array([wanted.index(key) if key in wanted else -1 for key in keys])
+            if (unlisted := (codes >= 0) & (places[codes] < 0)).any():
+                refuse_cell(column, unlisted.argmax(), f"is not among the labels {listing(order)}.")
+            labels = list(order)
+        else:
+            places, labels = np.argsort(ranked), [labels[index] for index in ranked]
+        _check_count(name, len(labels), int((codes >= 0).sum()))
+    table.notes += rows_note(column.index[codes < 0], f"with no {name!r}")
+    keep_rows(table, codes >= 0)
+    return places[codes[codes >= 0]], labels
+
+
+def keep_rows(table: Table, kept: Array) -> None:
+    if not kept.any():
+        raise ValueError(f"{table.name}: No row has any votes.")
+    if not kept.all():
+        table.frame = table.frame[kept]
+
+
+def _all_numbers(table: Table, name: str) -> bool:
+    """A scale may have an answer such as "don't know" beside its numbers."""
+    try:
+        table.read_as(name, "number")
+    except ValueError:
+        return False
+    return True
+
+
+def _natural_order(column: pd.Series, keys: list[str], labels: list[str]) -> list[int]:
+    """The order of an ordered Categorical, of a common rating scale, or of leading numbers."""
+    places = range(len(keys))
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        given = [as_typed(level).strip() for level in column.dtype.categories]
+        return sorted(places, key=lambda index: given.index(labels[index]))
+    words = [key.replace("_", " ") for key in keys]
+    scale = max((scale.split(", ") for scale in _SCALES), key=lambda s: len(set(s) & set(words)))
+    if len(set(scale) & set(words)) > len(words) / 2:
+        return sorted(places, key=lambda i: scale.index(words[i]) if words[i] in scale else 99)
+    leading = pd.Series(keys, dtype=str).str.extract(r"^([+-]?\d+(?:\.\d+)?)")[0].astype(float)
+    return np.argsort(leading.to_numpy(), kind="stable").tolist()
+
+
+def _check_count(name: str, n_labels: int, n_rows: int) -> None:
+    if n_labels > MAX_LABELS or n_labels > max(n_rows / 2, 10):
+        raise ValueError(
+            f"Column {name!r} has {n_labels:,} different values, too many to be labels "
+            f"(at most half the rows, and {MAX_LABELS:,}). For shares, name every label's column."
+        )
+    if n_labels < 2:
+        raise ValueError(f"Column {name!r} needs at least two different labels.")

@@ -1,0 +1,132 @@
+"""From a fitted model and a user's table to a table of predictions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from ldlkit import datasets
+from ldlkit._support.names import listing
+from ldlkit._support.types import Data
+from ldlkit.datasets.matlab import read_matrices
+from ldlkit.estimators.scoring import final_step, predict_distribution
+from ldlkit.tables.cells.kinds import Kind
+from ldlkit.tables.cells.text import as_text, refuse_cell
+from ldlkit.tables.encoders import CategoryEncoder, Encoder
+from ldlkit.tables.formats import ReadOptions, Source, read_table
+from ldlkit.tables.items import join_items
+from ldlkit.tables.preparation import TablePreparation
+from ldlkit.tables.table import Tables
+from ldlkit.tables.training_table import as_names, is_matrix_source
+
+
+def predict_table(
+    model: Any,
+    source: Source,
+    keep: Sequence[str] | str = (),
+    *,
+    item: str | None = None,
+    join: Source | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> pd.DataFrame:
+    """One row for each row of `source`: the `keep` columns as typed, the shares, `top_label`.
+
+    The other parameters are those of `read_dataset`. Notes are in the result's ``attrs["notes"]``.
+    """
+    options = ReadOptions(sheet, decimal, day_first)
+    X, kept, notes = read_features(model, source, as_names(keep), options, item, join)
+    shares = np.asarray(predict_distribution(model, X))
+    labels = final_step(model).label_names_
+    predicted = pd.DataFrame(shares, kept.index, [str(label) for label in labels])
+    if clash := {*kept.columns, "top_label"} & set(predicted.columns) | set(kept) & {"top_label"}:
+        raise ValueError(f"The output would have two columns named {listing(sorted(clash))}.")
+    result = pd.concat([kept, predicted], axis=1).assign(top_label=labels[shares.argmax(axis=1)])
+    result.attrs["notes"] = notes
+    return result
+
+
+def encoders_of(model: Any) -> list[Encoder]:
+    """How the model reads a table's columns; empty if it takes a plain matrix."""
+    first = model[0] if isinstance(model, Pipeline) else None
+    return first.encoders_ if isinstance(first, TablePreparation) else []
+
+
+def columns_of(model: Any) -> dict[str, Kind]:
+    """The columns that the model needs, if it knows them by name."""
+    plain: dict[str, Kind] = dict.fromkeys(getattr(model, "feature_names_in_", ()), "number")
+    return {encoder.column: encoder.kind for encoder in encoders_of(model)} or plain
+
+
+def read_features(
+    model: Any,
+    source: Source,
+    keep: list[str],
+    options: ReadOptions,
+    item: str | None = None,
+    join: Source | None = None,
+) -> tuple[Data, pd.DataFrame, list[str]]:
+    """The model's features, the kept columns, and notes."""
+    needed = columns_of(model)
+    if is_matrix_source(source):
+        if keep or needed:
+            raise ValueError(f"{source} has no named columns, such as {listing(keep or needed)}.")
+        X = (
+            read_matrices(source, "features")[0]
+            if Path(source).suffix
+            else datasets.load(str(source)).X
+        )
+        return X, pd.DataFrame(index=range(X.shape[0])), []
+
+    keys = [*keep, *filter(None, [item])]
+    text = [*keys, *(name for name, kind in needed.items() if kind == "category")]
+    tables = Tables([read_table(source, options, [*needed, *keys], text)])
+    main = tables.parts[0]
+    if join is not None:
+        if not item:
+            raise ValueError("--join needs --item, the column that names each item.")
+        details = read_table(join, replace(options, sheet=None), [item], text)
+        tables.parts.append(join_items(main, details, item, training=False))
+    kept = {name: tables.holding(name)[name].array for name in tables.find_all(keep)}
+    by_position = not needed
+    if by_position:
+        needed = dict.fromkeys((name for name in tables.columns if name not in kept), "number")
+        if len(needed) != model.n_features_in_:
+            raise ValueError(
+                f"{main.name}: The model takes {model.n_features_in_} unnamed features in order, "
+                f"but there are {len(needed)} columns besides those kept."
+            )
+    if missing := [name for name in needed if name not in tables]:
+        raise ValueError(
+            f"{main.name}: It lacks columns that the model needs: {listing(missing)}. "
+            f"It has {listing(tables.columns, 20)}."
+        )
+    columns = {
+        name: tables.holding(name).read_as(name, kind).array for name, kind in needed.items()
+    }
+    X = pd.DataFrame(columns, main.frame.index, copy=False)
+    if not encoders_of(model) and (gaps := np.argwhere(X.isna().to_numpy())).size:
+        with main.naming_errors():
+            refuse_cell(
+                X.iloc[:, gaps[0, 1]], gaps[0, 0], "is missing, and this model takes no gaps."
+            )
+    notes = tables.notes + _unseen_levels(model, X)
+    return (X.to_numpy() if by_position else X), pd.DataFrame(kept, main.frame.index), notes
+
+
+def _unseen_levels(model: Any, X: pd.DataFrame) -> list[str]:
+    notes = []
+    for encoder in encoders_of(model):
+        if isinstance(encoder, CategoryEncoder):
+            unseen = X[encoder.column][encoder.positions(X[encoder.column]) < 0]
+            if len(unseen):
+                notes.append(
+                    f"{len(unseen):,} of {len(X):,} rows have a {encoder.column!r} that was rare "
+                    f"or unseen in training ({listing(as_text(unseen).unique(), 3)})."
+                )
+    return notes

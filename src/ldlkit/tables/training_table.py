@@ -1,0 +1,205 @@
+"""From a user's table to a `Dataset`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ldlkit import datasets
+from ldlkit._support.names import canonical, listing
+from ldlkit._support.types import Array
+from ldlkit.datasets import Dataset
+from ldlkit.simplex import one_hot
+from ldlkit.tables.cells.kinds import kind_of, reason_to_leave_out
+from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
+from ldlkit.tables.formats import ReadOptions, Source, read_table
+from ldlkit.tables.items import count_votes, join_items
+from ldlkit.tables.labels import answers, share_columns
+from ldlkit.tables.table import Table, Tables
+
+VOTE_TOTAL = ("total", "votes")
+
+
+def read_dataset(
+    source: Source,
+    labels: Sequence[str] | str = (),
+    *,
+    features: Sequence[str] | str = (),
+    drop: Sequence[str] | str = (),
+    categorical: Sequence[str] | str = (),
+    item: str | None = None,
+    vote: str | None = None,
+    join: Source | None = None,
+    weight: str | None = None,
+    group: str | None = None,
+    blank_as_zero: bool = False,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Dataset:
+    """Read training data from a table, a .mat file or a benchmark's name.
+
+    Column names match in any letter case, and ``"a..b"`` means the columns from a to b.
+
+    Parameters
+    ----------
+    source : path, "-", data frame or benchmark name
+    labels
+        Columns of shares, counts or percentages, or one column of answers. With `vote`, the
+        possible answers in their order.
+    features, drop
+        The columns to use, or not to use. By default all others are used, except identifiers and
+        free text.
+    categorical
+        Columns to read as categories although they look like numbers.
+    item, vote, join
+        For one row per vote: the column that names the item, the column that holds the vote, and
+        a table with one row per item to take features from.
+    weight
+        A column of row weights, or "total" for each row's number of votes.
+    group
+        A column whose equal values mark related rows, which stay in one fold.
+    blank_as_zero
+        Read a blank label cell beside filled ones as no votes.
+    sheet, decimal, day_first
+        The sheet, decimal mark and date order, where the file leaves them open.
+    """
+    labels, features, drop, categorical = map(as_names, (labels, features, drop, categorical))
+    roles = [name for name in (item, vote, weight, group) if name]
+    if is_matrix_source(source):
+        if any([labels, features, drop, categorical, roles, join is not None]):
+            raise ValueError(
+                f"{source} has no named columns, so options that name any do not apply."
+            )
+        return datasets.load_mat(source) if Path(source).suffix else datasets.load(str(source))
+    if (vote or join is not None) and not item:
+        raise ValueError("--vote and --join need --item, the column that names each item.")
+
+    options = ReadOptions(sheet, decimal, day_first)
+    text = [name for name in (item, group, *categorical) if name]
+    ends = [end for name in (*labels, *features, *drop) for end in [name, *name.split("..")]]
+    table = read_table(source, options, [*roles, *(features if vote else ends)], text)
+    varying: list[str] = []
+    if vote and item:
+        table, D, varying = count_votes(table, item, *answers(table, vote, labels))
+        used = [vote]
+    else:
+        D, used = _labels(table, labels, blank_as_zero)
+    tables = Tables([table])
+    if join is not None and item:
+        details = read_table(join, replace(options, sheet=None), [item], text)
+        tables.parts.append(join_items(table, details, item, training=True))
+
+    _leave_out_varying(table, varying, vote, [*features, weight, group])
+    asked = tables.find_all(features)
+    if leaking := [name for name in asked if canonical(name) in map(canonical, used)]:
+        raise ValueError(f"{listing(leaking)} cannot be both a label and a feature.")
+    excluded = tables.find_all(
+        name for name in drop if canonical(name) not in map(canonical, varying)
+    )
+    if not asked:
+        excluded += [tables.find(name) for name in (*used, *roles) if name in tables]
+    X = _features(tables, asked, set(excluded), tables.find_all(categorical))
+    weights = _weights(tables, weight, D) if weight else None
+    groups = _groups(tables, group) if group else None
+    X.index = D.index = pd.Index(as_text(table[item])) if item else D.index
+    name = "table" if isinstance(source, pd.DataFrame) else Path(source).stem
+    return Dataset("stdin" if name == "-" else name, X, D, weights, groups, table.notes)
+
+
+def as_names(names: Sequence[str] | str) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+def is_matrix_source(source: Source) -> bool:
+    """Whether it is a .mat file, or a bare name that no file has and so means a benchmark."""
+    if isinstance(source, pd.DataFrame) or str(source) == "-":
+        return False
+    path = Path(source)
+    is_name = not path.suffix and path.name == str(source) and not path.is_file()
+    return is_name or path.suffix.lower() == ".mat"
+
+
+def _labels(table: Table, labels: list[str], blank_as_zero: bool) -> tuple[pd.DataFrame, list[str]]:
+    if not labels:
+        raise ValueError(
+            f"{table.name}: Name the label columns with --labels, or for one row per vote use "
+            f"--item and --vote. The columns are {listing(table.frame.columns, 40)}."
+        )
+    columns = table.find_all(labels)
+    if len(set(columns)) < len(columns):
+        raise ValueError(f"A column is named twice among the labels {listing(labels)}.")
+    if len(columns) == 1:
+        codes, names = answers(table, columns[0])
+        return pd.DataFrame(one_hot(codes, len(names)), table.frame.index, names), columns
+    D = share_columns(table, columns, blank_as_zero=blank_as_zero)
+    # Labels keep the caller's spelling, so that it does not change with how the file was saved.
+    asked = {table.find(name): name.strip() for name in labels if name in table}
+    return D.rename(columns=asked), columns
+
+
+def _leave_out_varying(
+    table: Table, varying: list[str], vote: str | None, asked_for: list[str | None]
+) -> None:
+    wanted = {canonical(name) for name in asked_for if name}
+    if refused := [name for name in varying if canonical(name) in wanted]:
+        raise ValueError(
+            f"{table.name}: {listing(refused)} varies within an item, so it describes single votes "
+            "and cannot be a feature, weight or group."
+        )
+    if others := [name for name in varying if canonical(name) != canonical(vote)]:
+        table.notes.append(f"Left out {listing(others)}: it varies within an item.")
+
+
+def _features(
+    tables: Tables, asked: list[str], excluded: set[str], categorical: list[str]
+) -> pd.DataFrame:
+    columns, left_out = {}, []
+    for name in asked or tables.columns:
+        if name in excluded:
+            continue
+        table = tables.holding(name)
+        kind = "category" if name in categorical else kind_of(table[name])
+        if (
+            not asked
+            and name not in categorical
+            and (reason := reason_to_leave_out(table[name], kind))
+        ):
+            left_out.append(f"{name!r} ({reason})")
+            continue
+        try:
+            column = table.read_as(name, kind)
+        except ValueError as error:
+            raise ValueError(f"{error} (--categorical reads a column as categories.)") from None
+        columns[name] = (
+            as_text(column).astype("category").array if kind == "category" else column.array
+        )
+    if left_out:
+        tables.notes.append(f"Left out {', '.join(left_out)}. --features can name them.")
+    if not columns:
+        raise ValueError(
+            " ".join([f"{tables.parts[0].name}: No column is left to be a feature.", *tables.notes])
+        )
+    return pd.DataFrame(columns, copy=False)
+
+
+def _weights(tables: Tables, weight: str, D: pd.DataFrame) -> Array:
+    if weight not in tables and canonical(weight) in VOTE_TOTAL:
+        return D.sum(axis=1).to_numpy(np.float64)
+    table = tables.holding(weight)
+    weights = table.read_as(weight, "number").to_numpy()
+    if (wrong := ~(weights >= 0)).any():
+        with table.naming_errors():
+            refuse_cell(table[weight], wrong.argmax(), "is no weight: it must be 0 or more.")
+    return weights
+
+
+def _groups(tables: Tables, group: str) -> Array:
+    table = tables.holding(group)
+    codes, _, _ = Distinct.of(table[group]).categories()
+    if codes.min() < 0:
+        with table.naming_errors():
+            refuse_cell(table[group], codes.argmin(), "is missing, but every row needs a group.")
+    return codes

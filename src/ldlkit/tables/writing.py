@@ -1,0 +1,86 @@
+"""Writing a table so that its text stays text."""
+
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+
+from ldlkit._support.arrays import row_blocks
+from ldlkit._support.files import PathLike, check_writable, replacing
+from ldlkit.tables.cells.text import as_text
+from ldlkit.tables.formats.parquet import pyarrow_parquet
+
+_SHEET_SHAPE = 1_048_575, 16_384
+# A spreadsheet computes a cell that starts with "=", or with a sign that is not a number's.
+_FORMULA = r"\s*(?:=|[-+@].*[^\d\s.,%+-])"
+_PLAIN_NUMBER = r"\s*[-+][\d.]+[eE][-+]?\d+\s*"
+
+
+def write_table(table: pd.DataFrame, path: PathLike = "-", *, verbatim: bool = False) -> None:
+    """Write CSV, TSV, xlsx or Parquet by the file's ending, atomically; "-" is standard output.
+
+    In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe,
+    unless `verbatim`.
+    """
+    if str(path) == "-":
+        sys.stdout.flush()
+        _write_text(table, sys.stdout.buffer, ",", verbatim)
+        return
+    ending = check_table_path(path)
+    with replacing(path) as scratch:
+        if ending == ".xlsx":
+            _write_workbook(table, scratch)
+        elif ending == ".parquet":
+            mixed = table.select_dtypes(include=object, exclude=str).columns
+            table.assign(**{name: as_text(table[name]) for name in mixed}).to_parquet(
+                scratch, index=False
+            )
+        else:
+            with scratch.open("wb") as file:
+                _write_text(table, file, "\t" if ending == ".tsv" else ",", verbatim)
+
+
+def check_table_path(path: PathLike) -> str:
+    """The file's ending, once it is clear that such a file can be written."""
+    check_writable(path)
+    ending = Path(path).suffix.lower()
+    if ending not in {".csv", ".tsv", ".txt", "", ".xlsx", ".parquet"}:
+        raise ValueError(f"Cannot write {path}: end it in .csv, .tsv, .xlsx or .parquet.")
+    if ending == ".parquet":
+        pyarrow_parquet()
+    return ending
+
+
+def _write_text(table: pd.DataFrame, file: BinaryIO, separator: str, verbatim: bool) -> None:
+    """Several times faster than pandas' writer, which formats floats one call at a time."""
+
+    def cells(column: pd.Series) -> pd.Series:
+        text = as_text(column)
+        if not verbatim:
+            text = text.mask(
+                text.str.match(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER), "'" + text
+            )
+        quoted = '"' + text.str.replace('"', '""') + '"'
+        return text.mask(text.str.contains(f'[{separator}"\r\n]'), quoted)
+
+    file.write((separator.join(cells(pd.Series(table.columns))) + "\n").encode())
+    for rows in row_blocks(*table.shape):
+        block = [column for _, column in table.iloc[rows].items()]
+        numeric = [column.dtype == float and not column.hasnans for column in block]
+        line = separator.join("%.15g" if plain else "%s" for plain in numeric) + "\n"
+        values = [
+            (column if plain else cells(column)).tolist()
+            for column, plain in zip(block, numeric, strict=True)
+        ]
+        file.write("".join(map(line.__mod__, zip(*values, strict=True))).encode())
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    if table.shape[0] > _SHEET_SHAPE[0] or table.shape[1] > _SHEET_SHAPE[1]:
+        raise ValueError(f"A sheet cannot hold {table.shape} cells. Write CSV or Parquet.")
+    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+        sheet = writer.book.add_worksheet("predictions")
+        # By default the writer would turn some strings into formulas and links.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        table.to_excel(writer, sheet_name="predictions", index=False)

@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from ldlkit import datasets
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def benchmark_set():
+    """Load a real set, or skip where LDLKIT_DATA does not hold it."""
+
+    def load(name):
+        if datasets.locate(name) is None:
+            pytest.skip(f"{name}.mat is not in the folder that LDLKIT_DATA names")
+        return datasets.load(name, return_X_y=True)
+
+    return load
+
+
+@pytest.fixture
+def real_tables():
+    folder = Path(os.environ.get("LDLKIT_TABLES", "absent"))
+    if not folder.is_dir():
+        pytest.skip("LDLKIT_TABLES does not name the folder of real tables")
+    return folder

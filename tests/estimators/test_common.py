@@ -1,0 +1,219 @@
+"""What every estimator must do. A newly exported one is found and tested by itself."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from ldlkit import MeanDistribution, load, metrics, predict_distribution, save, scorer
+from ldlkit.datasets import make_distributions
+from ldlkit.estimators.catalogue import MODELS
+
+TRIVIAL = {"mean", "majority"}
+INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see test_weights."
+
+X, D = make_distributions(260, 5, 4, random_state=0)
+X, D, X_NEW, D_NEW = X[:160], D[:160], X[160:], D[160:]
+
+
+@pytest.fixture(params=sorted(MODELS), scope="module")
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def model(name):
+    return MODELS[name]()
+
+
+@pytest.fixture(scope="module")
+def fitted(name):
+    return MODELS[name]().fit(X, D)
+
+
+def shares(model, rows=X_NEW):
+    return np.asarray(predict_distribution(model, rows))
+
+
+def assert_near(actual, expected):
+    """Equal but for where an iterative solver happened to stop."""
+    assert np.abs(actual - expected).mean() < 0.01
+
+
+def kl_against_constant(model, X, D, n_train):
+    model.fit(X[:n_train], D[:n_train])
+    constant = MeanDistribution().fit(X[:n_train], D[:n_train])
+    ours, theirs = (metrics.kl(D[n_train:], shares(m, X[n_train:])) for m in (model, constant))
+    return ours / theirs
+
+
+def expected_failures(model):
+    if not is_classifier(model):
+        return {"check_regressor_multioutput": "It feeds negative targets, which are no shares."}
+    if model.method.name in TRIVIAL:
+        return {}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": INEXACT for kind in ("dense", "sparse")
+    }
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_scikit_learn_checks(model):
+    check_estimator(model, expected_failed_checks=expected_failures(model))
+
+
+def test_predictions_are_distributions(fitted):
+    P = shares(fitted, np.vstack([X_NEW, 30 * X_NEW]))
+    assert P.shape == (200, 4)
+    assert P.min() >= 0
+    assert_allclose(P.sum(axis=1), 1)
+    if is_classifier(fitted):
+        assert_array_equal(fitted.predict(X_NEW), shares(fitted).argmax(axis=1))
+
+
+def test_defaults_learn(name, fitted):
+    measure = metrics.zero_one_loss if is_classifier(fitted) else metrics.kl
+    constant = measure(D_NEW, shares(MeanDistribution().fit(X, D)))
+    assert (measure(D_NEW, shares(fitted)) < 0.7 * constant) == (name not in TRIVIAL)
+
+
+def test_a_second_fit_forgets_the_first_and_repeats(model, fitted):
+    features, labels = X.copy(), D.copy()
+    parameters = model.get_params()
+    model.fit(X[:30, :2], D[:30, :3]).fit(features, labels)
+    assert_array_equal(shares(model), shares(fitted))
+    assert_array_equal(features, X)
+    assert_array_equal(labels, D)
+    assert model.get_params() == parameters == clone(model).get_params()
+
+
+def test_a_prediction_does_not_depend_on_other_rows(fitted):
+    assert_allclose(shares(fitted, X_NEW[3:4]), shares(fitted)[3:4], atol=1e-6)
+
+
+def test_counts_are_rescaled_and_are_not_weights(model, fitted):
+    totals = 2.0 ** np.random.default_rng(0).integers(0, 12, (len(D), 1))
+    assert_allclose(shares(model.fit(X, D * totals)), shares(fitted))
+
+
+def test_units_do_not_matter(model, fitted):
+    def convert(rows):
+        return rows * [1e6, 1, 1, 1, 1] + [0, 2000, 0, 0, 0]
+
+    assert_allclose(shares(model.fit(convert(X), D), convert(X_NEW)), shares(fitted), atol=1e-5)
+
+
+def test_reordering_labels_reorders_the_output(model, fitted):
+    order = [2, 0, 3, 1]
+    assert_near(shares(model.fit(X, D[:, order])), shares(fitted)[:, order])
+
+
+def test_sparse_agrees_with_dense(model, fitted):
+    model.fit(sparse.csr_matrix(X), D)
+    assert_allclose(shares(model, sparse.csr_matrix(X_NEW)), shares(fitted), atol=1e-5)
+
+
+def test_weights(model):
+    """A weight of 2 is a repeated row, and a weight of 0 an absent one."""
+    weights = np.where(D[:, 0] > np.median(D[:, 0]), 2, np.arange(len(D)) % 2)
+    repeated = clone(model).fit(X.repeat(weights, axis=0), D.repeat(weights, axis=0))
+    assert_near(shares(model.fit(X, D, sample_weight=weights)), shares(repeated))
+
+
+def test_constant_features_give_the_target(model):
+    model.fit(np.ones((20, 2)), np.tile([0.8, 0.2], (20, 1)))
+    assert_allclose(shares(model, np.ones((1, 2))), [[0.8, 0.2]], atol=2e-3)
+
+
+def test_a_label_that_is_often_zero(name, model):
+    features, labels = make_distributions(400, 4, 3, random_state=1)
+    labels[np.argsort(labels[:, 0])[:133], 0] = 0
+    assert (kl_against_constant(model, features, labels, 300) < 0.99) == (name not in TRIVIAL)
+    assert np.isfinite(metrics.kl(labels, shares(model, features), floor=0))
+
+
+@pytest.mark.parametrize(
+    ("n_train", "n_features", "signal"), [(200, 20, 0), (40, 300, 0), (40, 300, 0.3)]
+)
+def test_defaults_do_not_overfit(model, n_train, n_features, signal):
+    data = make_distributions(
+        n_train + 500, n_features, 4, signal=signal, noise=0.6, random_state=2
+    )
+    assert kl_against_constant(model, *data, n_train) < 1.05
+
+
+def test_pipeline_and_grid_search(model):
+    space = {
+        f"{type(model).__name__.lower()}__{k}": v[:2]
+        for k, v in list(model.search_space.items())[:1]
+    }
+    pipeline = make_pipeline(StandardScaler(), model)
+    search = GridSearchCV(pipeline, space, scoring=scorer("kl"), cv=2, error_score="raise")
+    search.fit(X, D[:, :2])  # with two labels, scikit-learn's own scorers pass only one column
+    assert -1 < search.best_score_ < 0
+    assert shares(search).shape == (100, 2)
+
+
+def test_search_space_holds_valid_values(model):
+    for parameter, values in model.search_space.items():
+        for value in values:
+            changed = clone(model).set_params(**{parameter: value})
+            changed._check_parameters()
+            assert changed.get_params()[parameter] == value
+
+
+def test_names_survive_fit_save_and_load(model, tmp_path):
+    labels, columns = ["very_good", "n.a.", "so so", "=1+1"], list("abcde")
+    model.fit(pd.DataFrame(X, columns=columns), pd.DataFrame(D, columns=labels))
+    save(model, tmp_path / "model.ldl")
+    new = pd.DataFrame(X_NEW, columns=columns, index=range(7, 107))
+    expected = predict_distribution(model, new)
+    assert list(expected.columns) == labels
+    assert expected.index.equals(new.index)
+    for copy in load(tmp_path / "model.ldl"), pickle.loads(pickle.dumps(model)):
+        assert type(copy) is type(model)
+        assert copy.get_params() == model.get_params()
+        assert vars(copy).keys() == vars(model).keys()
+        pd.testing.assert_frame_equal(predict_distribution(copy, new), expected)
+    truth = pd.DataFrame(D_NEW, columns=labels)
+    assert model.score(new, truth[labels[::-1]]) == model.score(new, truth)
+
+
+def with_cell(values, value):
+    changed = values.astype(object if isinstance(value, str) else float)
+    changed[7, 2] = value
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("features", "labels", "options", "message"),
+    [
+        (X, with_cell(D, -0.2), {}, "negative.*row 7, column 2"),
+        (X, with_cell(D, np.inf), {}, "infinite.*row 7, column 2"),
+        (X, with_cell(D, np.nan), {}, "missing.*row 7, column 2"),
+        (X, D * (np.arange(160) != 7)[:, None], {}, "only zeros in row 7"),
+        (X, D[:-1], {}, "160 rows but D has 159"),
+        (X, D[:, :, None], {}, r"shape is \(160, 4, 1\)"),
+        (X[:2], [[1, 0], [1, 0, 0]], {}, "3 values in row 1"),
+        (with_cell(X, np.nan), D, {}, "NaN.*row 7, column 2"),
+        (with_cell(X, "n/a"), D, {}, "'n/a'.*row 7, column 2"),
+        (sparse.csr_array(with_cell(X, np.inf)), D, {}, "inf.*row 7, column 2"),
+        (pd.DataFrame(with_cell(X, np.nan), columns=list("abcde")), D, {}, "row 7, column 'c'"),
+        (X, D, {"sample_weight": with_cell(X**2, -1)[:, 2]}, "negative.*row 7"),
+        (X, D, {"groups": [1, 2]}, "160 rows"),
+    ],
+)
+def test_bad_input_names_the_place(model, features, labels, options, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(features, labels, **options)
+    with pytest.raises(NotFittedError):
+        predict_distribution(model, X)
