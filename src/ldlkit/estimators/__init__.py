@@ -1,5 +1,6 @@
 """Thin scikit-learn shells over objectives and solvers. A method exported here works everywhere."""
 
+from ldlkit.estimators.baselines import SABFGS
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
@@ -8,6 +9,7 @@ from ldlkit.estimators.scoring import predict_distribution, scorer
 __all__ = [
     "LDLM",
     "LDLSF",
+    "SABFGS",
     "SVRM",
     "MajorityLabel",
     "MeanDistribution",

@@ -1,0 +1,44 @@
+"""The maximum entropy model, which most of the field extends by a term or two."""
+
+from ldlkit import metrics
+from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base.learner import DistributionLearner
+from ldlkit.estimators.base.linear import RidgePath
+from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.objectives.base import Loss
+from ldlkit.objectives.distribution import kl_of_scores
+from ldlkit.simplex import softmax
+from ldlkit.solvers import Solution
+from ldlkit.solvers.ridge_penalised import RidgePenalised
+
+
+def kl_of_softmax(D: Array, scores: Array) -> Array:
+    """Each row's KL from D to the softmax of its scores."""
+    return metrics.kl.loss(D, softmax(scores))
+
+
+class SoftmaxLinear(RidgePath, DistributionLearner):
+    """P = softmax(XW + b), minimising KL(D, P) + extra terms of P + alpha/2 ||W||^2.
+
+    A method overrides `_terms` to add to KL, or `_loss` to replace it. While alpha is tuned, both
+    are given the rows of a fold, without their features.
+    """
+
+    def _terms(self, data: TrainingSet) -> list[Loss]:
+        """Further losses of the predicted distributions."""
+        return []
+
+    def _loss(self, data: TrainingSet) -> Loss:
+        """The whole loss of the scores."""
+        return kl_of_scores(data.D, data.weights, self._terms(data))
+
+    def _solve(
+        self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
+    ) -> Solution:
+        return problem.solve(self._loss(data), start, tol=tol, max_iter=max_iter)
+
+    def _held_out_loss(self, D: Array, scores: Array) -> Array:
+        return kl_of_softmax(D, scores)
+
+    def _distribution(self, X: Matrix) -> Array:
+        return softmax(self._scores(X))
