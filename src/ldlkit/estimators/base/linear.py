@@ -83,11 +83,20 @@ class RidgePath(LinearScores):
     def _problem(self, design: Design, data: TrainingSet, alpha: float) -> RidgePenalised:
         return RidgePenalised(design, alpha, data.weights.sum() * self._stiffness(data))
 
-    def _choose_alpha(self, data: TrainingSet) -> LinearFit:
-        design = Design.build(
+    def _design(self, data: TrainingSet) -> Design:
+        return Design.build(
             data.X, data.weights, self._scaling(), fit_intercept=self.fit_intercept, tol=self.tol
         )
-        zeros = design.zeros(data.n_labels)
+
+    def _n_scores(self, data: TrainingSet) -> int:
+        return data.n_labels
+
+    def _held_out(self, data: TrainingSet) -> HeldOut:
+        return HeldOut(data)
+
+    def _choose_alpha(self, data: TrainingSet) -> LinearFit:
+        design = self._design(data)
+        zeros = design.zeros(self._n_scores(data))
         if not isinstance(self.alpha, str):
             return LinearFit(design, zeros, float(self.alpha))
 
@@ -95,7 +104,7 @@ class RidgePath(LinearScores):
         unit = data.weights.sum() * self._stiffness(data) * variance
         strongest = 1.5 + max(np.ceil(np.log10(data.X.shape[1] / len(data)) * 2) / 2, 0)
         alphas = unit * np.append(_CONSTANT_MODEL, 10 ** np.arange(strongest, -4.1, -0.5))
-        held_out = HeldOut(data)
+        held_out = self._held_out(data)
         if not held_out.possible:
             return LinearFit(design, zeros, alphas[0], is_constant=True)
 

@@ -33,15 +33,20 @@ class HeldOut:
     rows or labels, nor on the features' units.
     """
 
-    def __init__(self, data: TrainingSet, n_folds: int = 5, *, every_fold: bool = False) -> None:
+    def __init__(
+        self,
+        data: TrainingSet,
+        n_folds: int = 5,
+        *,
+        every_fold: bool = False,
+        enough: int = _ENOUGH_HELD_OUT,
+    ) -> None:
         units = _independent_units(data)
         n_units = units.max() + 1
         self.possible = n_units >= MIN_ROWS
         n_folds = min(n_folds, n_units)
         folds = units % n_folds
-        n_used = (
-            n_folds if every_fold else min(n_folds, -(-_ENOUGH_HELD_OUT * n_folds // len(data)))
-        )
+        n_used = n_folds if every_fold else min(n_folds, -(-enough * n_folds // len(data)))
         self.splits = [
             (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(n_used)
         ]
