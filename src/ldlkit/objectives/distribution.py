@@ -63,3 +63,14 @@ def total(terms: Sequence[Loss]) -> Loss:
         return value, slopes
 
     return of_outputs
+
+
+def forest_kl(D: Array, weights: Array, n_trees: int) -> Loss:
+    """The mean KL from D to several predictions, which stand side by side: n x (trees * m)."""
+    targets = np.tile((D * weights[:, None]).T / n_trees, (n_trees, 1))
+    least = weights @ entropy(D)
+
+    def of_shares(shares: Array) -> tuple[float, Array]:
+        return -np.vdot(targets, np.log(shares.T)) - least, (-targets / shares.T).T
+
+    return of_shares

@@ -1,14 +1,20 @@
 """The maximum entropy model under its two classic solvers."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import Method, TrainingSet
+from ldlkit.estimators.base.linear import LinearFit
 from ldlkit.estimators.base.rules import FLAG
 from ldlkit.estimators.base.softmax import SoftmaxLinear
 from ldlkit.estimators.baselines.papers import GENG_2016, RAW_FEATURES
+from ldlkit.features.design import Design
 from ldlkit.solvers import Solution, lbfgs
+from ldlkit.solvers.iterative_scaling import iterative_scaling
 from ldlkit.solvers.ridge_penalised import RidgePenalised
 
 
@@ -81,3 +87,65 @@ class SABFGS(SoftmaxLinear):
             return super()._solve(problem, data, start, tol, max_iter)
         objective = partial(problem.evaluate, self._loss(data))
         return lbfgs.minimize(objective, start, tol=tol, max_iter=max_iter)
+
+
+class SAIIS(SABFGS):
+    """The model and objective of `SABFGS`, fitted by improved iterative scaling.
+
+    Both reach the same optimum, and differ only when they are stopped early.
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        "auto" chooses as `SABFGS` does.
+    precondition : bool
+        Whether to work on the principal axes of X and to stretch each step. False gives the
+        paper's steps, which shrink as features are added.
+    standardize, fit_intercept : bool
+    tol : float
+        Stop once eight iterations at the last one's pace would gain less than this share of the
+        objective.
+    max_iter : int
+
+    Attributes
+    ----------
+    coef_ : array (m, d), in the units of X
+    intercept_ : array (m,)
+    alpha_, objective_, n_iter_
+    objective_history_ : array
+        The objective at the start and after each iteration. It never rises.
+    """
+
+    method = Method(
+        "sa-iis",
+        GENG_2016,
+        "To compare with published results; sa-bfgs fits the same model sooner.",
+        SABFGS.method.departures + " Each row's sum of |x| is rounded up by at most a fifth.",
+    )
+    paper_settings: ClassVar[dict[str, Any]] = SABFGS.paper_settings | {"max_iter": 200}
+
+    def _design(self, data: TrainingSet) -> Design:
+        return Design.build(
+            data.X,
+            data.weights,
+            self._scaling(),
+            fit_intercept=self.fit_intercept,
+            rotate=self.precondition,
+            tol=self.tol,
+        )
+
+    def _fit_linear(self, data: TrainingSet) -> LinearFit:
+        start = self._choose_alpha(data)
+        solution = iterative_scaling(
+            self._problem(start.design, data, start.alpha),
+            self._loss(data),
+            data.D * data.weights[:, None],
+            start.parameters,
+            accelerate=self.precondition,
+            tol=self.tol / 8,
+            max_iter=self.max_iter,
+        )
+        self._record(solution)
+        self.alpha_, self.objective_history_ = start.alpha, np.array(solution.history)
+        self.coef_, self.intercept_ = start.design.to_user_units(solution.x)
+        return replace(start, parameters=solution.x)
