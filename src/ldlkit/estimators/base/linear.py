@@ -74,11 +74,18 @@ class RidgePath(LinearScores):
     def _fit_linear(self, data: TrainingSet) -> LinearFit:
         start = self._choose_alpha(data)
         problem = self._problem(start.design, data, start.alpha)
-        solution = self._solve(problem, data, start.parameters, self.tol, self.max_iter)
+        solution = self._solve_final(problem, data, start.parameters)
         self._record(solution)
         self.alpha_ = start.alpha
         self.coef_, self.intercept_ = start.design.to_user_units(solution.x)
         return replace(start, parameters=solution.x)
+
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        """The fit on all rows, which may take more care than those that chose alpha."""
+        return self._solve(problem, data, start, self.tol, self.max_iter)
+
+    def _given_alpha(self) -> float | None:
+        return None if isinstance(self.alpha, str) else float(self.alpha)
 
     def _problem(self, design: Design, data: TrainingSet, alpha: float) -> RidgePenalised:
         return RidgePenalised(design, alpha, data.weights.sum() * self._stiffness(data))
@@ -97,8 +104,8 @@ class RidgePath(LinearScores):
     def _choose_alpha(self, data: TrainingSet) -> LinearFit:
         design = self._design(data)
         zeros = design.zeros(self._n_scores(data))
-        if not isinstance(self.alpha, str):
-            return LinearFit(design, zeros, float(self.alpha))
+        if (given := self._given_alpha()) is not None:
+            return LinearFit(design, zeros, given)
 
         variance = design.variances.sum() / data.X.shape[1] or 1.0
         unit = data.weights.sum() * self._stiffness(data) * variance
