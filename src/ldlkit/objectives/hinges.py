@@ -8,12 +8,6 @@ from ldlkit.objectives.base import KinkedLoss, Loss
 from ldlkit.objectives.distribution import entropy
 
 
-def rounded(t: Array, width: float, least_slope: float) -> tuple[Array, Array]:
-    """Values and slopes of |t| (least slope -1) or of max(t, 0) (least slope 0), as Huber's."""
-    slopes = np.clip(t / max(width, 1e-200), least_slope, 1)
-    return slopes * (t - width / 2 * slopes), slopes
-
-
 def tube(targets: Array, weights: Array, radius: float) -> Loss:
     """The square of how far each row of outputs lies outside a ball around its targets."""
 
@@ -32,31 +26,71 @@ def entropy_weighted_margin(D: Array, weights: Array, strength: float, rho: floa
 
     The lead is the predicted share of the true top label, less the largest other share.
     """
-    error_weights, hinge_weights = weights * entropy(D), weights * strength / rho
-    top = np.arange(len(D)), D.argmax(axis=1)
+    by_label, top = np.ascontiguousarray(D.T), D.argmax(axis=1)
+    strengths = weights * entropy(D), weights * strength / rho
 
     def at(width: float) -> Loss:
         def of_shares(shares: Array) -> tuple[float, Array]:
-            errors, slopes = rounded(shares - D, width, -1)
-            slopes *= error_weights[:, None]
-            # The largest rival is a soft maximum, so that tied rivals are treated alike.
-            rivals = shares.copy(order="F")
-            rivals[top] = -1
-            largest = rivals.max(axis=1)
-            rivals -= largest[:, None]
-            rivals /= max(width, 1e-200)
-            totals = np.exp(np.maximum(rivals, -50, out=rivals), out=rivals).sum(axis=1)
-            lead = shares[top] - largest - width * np.log(totals)
-            shortfalls, pushes = rounded(rho - lead, width, 0)
-            pushes *= hinge_weights
-            rivals *= (pushes / totals)[:, None]
-            slopes += rivals
-            slopes[top] -= pushes
-            return error_weights @ errors.sum(axis=1) + hinge_weights @ shortfalls, slopes
+            predicted, slopes = np.ascontiguousarray(shares.T), np.empty(by_label.shape)
+            settings = float(rho), max(width, 1e-200)
+            value = _error_and_margin(predicted, by_label, top, *strengths, *settings, slopes)
+            return value, slopes.T
 
         return of_shares
 
     return at
+
+
+@compiled
+def _error_and_margin(
+    shares: Array,
+    degrees: Array,
+    top: Array,
+    on_error: Array,
+    on_margin: Array,
+    rho: float,
+    width: float,
+    slopes: Array,
+) -> float:
+    """Arrays are labels x rows. Kinks are Huber-rounded, and so is the maximum over the rivals:
+    it is the largest of q'p + width/2 (1 - q'q) over distributions q, which treats ties alike.
+    """
+    (n_labels, n_rows), steepness, total = shares.shape, 1 / width, 0.0
+    for j in range(n_labels):
+        p, d, slope = shares[j], degrees[j], slopes[j]
+        for i in range(n_rows):
+            sign = min(max((p[i] - d[i]) * steepness, -1.0), 1.0)
+            total += on_error[i] * sign * (p[i] - d[i] - 0.5 * width * sign)
+            slope[i] = on_error[i] * sign
+
+    rivals, gaps = np.empty(n_labels, np.intp), np.empty(n_labels)
+    for i in range(n_rows):
+        y, largest, n_close = top[i], -1.0, 0
+        for j in range(n_labels):
+            largest = max(largest, shares[j, i] if j != y else -1.0)
+        for j in range(n_labels):
+            rivals[n_close], gaps[n_close] = j, (shares[j, i] - largest) * steepness
+            n_close += (j != y) & (gaps[n_close] > -1)
+        level, n_above = -1.0, n_close + 1
+        while n_close:  # q is the projection of the gaps on the simplex (Michelot 1986)
+            count, summed = 0, 0.0
+            for k in range(n_close):
+                count += gaps[k] > level
+                summed += gaps[k] if gaps[k] > level else 0.0
+            if count >= n_above:
+                break
+            level, n_above = (summed - 1) / count, count
+        squares = 0.0
+        for k in range(n_close):
+            gaps[k] = max(gaps[k] - level, 0.0)
+            squares += gaps[k] ** 2
+        shortfall = rho - shares[y, i] + largest + width * (level + (1 + squares) / 2)
+        push = min(max(shortfall * steepness, 0.0), 1.0)
+        total += on_margin[i] * push * (shortfall - 0.5 * width * push)
+        slopes[y, i] -= on_margin[i] * push
+        for k in range(n_close):
+            slopes[rivals[k], i] += on_margin[i] * push * gaps[k]
+    return total
 
 
 def pairwise_hinge(masses: Array) -> KinkedLoss:

@@ -1,14 +1,13 @@
 """Support vector machines: a ridge path in a kernel's features, with C in the place of alpha."""
 
 from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.linear import LinearFit, RidgePath
 from ldlkit.estimators.base.rules import COUNT, Choice, Number
 from ldlkit.estimators.base.training import TrainingSet
 from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.features.design import Design
 from ldlkit.features.kernels import GaussianKernel, Space
-
-_ENOUGH_HELD_OUT = 400
 
 
 class KernelPath(RidgePath):
@@ -31,9 +30,8 @@ class KernelPath(RidgePath):
     n_landmarks: int
     kernel_: GaussianKernel | None
 
-    @property
-    def alpha(self) -> float | str:  # type: ignore[override]
-        return self.C if isinstance(self.C, str) else 1 / self.C
+    def _given_alpha(self) -> float | None:
+        return None if isinstance(self.C, str) else 1 / self.C
 
     def _design(self, data: TrainingSet) -> Design:
         if self.kernel == "linear":
@@ -50,7 +48,7 @@ class KernelPath(RidgePath):
         return self.kernel_.design(data.X, data.weights, tol=self.tol)
 
     def _held_out(self, data: TrainingSet) -> HeldOut:
-        return HeldOut(data, enough=_ENOUGH_HELD_OUT)
+        return quick_folds(data)
 
     def _fit_linear(self, data: TrainingSet) -> LinearFit:
         fit = super()._fit_linear(data)

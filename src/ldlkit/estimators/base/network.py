@@ -9,11 +9,11 @@ from sklearn.utils import check_random_state
 from ldlkit import metrics
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import LinearScores
 from ldlkit.estimators.base.rules import COUNT, FLAG, PENALTY
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.features.design import Design
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.distribution import kl_of_scores
@@ -21,7 +21,7 @@ from ldlkit.objectives.heads import DenseHead, Head
 from ldlkit.simplex import clip, floor_for, softmax
 from ldlkit.solvers.layered import Layered, Network
 
-_ENOUGH_HELD_OUT = 700
+_ROUNDING_ERROR = 1e-10
 
 
 def log_mean(data: TrainingSet) -> Array:
@@ -89,7 +89,7 @@ class HiddenLayer(LinearScores, DistributionLearner):
     def _choose_stages(
         self, design: Design, data: TrainingSet, seed: int, lengths: list[int]
     ) -> int:
-        held_out = HeldOut(data, enough=_ENOUGH_HELD_OUT)
+        held_out = quick_folds(data, enough=2000)
         if not held_out.possible:
             return 0
 
@@ -110,6 +110,8 @@ class HiddenLayer(LinearScores, DistributionLearner):
         network, n_iter = Network(layer, self._head(data, random)), 0
         problem = Layered(design, self._loss(data), self.alpha)
         yield network, n_iter
+        if np.ptp(data.D, axis=0).max() <= _ROUNDING_ERROR:
+            return  # nothing is left to learn, and the solver would chase rounding errors
         for length in lengths:
             network = self._before_stage(network, design, data)
             found = problem.solve(

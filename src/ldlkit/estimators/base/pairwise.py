@@ -56,8 +56,11 @@ class PlattSigmoids:
     offsets: Array
 
     @classmethod
-    def fit(cls, scores: Array, masses: Array) -> Self:
-        """Newton's method on all pairs at once; `masses` is D times the rows' weights."""
+    def fit(cls, scores: Array, masses: Array, slopes: Array | None = None) -> Self:
+        """Newton's method on all pairs at once; `masses` is D times the rows' weights.
+
+        Given `slopes`, only the offsets are fitted.
+        """
         first, second, _ = _pairs(scores.shape[1])
         masses = masses.T * (len(masses) / masses.sum())
         wins, totals = masses[first], masses[first] + masses[second]
@@ -66,7 +69,8 @@ class PlattSigmoids:
         # A weak prior keeps separable pairs finite, and leaves scores of no size unmagnified.
         prior = 1e-2
         won, won_scores = wins.sum(axis=1) + 1e-9, np.einsum("ij,ij->i", wins, f)
-        slopes, offsets = np.zeros(len(f)), np.log(won / (masses[second].sum(axis=1) + 1e-9))
+        free, slopes = slopes is None, np.zeros(len(f)) if slopes is None else slopes
+        offsets = np.log(won / (masses[second].sum(axis=1) + 1e-9))
         for _ in range(_NEWTON_STEPS):
             chances = _sigmoid(slopes[:, None] * f + offsets[:, None])
             expected = totals * chances
@@ -75,7 +79,7 @@ class PlattSigmoids:
             to_offset = expected.sum(axis=1) - won
             flat, cross = bends.sum(axis=1) + prior, np.einsum("ij,ij->i", bends, f)
             steep = np.einsum("ij,ij,ij->i", bends, f, f) + prior - cross**2 / flat
-            change = np.maximum((cross * to_offset / flat - to_slope) / steep, -slopes)
+            change = free * np.maximum((cross * to_offset / flat - to_slope) / steep, -slopes)
             shift = -(to_offset + cross * change) / flat
             damping = 1 / np.maximum(np.abs(shift) / 2, 1)
             slopes, offsets = slopes + damping * change, offsets + damping * shift

@@ -2,9 +2,11 @@
 
 from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import RidgePath
 from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.distribution import kl_of_scores
 from ldlkit.simplex import softmax
@@ -36,6 +38,9 @@ class SoftmaxLinear(RidgePath, DistributionLearner):
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
         return problem.solve(self._loss(data), start, tol=tol, max_iter=max_iter)
+
+    def _held_out(self, data: TrainingSet) -> HeldOut:
+        return quick_folds(data, enough=8000)
 
     def _held_out_loss(self, D: Array, scores: Array) -> Array:
         return kl_of_softmax(D, scores)

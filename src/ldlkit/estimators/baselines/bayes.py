@@ -8,14 +8,14 @@ import numpy as np
 
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, Method, Number, TrainingSet
+from ldlkit.estimators.base import Choice, DistributionLearner, Method, Number, TrainingSet
+from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.softmax import kl_of_softmax
 from ldlkit.estimators.baselines.papers import GENG_2016
 from ldlkit.features.kernels import Space, dense
 from ldlkit.simplex import softmax
 
 _MAX_COVARIANCE_CELLS = 5 * 10**7
-_ENOUGH_HELD_OUT = 400
 _SMOOTHINGS = np.array([1e9, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01])
 
 
@@ -130,7 +130,7 @@ class PTBayes(DistributionLearner):
             yield from gaussians.log_joint(rows[test], smoothings)
 
         self.smoothing_ = float(smoothings[0])
-        if (held_out := HeldOut(data, enough=_ENOUGH_HELD_OUT)).possible:
+        if (held_out := quick_folds(data)).possible:
             self.smoothing_ = held_out.best(kl_of_softmax, held_out.walk(smoothings, path)).setting
 
     def _distribution(self, X: Matrix) -> Array:

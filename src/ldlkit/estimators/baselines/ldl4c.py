@@ -3,13 +3,17 @@
 from typing import Any, ClassVar
 
 from ldlkit._support.types import Array
-from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
+from ldlkit.estimators.base import PENALTY, HeldOut, Method, Number, TrainingSet
+from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.linear import TopLabelRidgePath
 from ldlkit.estimators.baselines.papers import RAW_FEATURES
-from ldlkit.objectives.base import through_softmax
+from ldlkit.objectives.base import KinkedLoss, through_softmax
 from ldlkit.objectives.hinges import entropy_weighted_margin
 from ldlkit.solvers import Solution
 from ldlkit.solvers.ridge_penalised import RidgePenalised
+
+_WIDTH = 0.05
+"""How far kinks are rounded at first, as a part of the mean share."""
 
 
 class LDL4C(TopLabelRidgePath):
@@ -46,7 +50,7 @@ class LDL4C(TopLabelRidgePath):
         "has an intercept is unverified.",
     )
     rules = {"margin_weight": PENALTY, "rho": Number(positive=True, below=1)}
-    search_space = {"margin_weight": [0.01, 0.1, 1.0], "rho": [0.01, 0.1]}
+    search_space = {"margin_weight": [0.1, 1.0, 10.0], "rho": [0.01, 0.1]}
     paper_settings: ClassVar[dict[str, Any]] = RAW_FEATURES | {"rho": 0.01}
     """The paper cross-validates alpha, margin_weight and rho; alpha stays "auto" here."""
 
@@ -54,7 +58,7 @@ class LDL4C(TopLabelRidgePath):
         self,
         alpha: float | str = "auto",
         *,
-        margin_weight: float = 0.1,
+        margin_weight: float = 1.0,
         rho: float = 0.1,
         standardize: bool = True,
         fit_intercept: bool = True,
@@ -69,17 +73,22 @@ class LDL4C(TopLabelRidgePath):
         self.tol = tol
         self.max_iter = max_iter
 
+    def _loss(self, data: TrainingSet) -> KinkedLoss:
+        loss = entropy_weighted_margin(data.D, data.weights, self.margin_weight, self.rho)
+        return lambda width: through_softmax(loss(width / data.n_labels))
+
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
-        loss = entropy_weighted_margin(data.D, data.weights, self.margin_weight, self.rho)
+        return problem.solve(self._loss(data)(_WIDTH), start, tol=tol, max_iter=max_iter)
+
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         return problem.solve_kinked(
-            lambda width: through_softmax(loss(width)),
-            start,
-            width=0.05 / data.n_labels,
-            tol=tol,
-            max_iter=max_iter,
+            self._loss(data), start, width=_WIDTH, tol=self.tol, max_iter=self.max_iter
         )
+
+    def _held_out(self, data: TrainingSet) -> HeldOut:
+        return quick_folds(data)
 
     def _stiffness(self, data: TrainingSet) -> float:
         return (1 + self.margin_weight / self.rho) / data.n_labels

@@ -98,11 +98,14 @@ class LDLSCL(SoftmaxLinear):
     Parameters
     ----------
     alpha : float or "auto"
-        Twice the paper's lambda 1; it also penalises the regression of the codes. "auto" chooses
-        as `SABFGS` does, which to first order has the same best value.
+        Twice the paper's lambda 1. "auto" chooses as `SABFGS` does, which to first order has the
+        same best value.
     alpha_effects : float or "auto"
         Twice the paper's lambda 2. "auto" is the total weight of the rows: the codes grow in
         number with the rows, and under a fixed penalty would come to explain all of D.
+    alpha_regression : float or "auto"
+        The ridge on the regression of the codes; the paper has none. "auto" shrinks it as much
+        as alpha shrinks W.
     locality : float
         The paper's lambda 3.
     n_clusters : int
@@ -122,14 +125,21 @@ class LDLSCL(SoftmaxLinear):
         "Zheng, Jia & Li, Label Distribution Learning by Exploiting Sample Correlations Locally, "
         "AAAI 2018",
         "To compare with published results; its predictor has the form of sa-bfgs.",
-        "L-BFGS on the square roots of the codes replaces gradient steps under a barrier, and "
-        "the regression of the codes has a ridge. The text of the 2018 paper is unverified.",
+        "L-BFGS on the square roots of the codes replaces gradient steps under a barrier. "
+        "By default the regression of the codes has a ridge. The text of the 2018 paper is "
+        "unverified.",
     )
-    rules = {"alpha_effects": AUTO_OR_PENALTY, "locality": PENALTY, "n_clusters": COUNT}
+    rules = {
+        "alpha_effects": AUTO_OR_PENALTY,
+        "alpha_regression": AUTO_OR_PENALTY,
+        "locality": PENALTY,
+        "n_clusters": COUNT,
+    }
     search_space = {"locality": [0.1, 1.0, 10.0], "n_clusters": [3, 6, 12]}
     paper_settings: ClassVar[dict[str, Any]] = RAW_FEATURES | {
         "alpha": 2e-3,
         "alpha_effects": 2e-3,
+        "alpha_regression": 0.0,
         "locality": 1e-3,
         "max_iter": 250,
     }
@@ -139,6 +149,7 @@ class LDLSCL(SoftmaxLinear):
         alpha: float | str = "auto",
         *,
         alpha_effects: float | str = "auto",
+        alpha_regression: float | str = "auto",
         locality: float = 1.0,
         n_clusters: int = 6,
         standardize: bool = True,
@@ -148,6 +159,7 @@ class LDLSCL(SoftmaxLinear):
     ) -> None:
         self.alpha = alpha
         self.alpha_effects = alpha_effects
+        self.alpha_regression = alpha_regression
         self.locality = locality
         self.n_clusters = n_clusters
         self.standardize = standardize
@@ -161,14 +173,19 @@ class LDLSCL(SoftmaxLinear):
         if fit.is_constant:
             return
         linear, limits = self._problem(fit.design, data, fit.alpha), {"max_iter": self.max_iter}
-        penalty = data.weights.sum() if self.alpha_effects == "auto" else float(self.alpha_effects)
+        penalty = _unless_auto(self.alpha_effects, data.weights.sum())
         problem = SampleCodes(linear, data.D, data.weights, self.centres_, penalty, self.locality)
         solution = problem.solve(fit.parameters, tol=self.tol, **limits)
         self._record(solution)
 
         parameters, effects, roots = problem.split(solution.x)
         design = replace(fit.design, fit_intercept=True)
-        regression = RidgePenalised(design, fit.alpha / self._stiffness(data), data.weights.sum())
+        ridge = _unless_auto(self.alpha_regression, fit.alpha / self._stiffness(data))
+        regression = RidgePenalised(design, ridge, data.weights.sum())
         error = squared_error(roots**2 @ effects, data.weights)
         folded = regression.solve(error, design.zeros(data.n_labels), tol=self.tol / 100, **limits)
         self.coef_, self.intercept_ = design.to_user_units(parameters + folded.x)
+
+
+def _unless_auto(setting: float | str, automatic: float) -> float:
+    return automatic if isinstance(setting, str) else setting

@@ -1,6 +1,5 @@
 """The maximum entropy model under its two classic solvers."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import Method, TrainingSet
-from ldlkit.estimators.base.linear import LinearFit
 from ldlkit.estimators.base.rules import FLAG
 from ldlkit.estimators.base.softmax import SoftmaxLinear
 from ldlkit.estimators.baselines.papers import GENG_2016, RAW_FEATURES
@@ -134,18 +132,15 @@ class SAIIS(SABFGS):
             tol=self.tol,
         )
 
-    def _fit_linear(self, data: TrainingSet) -> LinearFit:
-        start = self._choose_alpha(data)
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         solution = iterative_scaling(
-            self._problem(start.design, data, start.alpha),
+            problem,
             self._loss(data),
             data.D * data.weights[:, None],
-            start.parameters,
+            start,
             accelerate=self.precondition,
             tol=self.tol / 8,
             max_iter=self.max_iter,
         )
-        self._record(solution)
-        self.alpha_, self.objective_history_ = start.alpha, np.array(solution.history)
-        self.coef_, self.intercept_ = start.design.to_user_units(solution.x)
-        return replace(start, parameters=solution.x)
+        self.objective_history_ = np.array(solution.history)
+        return solution

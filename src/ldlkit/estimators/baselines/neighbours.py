@@ -7,13 +7,13 @@ import numpy as np
 
 from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base import DistributionLearner, HeldOut, Method, Number, TrainingSet
+from ldlkit.estimators.base import DistributionLearner, Method, Number, TrainingSet
+from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
 from ldlkit.features.kernels import Space
 from ldlkit.features.neighbours import neighbour_means
 from ldlkit.simplex import clip, floor_for
 
-_ENOUGH_HELD_OUT = 400
 _SIZES = np.array([128, 64, 32, 16, 8, 5, 3, 2, 1])
 
 
@@ -77,7 +77,7 @@ class AAKNN(DistributionLearner):
         self.n_neighbors_ = float(size)
 
     def _choose_size(self, data: TrainingSet) -> float:
-        total, held_out = data.weights.sum(), HeldOut(data, enough=_ENOUGH_HELD_OUT)
+        total, held_out = data.weights.sum(), quick_folds(data)
         if not held_out.possible:
             return total
         unit = data.weights.mean() if (data.weights % 1).any() else data.weights.min()

@@ -18,6 +18,7 @@ from ldlkit.solvers import Solution
 from ldlkit.solvers.ridge_penalised import RidgePenalised
 
 _MAX_SCORES = 10**8
+_WIDTH = 0.3
 
 
 class _OneVsOne(KernelPath):
@@ -56,8 +57,12 @@ class _OneVsOne(KernelPath):
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
+        loss = pairwise_hinge(self._masses(data))(_WIDTH)
+        return problem.solve(loss, start, tol=tol, max_iter=max_iter)
+
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         loss = pairwise_hinge(self._masses(data))
-        return problem.solve_kinked(loss, start, width=0.3, tol=tol, max_iter=max_iter)
+        return problem.solve_kinked(loss, start, width=_WIDTH, tol=self.tol, max_iter=self.max_iter)
 
 
 class SVM(_OneVsOne, TopLabelRidgePath):
@@ -126,7 +131,7 @@ class PTSVM(_OneVsOne, DistributionLearner):
     Parameters
     ----------
     C : float or "auto"
-        "auto" chooses by KL on held-out training rows, and fits the sigmoids on those too.
+        "auto" chooses by KL on held-out training rows, which also set the sigmoids' slopes.
     kernel, gamma, n_landmarks, standardize, tol, max_iter
         As in `SVM`.
 
@@ -157,10 +162,11 @@ class PTSVM(_OneVsOne, DistributionLearner):
 
     def _fit(self, data: TrainingSet) -> None:
         fit = self._fit_linear(data)
-        scores, masses = fit.design.scores(fit.parameters), self._masses(data)
+        masses, slopes = self._masses(data), None
         if fit.held_out and fit.held_out_scores is not None and not fit.is_constant:
-            scores, masses = fit.held_out_scores, masses[fit.held_out.rows]
-        self.sigmoids_ = PlattSigmoids.fit(scores, masses)
+            # Only the slopes carry over: a hinge's intercept jumps from one sample to the next.
+            slopes = PlattSigmoids.fit(fit.held_out_scores, masses[fit.held_out.rows]).slopes
+        self.sigmoids_ = PlattSigmoids.fit(fit.design.scores(fit.parameters), masses, slopes)
 
     def _masses(self, data: TrainingSet) -> Array:
         return data.D * (data.n_labels * data.weights[:, None])
