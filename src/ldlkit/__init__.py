@@ -1,6 +1,7 @@
 """Label distribution learning: predict how votes, ratings or shares split over labels."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
@@ -9,12 +10,13 @@ if TYPE_CHECKING:
     from ldlkit.estimators import *  # noqa: F403
     from ldlkit.experiments import *  # noqa: F403
     from ldlkit.explanations import *  # noqa: F403
+    from ldlkit.reports import *  # noqa: F403
     from ldlkit.storage import *  # noqa: F403
     from ldlkit.tables import *  # noqa: F403
 
 # Names resolve on first use, so that `ldlkit --help` does not wait for scikit-learn.
 _MODULES = ("datasets", "margins", "metrics", "plots", "simplex")
-_EXPORTING_PACKAGES = ("estimators", "storage", "tables", "experiments", "explanations")
+_EXPORTING_PACKAGES = ("estimators", "storage", "tables", "experiments", "explanations", "reports")
 
 
 def __getattr__(name: str) -> Any:
@@ -22,7 +24,8 @@ def __getattr__(name: str) -> Any:
         return __dir__()
     if name in _MODULES:
         return import_module(f"ldlkit.{name}")
-    if not name.startswith("_"):
+    # `from ldlkit import tables` asks here first, and must not set off importing everything.
+    if not name.startswith("_") and not find_spec(f"ldlkit.{name}"):
         for package in _EXPORTING_PACKAGES:
             module = import_module(f"ldlkit.{package}")
             if name in module.__all__:

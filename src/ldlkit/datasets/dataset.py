@@ -1,9 +1,11 @@
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from ldlkit._support.types import Array, Data
+from ldlkit.simplex import as_distributions
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +38,11 @@ class Dataset:
     def row_names(self) -> Array:
         """A file's row numbers, the items of a vote table, or else positions."""
         return np.asarray(self.D.index) if hasattr(self.D, "iloc") else np.arange(len(self))
+
+    @cached_property
+    def shares(self) -> Array:
+        """D as an array whose rows sum to one."""
+        return as_distributions(self.D)
 
     def take(self, rows: Array) -> Self:
         def pick(values: Data) -> Data:

@@ -26,6 +26,16 @@ def load_mat(path: PathLike) -> Dataset:
     return Dataset(Path(path).stem, X, as_distributions(D, f"{path}: labels"))
 
 
+def describe(path: PathLike) -> str:
+    """The shapes in a file, without reading its data."""
+    with Path(path).open("rb") as file:
+        try:
+            shapes = {canonical(name): shape for name, shape, _ in _parse(whosmat, file)}
+            return f"{shapes['features'][0]} x {shapes['features'][1]}, {shapes['labels'][1]}"
+        except (ValueError, KeyError):
+            return "unreadable"
+
+
 def read_matrices(path: PathLike, *wanted: str) -> list[Any]:
     """The named numeric matrices, whatever their letter case."""
     with Path(path).open("rb") as file:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
+import ldlkit.review  # noqa: F401 (adds Review to the table of records)
 from ldlkit._support.records import RECORDS
 from ldlkit._support.types import Array
 from ldlkit.estimators.catalogue import MODELS

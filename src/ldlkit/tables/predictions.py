@@ -119,6 +119,16 @@ def read_features(
     return (X.to_numpy() if by_position else X), pd.DataFrame(kept, main.frame.index), notes
 
 
+def position_of(row: str, kept: pd.DataFrame) -> int:
+    """Where a row stands, given its value in the first kept column, or else its number."""
+    names = as_text(kept.iloc[:, 0] if kept.shape[1] else kept.index.to_series()).str.strip()
+    if not (matches := np.flatnonzero(names == row.strip())).size:
+        raise ValueError(
+            f"There is no row {row}. They run from {names.iloc[0]} to {names.iloc[-1]}."
+        )
+    return int(matches[0])
+
+
 def _unseen_levels(model: Any, X: pd.DataFrame) -> list[str]:
     notes = []
     for encoder in encoders_of(model):

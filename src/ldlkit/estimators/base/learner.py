@@ -36,6 +36,7 @@ class Learner(BaseEstimator):
     """A model of how each row's shares split over labels."""
 
     method: ClassVar[Method]
+    task: ClassVar[str]
     rules: ClassVar[dict[str, Rule]] = {}
     search_space: ClassVar[dict[str, list[Any]]] = {}
     """Values worth trying beyond those that the defaults tune by themselves."""
@@ -130,6 +131,8 @@ class Learner(BaseEstimator):
 class DistributionLearner(RegressorMixin, Learner):
     """A regressor whose predictions are distributions."""
 
+    task = "distribution"
+
     def predict(self, X: Data) -> Data:
         """The n x m shares; each row is non-negative and sums to one."""
         return self._named(self._distribution(self._checked(X)), X)
@@ -151,6 +154,8 @@ class DistributionLearner(RegressorMixin, Learner):
 
 class TopLabelLearner(ClassifierMixin, Learner):
     """A classifier that learns from distributions, or from plain class labels."""
+
+    task = "top label"
 
     @property
     def classes_(self) -> Array:

@@ -1,0 +1,84 @@
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import ldlkit
+from ldlkit.cli.options import DataOptions, ModelFile, Report, Text, check_report, with_option_group
+from ldlkit.cli.output import note, show_scores, show_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@with_option_group
+def explain(
+    model_file: ModelFile,
+    options: DataOptions,
+    source: Annotated[
+        Text, Argument(metavar="[DATA]", help="Rows to score, or that hold --row.")
+    ] = None,
+    row: Annotated[
+        Text, Option(help="Explain one row of DATA: its number in a spreadsheet, or its --item.")
+    ] = None,
+    top: Annotated[int, Option(min=1, help="How many features to show.")] = 15,
+    report: Report = None,
+) -> None:
+    """Show which features move which label, or why one row got its prediction."""
+    from ldlkit.estimators.scoring import final_step
+    from ldlkit.tables.predictions import columns_of
+
+    check_report(report, model_file, source, options.join)
+    model = ldlkit.load(model_file)
+    if row is not None:
+        if source is None or report:
+            raise ValueError("--row needs the DATA that holds the row, and writes no report.")
+        _show_row(model, source, options, row, top)
+        return
+
+    columns, data = columns_of(model), None
+    if source is not None:
+        labels = [str(label) for label in final_step(model).label_names_] if columns else []
+        categories = [name for name, kind in columns.items() if kind == "category"]
+        data = options.read(source, labels=labels, features=list(columns), categorical=categories)
+    explanation = ldlkit.explain(model, data)
+    summary = explanation.summary(top)
+    if summary.empty:
+        print("The model uses no feature: it gives every row the same shares.\n")
+    else:
+        where = "" if explanation.is_exact else ", at the average row"
+        count = f"{len(summary)} of {len(explanation.effects)} features"
+        title = f"Percentage points that a step in each feature moves{where} ({count})"
+        show_table(title, summary.columns, summary.to_numpy())
+    if len(importance := explanation.importance.head(top)):
+        rows = [(column, f"{rise:+.4f}") for column, rise in importance.items()]
+        show_table("Permutation importance", ["column", "rise in KL when shuffled"], rows)
+    if data is not None and explanation.review:
+        show_scores(explanation.review.basis, explanation.review.scores)
+    if report:
+        ldlkit.write_report(report, explanation)
+        note(f"Wrote {report}.")
+
+
+def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int) -> None:
+    from ldlkit.tables.formats import ReadOptions
+    from ldlkit.tables.predictions import position_of, read_features
+
+    reading = ReadOptions(options.sheet, options.decimal, options.day_first)
+    keep = [options.item] if options.item else []
+    X, kept, _ = read_features(model, source, keep, reading, options.item, options.join)
+    reasons = ldlkit.explain_row(model, X, position_of(row, kept))
+    labels = reasons.prediction.nlargest(8).index
+    labels = reasons.prediction.index.intersection(labels, sort=False)
+
+    def line(name: str, shares: "pd.Series", style: str, value: str = "") -> list[str]:
+        return [name, value, *(format(100 * share, style) for share in shares[labels])]
+
+    shown = reasons.contributions.head(top)
+    rest = reasons.contributions.iloc[top:].sum() + reasons.remainder
+    lines = [
+        line("an average row", reasons.average, "7.2f"),
+        *(line(name, shares, "+7.2f", reasons.values[name]) for name, shares in shown.iterrows()),
+        line("all else", rest, "+z7.2f"),
+        line("prediction", reasons.prediction, "7.2f"),
+    ]
+    show_table(f"Row {row}, in per cent", ["column", "value", *labels], lines)

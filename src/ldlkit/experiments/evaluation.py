@@ -1,0 +1,129 @@
+"""Scoring one model beside the constant predictor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+
+from ldlkit import metrics
+from ldlkit._support.progress import progress
+from ldlkit._support.types import Array
+from ldlkit.datasets import Dataset
+from ldlkit.estimators.scoring import predict_distribution
+from ldlkit.experiments.fitting import as_estimator, fit_dataset, name_of
+from ldlkit.experiments.splits import k_fold
+from ldlkit.review import Review, Scores
+
+MEASURES = (
+    "kl",
+    "chebyshev",
+    "clark",
+    "canberra",
+    "cosine",
+    "intersection",
+    "sorensen",
+    "zero_one_loss",
+    "error_probability",
+)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The result of `evaluate`."""
+
+    data: Dataset
+    folds: pd.DataFrame
+    """One row for each model and fold, and one column for each measure."""
+    predictions: Array
+    """Each row's shares, from the fold that held it out."""
+    basis: str
+
+    @cached_property
+    def scores(self) -> Scores:
+        """scores[model][measure] holds the "mean" and the "std" over the folds."""
+        return summarise(self.folds)
+
+    @cached_property
+    def review(self) -> Review:
+        return review_of(self.data, self.predictions, self.scores, self.basis)
+
+    def __repr__(self) -> str:
+        return f"{self.basis}\n{self.folds.groupby('model', sort=False).mean().T.round(4)}"
+
+
+def evaluate(
+    model: Any,
+    data: Dataset,
+    *,
+    folds: int = 10,
+    seed: int = 0,
+    measures: Sequence[str] = MEASURES,
+    ties: str = "any",
+    show_progress: bool = False,
+) -> Evaluation:
+    """Cross-validate an estimator, or the model of that name, beside the constant predictor.
+
+    Preparation and tuning happen inside each training fold. Rows of one group share a fold, and
+    weights count in both fitting and scoring. `ties` is passed to `zero_one_loss`.
+    """
+    estimator, splits = as_estimator(model), k_fold(data, folds, seed)
+    measures = [metrics.get(measure).__name__ for measure in measures]
+    predictions = np.empty(data.D.shape)
+    rows: dict[tuple[str, int], dict[str, float]] = {}
+    with progress(f"Evaluating {name_of(estimator)}", len(splits), show_progress) as advance:
+        for fold, (train, test) in enumerate(splits):
+            seen, unseen = data.take(train), data.take(test)
+            fitted = fit_dataset(estimator, seen)
+            predictions[test] = predict_distribution(fitted, unseen.X)
+            scores = scores_beside_trivial(fitted, seen, unseen, predictions[test], measures, ties)
+            rows |= {(name, fold): values for name, values in scores.items()}
+            advance(1)
+    kind = "grouped " * (data.groups is not None)
+    basis = f"{folds}-fold {kind}cross-validation on {len(data):,} rows, seed {seed}."
+    return Evaluation(data, fold_table(rows), predictions, basis)
+
+
+def scores_beside_trivial(
+    model: Any,
+    seen: Dataset,
+    unseen: Dataset,
+    P: Array,
+    measures: Sequence[str] = MEASURES,
+    ties: str = "any",
+) -> dict[str, dict[str, float]]:
+    """Scores of P and of the constant predictor; beside a classifier, of the majority label too."""
+    predictions = {name_of(model): P}
+    for name in ["mean", "majority"] if is_classifier(model) else ["mean"]:
+        trivial = as_estimator(name).fit(np.zeros((len(seen), 1)), seen.shares, seen.weights)
+        predictions[name] = predict_distribution(trivial, np.zeros((len(unseen), 1)))
+    return {name: score(unseen, shares, measures, ties) for name, shares in predictions.items()}
+
+
+def score(data: Dataset, P: Array, measures: Sequence[str], ties: str = "any") -> dict[str, float]:
+    options = {"zero_one_loss": {"ties": ties}}
+    return {
+        name: metrics.get(name)(data.shares, P, sample_weight=data.weights, **options.get(name, {}))
+        for name in measures
+    }
+
+
+def fold_table(rows: dict[tuple[str, int], dict[str, float]]) -> pd.DataFrame:
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["model", "fold"])
+
+
+def summarise(folds: pd.DataFrame) -> Scores:
+    return {
+        str(model): {
+            measure: {"mean": float(values.mean()), "std": float(values.std(ddof=0))}
+            for measure, values in rows.items()
+        }
+        for model, rows in folds.groupby("model", sort=False)
+    }
+
+
+def review_of(data: Dataset, P: Array, scores: Scores, basis: str) -> Review:
+    return Review.of(data.shares, P, data.label_names, data.row_names, scores, basis)

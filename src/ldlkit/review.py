@@ -1,0 +1,67 @@
+"""How predictions compare with the truth, boiled down to what a report shows."""
+
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from ldlkit import metrics
+from ldlkit._support.records import storable
+from ldlkit._support.types import Array
+
+Scores: TypeAlias = dict[str, dict[str, dict[str, float]]]
+"""scores[model][measure] holds "mean" and "std"."""
+
+_MOST_LABELS = 12
+_GRID = 40
+_BINS = 10
+_WORST = 10
+
+
+@storable
+@dataclass(frozen=True)
+class Review:
+    """Its size does not grow with the rows, and it holds no row's features."""
+
+    basis: str
+    """Which rows were scored, as a sentence."""
+    scores: Scores
+    labels: list[str]
+    """The labels that the arrays below cover: at most twelve, those of largest mean share."""
+    limits: Array
+    """The least and the largest share of each label."""
+    counts: Array
+    """For each label, rows counted on a grid of predicted by true share."""
+    calibration: Array
+    """For each label, the mean predicted and true share in each tenth of the predictions."""
+    worst_rows: list[str]
+    worst_kl: Array
+    worst_true: Array
+    worst_predicted: Array
+
+    @classmethod
+    def of(
+        cls, D: Array, P: Array, labels: list[str], rows: Array, scores: Scores, basis: str
+    ) -> Self:
+        errors = metrics.kl.per_row(D, P)
+        worst = np.argsort(-errors, kind="stable")[:_WORST]
+        shown = np.sort(np.argsort(-D.mean(axis=0), kind="stable")[:_MOST_LABELS])
+        limits, counts, calibration = [], [], []
+        for true, predicted in zip(D.T[shown], P.T[shown], strict=True):
+            span = min(true.min(), predicted.min()), max(true.max(), predicted.max()) + 1e-9
+            limits.append(span)
+            counts.append(np.histogram2d(predicted, true, _GRID, [span, span])[0])
+            tenths = np.array_split(np.argsort(predicted), min(_BINS, len(true)))
+            calibration.append([(predicted[part].mean(), true[part].mean()) for part in tenths])
+        return cls(
+            basis,
+            scores,
+            [labels[label] for label in shown],
+            np.array(limits),
+            np.array(counts),
+            np.array(calibration),
+            [str(row) for row in rows[worst]],
+            errors[worst],
+            D[worst][:, shown],
+            P[worst][:, shown],
+        )
