@@ -1,10 +1,14 @@
 import os
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from ldlkit import datasets
+from ldlkit.cli import main
+
+Outcome = namedtuple("Outcome", "status out err")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -24,7 +28,22 @@ def benchmark_set():
 
 @pytest.fixture
 def real_tables():
-    folder = Path(os.environ.get("LDLKIT_TABLES", "absent"))
+    folder = Path(os.environ.get("LDLKIT_TABLES", "absent")).resolve()
     if not folder.is_dir():
         pytest.skip("LDLKIT_TABLES does not name the folder of real tables")
     return folder
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run the command line in this process, inside tmp_path; gives (status, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["ldlkit", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -46,7 +46,8 @@ class Dataset:
 
     def take(self, rows: Array) -> Self:
         def pick(values: Data) -> Data:
-            return None if values is None else getattr(values, "iloc", values)[rows]
+            indexer: Data = getattr(values, "iloc", values)
+            return None if values is None else indexer[rows]
 
         parts = {name: pick(getattr(self, name)) for name in ("X", "D", "weights", "groups")}
         return replace(self, **parts)

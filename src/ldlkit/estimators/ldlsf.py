@@ -180,7 +180,7 @@ class LDLSF(SparseLinear):
     def _fit(self, data: TrainingSet) -> None:
         scaling, quadratic = self._scaled_problem(data)
         penalty = self._choose_penalty(data, scaling, quadratic)
-        limits = {"tol": self.tol, "max_iter": self.max_iter}
+        limits: dict[str, Any] = {"tol": self.tol, "max_iter": self.max_iter}
         if self.nonnegative == "exact":
             design = Design.build(
                 data.X, data.weights, scaling, fit_intercept=self.fit_intercept, rotate=False, tol=0

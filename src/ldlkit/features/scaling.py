@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +26,7 @@ def best_storage(X: Matrix) -> Matrix:
     sample = X[:: max(n_rows // 200, 1)]
     if np.count_nonzero(sample) > _SPARSE_DENSITY * sample.size:
         return X
-    order: str = "F" if X.flags.f_contiguous else "C"
+    order: Literal["C", "F"] = "F" if X.flags.f_contiguous else "C"
     cells = np.flatnonzero((X != 0).ravel(order))  # several times faster than csr_array(X)
     rows, columns = np.unravel_index(cells, X.shape, order)
     return sparse.csr_array((X[rows, columns], (rows, columns)), shape=X.shape)

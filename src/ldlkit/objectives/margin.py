@@ -47,7 +47,7 @@ class MarginLoss:
             degrees,
             self.top,
             self.beta,
-            np.require(self.weights, requirements="CW"),
+            np.require(self.weights, requirements=["C", "W"]),
             (float(self.rho), float(self.insensitive), float(self.margin), float(self.adaptive)),
             width,
             slopes,

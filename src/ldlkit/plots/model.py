@@ -106,8 +106,8 @@ def _against_diagonal(ax: Axes, low: float, high: float) -> Axes:
     ax.plot([low, high], [low, high], color=MUTED, linewidth=1, zorder=0)
     ax.set(xlabel="predicted share", ylabel="true share")
     for axis in ax.xaxis, ax.yaxis:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     return ax
 
 

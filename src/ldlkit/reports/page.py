@@ -37,7 +37,7 @@ def picture(draw: Callable[[Axes], object], width: float, height: float) -> str:
     """A data URL of what `draw` puts on new axes; the size is in inches."""
     figure, svg = Figure((width, height), layout="constrained"), io.BytesIO()
     # Text stays text, and the browser finds a font for any script that Matplotlib's lacks.
-    style = {"svg.fonttype": "none", "svg.hashsalt": "ldlkit", "text.usetex": False}
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "ldlkit", "text.usetex": False}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         draw(figure.subplots())

@@ -72,7 +72,7 @@ class SparseLeastSquares:
         pull = self.quadratic.cross
         if self._weights.any():
             pull = pull - self.quadratic.curvature_times(self._weights)
-        missing = penalty.prox(pull, 1.0).total.any(axis=1)
+        missing = np.abs(penalty.prox(pull, 1.0).total).sum(axis=1) > 0
         missing[self._features] = False
         if missing.any() or drop:
             # Features near the threshold come along, which saves most later rounds.
@@ -151,7 +151,7 @@ def _fista(
         )
         residual = np.linalg.norm(change - stiffness * step)
         earlier = history[len(history) // 2 - 1] if len(history) >= 20 else np.inf
-        gap = min(residual * np.linalg.norm(split.total), abs(earlier - history[-1]))
+        gap = min(float(residual * np.linalg.norm(split.total)), abs(earlier - history[-1]))
         converged = _is_small(gap, tol, history[-1], quadratic)
         if converged or len(history) >= max_iter:
             return SparseSolution(split.total, history, converged, split.specific)

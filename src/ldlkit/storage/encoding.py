@@ -1,7 +1,7 @@
 """Models as JSON and a list of arrays. Classes are looked up by name in fixed tables only."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         state = {name: part for name, part in vars(value).items() if _is_learned(name)}
         parameters = each(value.get_params(deep=False))
         return {"estimator": _NAMES[type(value)], "parameters": parameters, "state": each(state)}
-    if RECORDS.get(type(value).__name__) is type(value):
+    if is_dataclass(value) and RECORDS.get(type(value).__name__) is type(value):
         state = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"record": type(value).__name__, "state": each(state)}
     raise TypeError(

@@ -201,5 +201,7 @@ def _groups(tables: Tables, group: str) -> Array:
     codes, _, _ = Distinct.of(table[group]).categories()
     if codes.min() < 0:
         with table.naming_errors():
-            refuse_cell(table[group], codes.argmin(), "is missing, but every row needs a group.")
+            refuse_cell(
+                table[group], int(codes.argmin()), "is missing, but every row needs a group."
+            )
     return codes

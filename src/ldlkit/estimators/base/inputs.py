@@ -38,7 +38,9 @@ def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
     for row in suspects:
         values = checked[[row]].toarray()[0] if sparse.issparse(checked) else checked[row]
         for column in np.flatnonzero(~np.isfinite(values)):
-            raise ValueError(f"X has {describe(values[column])} in {place(X, row, column)}.")
+            raise ValueError(
+                f"X has {describe(values[column])} in {place(X, int(row), int(column))}."
+            )
     return checked
 
 

@@ -1,0 +1,106 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import ldlkit
+from ldlkit import LDLSF, load, save
+from ldlkit.storage import model_file
+
+STORED = Path(__file__).parent / "data"
+X, D = ldlkit.datasets.make_distributions(40, 3, 3, random_state=0)
+
+
+@pytest.fixture
+def path(tmp_path):
+    save(LDLSF().fit(X, D), tmp_path / "model.ldl")
+    return tmp_path / "model.ldl"
+
+
+def rewrite(path, change, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(members["model.json"])
+    change(manifest, members)
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        for name, content in (members | {"model.json": json.dumps(manifest)}).items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(STORED.glob("format-*/*.ldl")), ids=lambda path: path.stem
+)
+def test_stored_models_of_every_format_still_predict(stored):
+    expected = pd.read_csv(stored.with_suffix(".csv"))
+    model = load(stored)
+    predicted = ldlkit.predict_table(model, stored.with_name("rows.csv"))
+    assert list(predicted) == list(expected)
+    assert_allclose(predicted.iloc[:, :-1], expected.iloc[:, :-1], atol=1e-6)
+    assert ldlkit.explain(model).review.scores["mean"]["kl"]["mean"] > 0
+
+
+def test_the_current_format_has_stored_models():
+    assert list((STORED / f"format-{model_file.FORMAT}").glob("*.ldl"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda manifest, _: manifest.update(format=99), "format 99.*Upgrade"),
+        (lambda manifest, _: manifest.pop("ldlkit"), "not an ldlkit model"),
+        (lambda manifest, _: manifest["model"].update(estimator="os.system"), "'os.system'.*newer"),
+        (lambda manifest, _: manifest["model"]["state"].pop("coef_"), "damaged"),
+        (lambda _, members: members.pop("0.npy"), "damaged"),
+        (lambda _, members: members.update({"0.npy": members["0.npy"][:-3]}), "damaged"),
+        (lambda _, members: members.update(padding=bytes(2**25)), "too large"),
+    ],
+)
+def test_refusals(path, change, message):
+    rewrite(path, change, zipfile.ZIP_DEFLATED)
+    with pytest.raises(ValueError, match=message):
+        load(path)
+
+
+def test_a_cut_off_or_altered_file_is_refused(path):
+    content = path.read_bytes()
+    for damaged in content[:-30], b"", content.replace(b'"n_iter_"', b'"n_itex_"'):
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="cut off, damaged"):
+            load(path)
+
+
+def test_a_pickled_array_is_never_run(path, tmp_path):
+    class Payload:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    np.save(pickled := io.BytesIO(), np.array([Payload()]), allow_pickle=True)
+    rewrite(path, lambda _, members: members.update({"0.npy": pickled.getvalue()}))
+    with pytest.raises(ValueError, match="damaged"):
+        load(path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
+    before = path.read_bytes()
+    with pytest.raises(TypeError, match="StandardScaler"):
+        save(make_pipeline(StandardScaler(), LDLSF()).fit(X, D), path)
+    with pytest.raises(NotFittedError):
+        save(LDLSF(), path)
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(np, "save", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        save(LDLSF(1, 2).fit(X, D), path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
