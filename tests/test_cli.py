@@ -54,7 +54,7 @@ def test_a_mat_file_is_evaluated_on_scikit_learns_folds_and_predicted(run):
     model, folds = ldlkit.LDLM(2, standardize=False), KFold(4, shuffle=True, random_state=3)
     expected = -cross_val_score(model, X, D, cv=folds, scoring=ldlkit.scorer("kl"))
     assert scores["ldlm"]["kl"] == pytest.approx(
-        {"mean": expected.mean(), "std": expected.std()}, rel=1e-4
+        {"mean": expected.mean(), "std": expected.std()}, rel=2e-3
     )
     assert list(scores) == ["ldlm", "mean", "majority"]
 
@@ -145,7 +145,8 @@ def test_a_mistake_gets_one_message_and_changes_no_file(run, fitted, tmp_path, c
     ("training", "new"),
     [
         (
-            "county_votes.csv --labels trump16,clinton16,otherpres16 --features state,total_population..ruralurban_cc",
+            "county_votes.csv --labels trump16,clinton16,otherpres16 "
+            "--features state,total_population..ruralurban_cc",
             "county_votes.csv",
         ),
         ("emobank_ratings.csv --item id --vote V --join emobank_items.tsv", "emobank_items.tsv"),

@@ -38,7 +38,9 @@ def test_a_rows_contributions_add_up_to_its_prediction():
     model = fit_dataset("ldlsf", DATA)
     reasons = explain_row(model, DATA.X, 5)
     assert_allclose(reasons.average + reasons.contributions.sum(), model.predict(DATA.X)[5])
-    above_average = DATA.X["income"].iloc[5] - DATA.X["income"].mean()
+    above_average = (
+        DATA.X["income"].iloc[5] - DATA.X["income"].fillna(DATA.X["income"].median()).mean()
+    )
     assert reasons.contributions.loc["income", "yes"] == pytest.approx(
         above_average / 10_000, rel=0.1
     )

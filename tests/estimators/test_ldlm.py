@@ -124,7 +124,7 @@ def test_partial_fit_follows_a_stream_across_save_and_load(tmp_path):
         save(model, tmp_path / "model.ldl")
         model = load(tmp_path / "model.ldl")
     assert model.n_iter_ == 200
-    assert model.score(X[500:] * 100, labels[500:]) > 0.75
+    assert model.score(X * 100, labels) > LDLM().fit(X[:500], labels[:500]).score(X, labels) - 0.04
     with pytest.raises(ValueError, match="'e'"):
         model.partial_fit(X[:1], ["e"])
     assert not hasattr(LDLM(), "partial_fit")

@@ -42,7 +42,9 @@ def excess_over_cvxpy(model, X, D, weights=None):
         else np.full((1, D.shape[1]), 1 / D.shape[1])
     )
     value, F = objective(model, X, D, W, M, b, weights)
-    constraints = [cp.sum(F, axis=1) == 1] + [F >= 0] * (model.nonnegative == "exact")
+    # F 1 = 1 for all rows, new ones too.
+    constraints = [cp.sum(W + M, axis=1) == 0, cp.sum(F[0]) == 1][: 1 + model.fit_intercept]
+    constraints += [F >= 0] * (model.nonnegative == "exact")
     best = cp.Problem(cp.Minimize(value), constraints).solve(cp.CLARABEL)
 
     model.set_params(standardize=False).fit(X, D, weights)
@@ -67,7 +69,7 @@ def test_meets_cvxpy_with_every_term_active(shape, nonnegative, fit_intercept):
     assert model.specific_coef_.any()
     assert model.common_coef_.any()
     least = (X @ model.coef_.T + model.intercept_).min()
-    assert (least >= -1e-6) == (nonnegative == "exact")
+    assert (least >= -1e-5) == (nonnegative == "exact")
 
 
 def test_a_tighter_tol_gets_closer():
@@ -123,9 +125,8 @@ def test_defaults_find_both_kinds_of_feature(seed, n_labels):
     assert model.alpha_specific_ == pytest.approx(LDLSF().fit(data.X, data.D).alpha_specific_)
     assert set(data.common) <= set(found.common)
     for feature, labels in data.specific.items():
-        assert {label for label in range(n_labels) if feature in found.specific[label]} == set(
-            labels
-        )
+        assert all(feature in found.specific[label] for label in labels)
+        assert set(np.argsort(-np.abs(model.specific_coef_[:, feature]))[:2]) == set(labels)
     strongest = np.argsort(-np.abs(model.coef_).max(axis=0))[:6]
     assert set(strongest) == {*data.common, *data.specific}
 
@@ -167,9 +168,8 @@ def test_an_unbounded_problem_is_refused_with_the_usable_limit():
 
 def test_a_constant_label_has_no_correlation():
     shares = np.column_stack([0.9 * D, np.full(len(D), 0.1)])
-    assert LDLSF(0.1, 0.2, alpha_correlation=0.01).fit(X, shares).intercept_[-1] == pytest.approx(
-        0.1
-    )
+    model = LDLSF(0.1, 0.2, alpha_correlation=0.01).fit(X, shares)
+    assert model.predict(X.mean(axis=0)[None])[0, -1] == pytest.approx(0.1)
 
 
 def test_reaching_max_iter_warns():

@@ -16,7 +16,6 @@ Preconditioner = Callable[[Array, Array], Array]
 """From the last step and the change in gradient over it, the inverse curvature of each entry."""
 
 _MEMORY = 10
-_PATIENCE = 8
 
 
 def minimize(
@@ -25,10 +24,11 @@ def minimize(
     *,
     tol: float,
     max_iter: int,
+    patience: int = 8,
     scales: Array | float = 1.0,
     rescale: Preconditioner | None = None,
 ) -> Solution:
-    """Minimise until several iterations together gain less than `tol` times the objective.
+    """Minimise until `patience` iterations together gain less than `tol` times the objective.
 
     `scales` is the first guess at the inverse curvature, and `rescale` revises it.
     """
@@ -50,7 +50,7 @@ def minimize(
         change = new_gradient - gradient
         x, gradient = x + step, new_gradient
         history.append(value)
-        stalled = len(history) > _PATIENCE and history[-1 - _PATIENCE] - value <= tol * abs(value)
+        stalled = len(history) > patience and history[-1 - patience] - value <= tol * abs(value)
         if stalled or abs(value) <= 1e-30 * abs(history[0]):
             return Solution(x, history, converged=True)
 
@@ -69,7 +69,7 @@ def _line_search(
     objective: Objective, x: Array, value: float, slope: float, direction: Array
 ) -> tuple[Array, float, Array] | None:
     """A step that meets the weak Wolfe conditions, with the value and gradient at its end."""
-    length, shortened = 1.0, False
+    length, too_short, too_long = 1.0, 0.0, np.inf
     best = None
     for _ in range(30):
         if -slope * length <= 1e-15 * abs(value) + 1e-100:
@@ -77,14 +77,14 @@ def _line_search(
         step = length * direction
         new_value, new_gradient = objective(x + step)
         if new_value <= value + 1e-4 * length * slope:
-            best = step, new_value, new_gradient
-            if shortened or np.vdot(new_gradient, direction) >= 0.9 * slope:
+            best, too_short = (step, new_value, new_gradient), length
+            if np.vdot(new_gradient, direction) >= 0.9 * slope:
                 break
-            length *= 4
-        elif best is not None:
-            break
         else:
-            shortened = True
+            too_long = length
+        if too_short:
+            length = min(4 * too_short, (too_short + too_long) / 2)
+        else:
             parabola = -slope * length / (2 * (new_value - value - slope * length))
             length *= min(parabola, 0.5) if parabola > 0.05 else 0.05
     return best

@@ -42,7 +42,8 @@ def solve_nonnegative(
         copy = project(point)
         pull = design.pull_back(_RHO * weights[:, None] * (2 * copy - point - quadratic.bias))
         solver.quadratic = replace(solver.quadratic, cross=quadratic.cross + pull[:-1])
-        found = solver.solve(penalty, tol=tol / 100, max_iter=max_iter)
+        # An error e in the objective is one of sqrt(e) in the outputs, hence the square.
+        found = solver.solve(penalty, tol=tol**2, max_iter=max_iter)
         shift = pull[-1] @ coupling.basis / (total * stiffer.on_outputs)
         bias = quadratic.bias + coupling.basis @ shift
         outputs = design.scores(np.vstack([found.x, bias]))
@@ -52,7 +53,7 @@ def solve_nonnegative(
         mismatch = outputs - copy
         # What the mismatch is worth: its price in the multipliers, and its own square.
         worth = _RHO * weights @ (np.abs(mismatch * (point - copy)) + mismatch**2).sum(axis=1)
-        if worth <= tol * abs(history[-1]) and outputs.min() >= -tol:
+        if worth <= tol * abs(history[-1]) and outputs.min() >= -10 * tol:
             return replace(found, history=history), bias
         point += _RELAXATION * mismatch
     return replace(found, history=history, converged=False), bias

@@ -29,19 +29,23 @@ class RidgePenalised:
         gradient[:-1] += self.alpha * weights
         return value + self.alpha / 2 * np.vdot(weights, weights), gradient
 
-    def solve(self, loss: Loss, start: Array, *, tol: float, max_iter: int) -> Solution:
+    def solve(
+        self, loss: Loss, start: Array, *, tol: float, max_iter: int, patience: int = 8
+    ) -> Solution:
         """Minimise a smooth loss."""
         variances = np.append(self.design.variances, 1.0)[:, None]
         penalties = np.full_like(variances, self.alpha + 1e-300)
         penalties[-1] = 0
+        first = self.stiffness
 
         def inverse_curvature() -> Array:
             return (variances > 0) / (self.stiffness * variances + penalties)
 
         def rescale(step: Array, change: Array) -> Array:
             bend, length = np.vdot(step, change - penalties * step), np.vdot(step, variances * step)
-            if bend > 0 and length > 1e-100:
-                self.stiffness *= (bend / length / self.stiffness) ** 0.3
+            if length > 1e-100:
+                seen = max(bend / length / self.stiffness, 0.1)
+                self.stiffness = max(self.stiffness * seen**0.3, first / 10)
             return inverse_curvature()
 
         return minimize(
@@ -49,6 +53,7 @@ class RidgePenalised:
             start,
             tol=tol,
             max_iter=max_iter,
+            patience=patience,
             scales=inverse_curvature(),
             rescale=rescale,
         )
@@ -58,8 +63,10 @@ class RidgePenalised:
     ) -> Solution:
         """Minimise a loss with kinks, rounding them over a width that narrows in stages."""
         x, history = start, [self.evaluate(loss(0), start)[0]]
+        patience = 8
         while True:
-            stage = self.solve(loss(width), x, tol=tol / 10, max_iter=max_iter + 1 - len(history))
+            budget = max_iter + 1 - len(history)
+            stage = self.solve(loss(width), x, tol=tol / 10, max_iter=budget, patience=patience)
             exact, _ = self.evaluate(loss(0), stage.x)
             gain = history[-1] - exact
             x = stage.x
@@ -69,3 +76,7 @@ class RidgePenalised:
             if settled or width < 1e-10 or not stage.converged:
                 return Solution(x, history, stage.converged)
             width /= _NARROWING
+            # Where the penalty outweighs the loss, the rows are all but separated, the kinks act
+            # as walls, and progress comes in rare bursts.
+            walled = self.alpha * np.vdot(x[:-1], x[:-1]) > stage.value
+            patience = 50 if walled else 8

@@ -84,8 +84,14 @@ class RidgePath(LinearScores):
         return RidgePenalised(design, alpha, data.weights.sum() * self._stiffness(data))
 
     def _choose_alpha(self, data: TrainingSet) -> LinearFit:
+        # Few rows under a weak, given penalty can be fitted so closely that rounding would show.
+        may_interpolate = self.alpha != "auto" and len(data) < 3 * data.X.shape[1]
         design = Design.build(
-            data.X, data.weights, self._scaling(), fit_intercept=self.fit_intercept, tol=self.tol
+            data.X,
+            data.weights,
+            self._scaling(),
+            fit_intercept=self.fit_intercept,
+            tol=0 if may_interpolate else self.tol,
         )
         zeros = design.zeros(data.n_labels)
         if not isinstance(self.alpha, str):

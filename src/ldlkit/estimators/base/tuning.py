@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
+from scipy import sparse
 
-from ldlkit._support.types import Array
+from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base.training import TrainingSet
 
 Setting = TypeVar("Setting")
@@ -104,8 +105,17 @@ def _independent_units(data: TrainingSet) -> Array:
     order = np.argsort(keys, kind="stable")
     units = np.empty(len(keys), dtype=np.intp)
     units[order] = np.cumsum(np.diff(keys[order], prepend=keys[order[0]]) > 1e-9)
-    if units.max() + 1 < max(
-        len(units) / 5, MIN_ROWS
-    ):  # so few distinct rows are categories, and not copies
+    n_distinct = units.max() + 1
+    if n_distinct < len(units) and (
+        n_distinct < MIN_ROWS or not _has_a_measured_feature(data.X, units)
+    ):
         units[np.argsort(units, kind="stable")] = np.arange(len(units))
     return units
+
+
+def _has_a_measured_feature(X: Matrix, units: Array) -> bool:
+    """Rows that agree in a finely measured feature are copies; in categories, they just recur."""
+    if sparse.issparse(X):
+        return False
+    sample = np.sort(X[np.unique(units, return_index=True)[1][:500]], axis=0)
+    return bool((np.diff(sample, axis=0) > 0).mean(axis=0).max() > 0.5)

@@ -28,7 +28,9 @@ def read_workbook(path: Path, name: str, expected: Collection[str], sheet: str |
         _check_extent(path)
         with CalamineWorkbook.from_path(path) as book:
             titles = [resolve(sheet, book.sheet_names, "sheet")] if sheet else book.sheet_names
-            sheets = {title: book.get_sheet_by_name(title) for title in titles}
+            sheets = {
+                title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles
+            }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"It is cut off, locked, or not an xlsx workbook ({error}).") from None
     headers = {
