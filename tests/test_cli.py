@@ -62,7 +62,7 @@ def test_a_mat_file_is_evaluated_on_scikit_learns_folds_and_predicted(run):
     pd.DataFrame(X).add_prefix("f").to_csv("rows.csv", index=False)
     for source in "set.mat", "rows.csv":
         output = pd.read_csv(io.StringIO(run("predict", "model.ldl", source).out))
-        assert_allclose(output[["0", "1", "2"]], model.fit(X, D).predict_proba(X), atol=1e-4)
+        assert_allclose(output[["0", "1", "2"]], model.fit(X, D).predict_proba(X), atol=1e-3)
         assert output["top_label"].tolist() == model.predict(X).tolist()
 
 

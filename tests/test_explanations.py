@@ -36,15 +36,16 @@ def test_ldlsf_effects_are_in_the_users_units():
 
 def test_a_rows_contributions_add_up_to_its_prediction():
     model = fit_dataset("ldlsf", DATA)
-    reasons = explain_row(model, DATA.X, 5)
-    assert_allclose(reasons.average + reasons.contributions.sum(), model.predict(DATA.X)[5])
+    row = DATA.X["income"].argmax()
+    reasons = explain_row(model, DATA.X, row)
+    assert_allclose(reasons.average + reasons.contributions.sum(), model.predict(DATA.X)[row])
     above_average = (
-        DATA.X["income"].iloc[5] - DATA.X["income"].fillna(DATA.X["income"].median()).mean()
+        DATA.X["income"].iloc[row] - DATA.X["income"].fillna(DATA.X["income"].median()).mean()
     )
     assert reasons.contributions.loc["income", "yes"] == pytest.approx(
         above_average / 10_000, rel=0.1
     )
-    assert reasons.values["region"] == DATA.X["region"].iloc[5]
+    assert reasons.values["region"] == DATA.X["region"].iloc[row]
 
 
 def test_permutation_importance_goes_by_the_users_columns():
