@@ -74,34 +74,47 @@ class RidgePath(LinearScores):
     def _fit_linear(self, data: TrainingSet) -> LinearFit:
         start = self._choose_alpha(data)
         problem = self._problem(start.design, data, start.alpha)
-        solution = self._solve(problem, data, start.parameters, self.tol, self.max_iter)
+        solution = self._solve_final(problem, data, start.parameters)
         self._record(solution)
         self.alpha_ = start.alpha
         self.coef_, self.intercept_ = start.design.to_user_units(solution.x)
         return replace(start, parameters=solution.x)
 
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        """The fit on all rows, which may take more care than those that chose alpha."""
+        return self._solve(problem, data, start, self.tol, self.max_iter)
+
+    def _given_alpha(self) -> float | None:
+        return None if isinstance(self.alpha, str) else float(self.alpha)
+
     def _problem(self, design: Design, data: TrainingSet, alpha: float) -> RidgePenalised:
         return RidgePenalised(design, alpha, data.weights.sum() * self._stiffness(data))
 
-    def _choose_alpha(self, data: TrainingSet) -> LinearFit:
+    def _design(self, data: TrainingSet) -> Design:
         # Few rows under a weak, given penalty can be fitted so closely that rounding would show.
-        may_interpolate = self.alpha != "auto" and len(data) < 3 * data.X.shape[1]
-        design = Design.build(
-            data.X,
-            data.weights,
-            self._scaling(),
-            fit_intercept=self.fit_intercept,
-            tol=0 if may_interpolate else self.tol,
+        may_interpolate = self._given_alpha() is not None and len(data) < 3 * data.X.shape[1]
+        tol = 0 if may_interpolate else self.tol
+        return Design.build(
+            data.X, data.weights, self._scaling(), fit_intercept=self.fit_intercept, tol=tol
         )
-        zeros = design.zeros(data.n_labels)
-        if not isinstance(self.alpha, str):
-            return LinearFit(design, zeros, float(self.alpha))
+
+    def _n_scores(self, data: TrainingSet) -> int:
+        return data.n_labels
+
+    def _held_out(self, data: TrainingSet) -> HeldOut:
+        return HeldOut(data)
+
+    def _choose_alpha(self, data: TrainingSet) -> LinearFit:
+        design = self._design(data)
+        zeros = design.zeros(self._n_scores(data))
+        if (given := self._given_alpha()) is not None:
+            return LinearFit(design, zeros, given)
 
         variance = design.variances.sum() / data.X.shape[1] or 1.0
         unit = data.weights.sum() * self._stiffness(data) * variance
         strongest = 1.5 + max(np.ceil(np.log10(data.X.shape[1] / len(data)) * 2) / 2, 0)
         alphas = unit * np.append(_CONSTANT_MODEL, 10 ** np.arange(strongest, -4.1, -0.5))
-        held_out = HeldOut(data)
+        held_out = self._held_out(data)
         if not held_out.possible:
             return LinearFit(design, zeros, alphas[0], is_constant=True)
 
