@@ -1,9 +1,11 @@
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from ldlkit._support.types import Array, Data
+from ldlkit.simplex import as_distributions
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,9 +39,15 @@ class Dataset:
         """A file's row numbers, the items of a vote table, or else positions."""
         return np.asarray(self.D.index) if hasattr(self.D, "iloc") else np.arange(len(self))
 
+    @cached_property
+    def shares(self) -> Array:
+        """D as an array whose rows sum to one."""
+        return as_distributions(self.D)
+
     def take(self, rows: Array) -> Self:
         def pick(values: Data) -> Data:
-            return None if values is None else getattr(values, "iloc", values)[rows]
+            indexer: Data = getattr(values, "iloc", values)
+            return None if values is None else indexer[rows]
 
         parts = {name: pick(getattr(self, name)) for name in ("X", "D", "weights", "groups")}
         return replace(self, **parts)
