@@ -18,6 +18,18 @@ from ldlkit.estimators.baselines import (
     PTBayes,
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
+from ldlkit.estimators.later import (
+    BCPNN,
+    LDLDPA,
+    LDLHR,
+    LDLLC,
+    LDLLCLR,
+    LDLLDM,
+    LDLLRR,
+    RKNNLDL,
+    DeltaLDL,
+    DuoLDL,
+)
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer
@@ -25,21 +37,31 @@ from ldlkit.estimators.scoring import predict_distribution, scorer
 __all__ = [
     "AABP",
     "AAKNN",
+    "BCPNN",
     "CPNN",
     "EDLLRL",
     "LDL4C",
+    "LDLDPA",
     "LDLF",
+    "LDLHR",
+    "LDLLC",
+    "LDLLCLR",
+    "LDLLDM",
+    "LDLLRR",
     "LDLM",
     "LDLSCL",
     "LDLSF",
     "LDLSVR",
     "LLSFLDL",
     "PTSVM",
+    "RKNNLDL",
     "SABFGS",
     "SAIIS",
     "SVM",
     "SVR",
     "SVRM",
+    "DeltaLDL",
+    "DuoLDL",
     "MajorityLabel",
     "MeanDistribution",
     "PTBayes",

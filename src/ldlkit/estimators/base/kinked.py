@@ -1,0 +1,40 @@
+"""Softmax classifiers whose loss has kinks."""
+
+from ldlkit._support.types import Array
+from ldlkit.estimators.base.folds import quick_folds
+from ldlkit.estimators.base.linear import TopLabelRidgePath
+from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.estimators.base.tuning import HeldOut
+from ldlkit.objectives.base import KinkedLoss, through_softmax
+from ldlkit.solvers import Solution
+from ldlkit.solvers.ridge_penalised import RidgePenalised
+
+_WIDTH = 0.05
+"""How far kinks are rounded at first, as a part of the mean share."""
+
+
+class KinkedSoftmax(TopLabelRidgePath):
+    """Minimises a loss of softmax(XW + b) plus alpha/2 ||W||^2.
+
+    Tuning leaves the kinks rounded; the final fit sharpens them in stages.
+    """
+
+    def _loss_of_shares(self, data: TrainingSet) -> KinkedLoss:
+        raise NotImplementedError
+
+    def _loss(self, data: TrainingSet) -> KinkedLoss:
+        loss = self._loss_of_shares(data)
+        return lambda width: through_softmax(loss(width / data.n_labels))
+
+    def _solve(
+        self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
+    ) -> Solution:
+        return problem.solve(self._loss(data)(_WIDTH), start, tol=tol, max_iter=max_iter)
+
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        return problem.solve_kinked(
+            self._loss(data), start, width=_WIDTH, tol=self.tol, max_iter=self.max_iter
+        )
+
+    def _held_out(self, data: TrainingSet) -> HeldOut:
+        return quick_folds(data)

@@ -1,0 +1,158 @@
+"""The nearest rows' mean, corrected by a kernel model."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base import PENALTY, HeldOut, Method, Number, TrainingSet
+from ldlkit.estimators.base.folds import quick_folds
+from ldlkit.estimators.base.rules import COUNT
+from ldlkit.estimators.base.softmax import SoftmaxLinear
+from ldlkit.features.design import Design
+from ldlkit.features.graphs import averaging_graph, nearest_others, number_copies
+from ldlkit.features.kernels import GaussianKernel, Space
+from ldlkit.features.neighbours import nearest_rows
+from ldlkit.objectives.base import Loss, through_softmax
+from ldlkit.objectives.distribution import squared_error
+from ldlkit.objectives.mixture import NeighbourMixture
+from ldlkit.simplex import clip, floor_for, softmax
+
+
+class RKNNLDL(SoftmaxLinear):
+    """Mixes the neighbours' mean A with a Gaussian kernel model: P = r A + (1 - r) softmax(KW + b).
+
+    Each training row has its own r from 0 to 1, and a new row takes its neighbours' mean. With Z
+    the matrix that averages over neighbours, it minimises::
+
+        1/2 ||P - D||^2 + alpha/2 ||W||_K^2 + smoothness/2 ||P - ZP||^2
+        + alpha_mixing s/2 ||r - mixing||^2
+
+    s is the mean of ||A_i - D_i||^2. The model holds the training rows, and so does its file.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        Copies of a row count as one heavier neighbour, and no row is its own.
+    alpha : float or "auto"
+        "auto" chooses by squared error on held-out training rows, with every r at `mixing`.
+    mixing : float below 1
+    alpha_mixing : float
+        At 0 each r is free, and fits its row's noise.
+    smoothness : float
+    n_landmarks, standardize, tol, max_iter
+        As in `LDLSVR`.
+
+    Attributes
+    ----------
+    rows_, distributions_, weights_, mixing_
+        The distinct training rows in the coordinates of `kernel_`, with their r.
+    dual_coef_, intercept_ : arrays (m, landmarks) and (m,)
+    floor_, alpha_, objective_, n_iter_
+    """
+
+    method = Method(
+        "rknn-ldl",
+        "Wang, Feng, Lv & Geng, Residual k-Nearest Neighbors Label Distribution Learning, "
+        "Pattern Recognition 2025",
+        "aa-knn does well, and a smooth correction may do better.",
+        "No row is its own neighbour, the kernel has landmarks and a width fixed in training, "
+        "and each row's mixing is restrained and solved in closed form. Follows the model in "
+        "PyLDL, with fixed weights on the neighbours; the paper's objective and settings are "
+        "unverified.",
+    )
+    rules = {
+        "n_neighbors": COUNT,
+        "mixing": Number(below=1),
+        "alpha_mixing": PENALTY,
+        "smoothness": PENALTY,
+        "n_landmarks": COUNT,
+    }
+    search_space = {"n_neighbors": [5, 10, 20, 40], "mixing": [0.25, 0.5, 0.75]}
+    fit_intercept = True
+
+    def __init__(
+        self,
+        n_neighbors: int = 20,
+        *,
+        alpha: float | str = "auto",
+        mixing: float = 0.5,
+        alpha_mixing: float = 10.0,
+        smoothness: float = 1e-3,
+        n_landmarks: int = 300,
+        standardize: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.alpha = alpha
+        self.mixing = mixing
+        self.alpha_mixing = alpha_mixing
+        self.smoothness = smoothness
+        self.n_landmarks = n_landmarks
+        self.standardize = standardize
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _fit(self, data: TrainingSet) -> None:
+        space = Space.of(data.X, data.spread, self.standardize)
+        self.kernel_ = GaussianKernel.of(data.X, space, self.n_landmarks)
+        data = _with_copies_merged(data, space)
+        self.rows_, self.distributions_, self.weights_ = space.place(data.X), data.D, data.weights
+        self.floor_ = floor_for(data.mean)
+
+        graph = averaging_graph(nearest_others(self.rows_, self.n_neighbors), data.weights)
+        means, rest = graph @ data.D, 1 - self.mixing
+        # While every r is the same, the kernel model simply fits what the neighbours leave over.
+        left_over = np.asfortranarray(data.D - self.mixing * means) / rest
+        residual = replace(data, D=left_over, weights=data.weights * rest**2)
+        start = self._choose_alpha(residual)
+
+        error = np.average(((means - data.D) ** 2).sum(axis=1), weights=data.weights)
+        restraint = self.alpha_mixing * error + 1e-12
+        loss = NeighbourMixture(
+            data.D, data.weights, graph, self.mixing, restraint, self.smoothness
+        )
+        solution = self._problem(start.design, residual, start.alpha).solve(
+            through_softmax(loss), start.parameters, tol=self.tol, max_iter=self.max_iter
+        )
+        self._record(solution)
+        self.alpha_ = start.alpha
+        self.mixing_ = loss.best_mixing(softmax(start.design.scores(solution.x)))
+        self.dual_coef_, self.intercept_ = start.design.to_user_units(solution.x)
+
+    def _design(self, data: TrainingSet) -> Design:
+        return self.kernel_.design(data.X, data.weights, tol=self.tol)
+
+    def _loss(self, data: TrainingSet) -> Loss:
+        return through_softmax(squared_error(data.D, data.weights))
+
+    def _stiffness(self, data: TrainingSet) -> float:
+        return 1 / data.n_labels**2
+
+    def _held_out(self, data: TrainingSet) -> HeldOut:
+        return quick_folds(data)
+
+    def _held_out_loss(self, D: Array, scores: Array) -> Array:
+        return ((softmax(scores) - D) ** 2).sum(axis=1)
+
+    def _scores(self, X: Matrix) -> Array:
+        return self.kernel_.times(X, self.dual_coef_.T) + self.intercept_
+
+    def _distribution(self, X: Matrix) -> Array:
+        count = min(self.n_neighbors, len(self.weights_))
+        near = nearest_rows(self.kernel_.space.place(X), self.rows_, count)
+        graph = averaging_graph(near, self.weights_)
+        mixing = (graph @ self.mixing_)[:, None]
+        mixed = mixing * (graph @ self.distributions_) + (1 - mixing) * super()._distribution(X)
+        return clip(mixed, self.floor_)
+
+
+def _with_copies_merged(data: TrainingSet, space: Space) -> TrainingSet:
+    """One row for each distinct row of features, with the copies' total weight and mean D."""
+    first, kinds = number_copies(space.place(data.X))
+    members = sparse.csr_array((data.weights, (kinds, np.arange(len(data)))))
+    weights = members.sum(axis=1)
+    D = np.asfortranarray(members @ data.D / weights[:, None])
+    return replace(data.take(first), D=D, weights=weights)
