@@ -2,7 +2,8 @@
 
     python benchmarks/baselines.py [MODEL ...] [--sets SJAFFE,Emotion6]
 
-Times are of `fit`. Quality is on the first of ten folds: KL, or 0/1 loss for a classifier.
+Times are of `fit`; "untuned" is given the setting that tuning chose. Losses are on the first of
+ten folds: KL, or 0/1 loss for a classifier.
 """
 
 import argparse
@@ -11,7 +12,7 @@ from functools import partial
 
 import numpy as np
 from harness import PeerFit, PyLDL, Table, first_fold, problem, timed
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -54,27 +55,36 @@ def quality(model, D, P):
     return measure(D, clip(P, 1e-300)) if np.isfinite(P).all() else np.inf
 
 
+def untuned(model):
+    """The same model with the settings that tuning chose."""
+    automatic = [name for name, value in model.get_params().items() if value == "auto"]
+    chosen = {name: getattr(model, f"{name}_", None) for name in automatic}
+    chosen = {name: value for name, value in chosen.items() if np.isscalar(value)}
+    whole = {name: int(value) for name, value in chosen.items() if name.startswith("n_")}
+    return clone(model).set_params(**chosen | whole) if chosen else None
+
+
 def compare(name, X, D, X_test, D_test, pyldl):
     """The cells of one row."""
     model, peer = create(name), PEERS[name]
     create(name).fit(X[:40, :3], D[:40])  # compile
     seconds, _ = timed(partial(model.fit, X, D), budget=0.3)
+    fixed = untuned(model)
+    times = seconds, timed(partial(fixed.fit, X, D), budget=0.1)[0] if fixed else ""
     trivial = create("majority" if is_classifier(model) else "mean").fit(X, D)
-    constant, ours = (
-        quality(model, D_test, predict_distribution(m, X_test)) for m in (trivial, model)
-    )
+    losses = [quality(model, D_test, predict_distribution(m, X_test)) for m in (trivial, model)]
     if peer is None:
-        return "none", seconds, "", "", constant, ours, "", ""
+        return "none", *times, "", "", *losses, "", ""
     if callable(peer):
         peer, fit = peer.__name__, peer(X, D, X_test)
     else:
         fit = pyldl.fit(peer, X, D, X_test, cap=PEER_SECONDS)
     speed_up = fit.seconds / seconds
     if fit.predictions is None:
-        return peer, seconds, f">{fit.seconds:.3g}", f">{speed_up:.0f}", constant, ours, fit.error, ""
+        return peer, *times, f">{fit.seconds:.3g}", f">{speed_up:.0f}", *losses, fit.error, ""
     theirs = quality(model, D_test, fit.predictions)
-    misses = ["time"] * (speed_up < 2) + ["quality"] * (ours > theirs)
-    return peer, seconds, fit.seconds, speed_up, constant, ours, theirs, ", ".join(misses)
+    misses = ["time"] * (speed_up < 2) + ["quality"] * (losses[1] > theirs)
+    return peer, *times, fit.seconds, speed_up, *losses, theirs, ", ".join(misses)
 
 
 def main():
@@ -85,9 +95,10 @@ def main():
     warnings.simplefilter("ignore")
     for data in arguments.sets.split(","):
         split = first_fold(*problem(data))
+        (n_rows, n_features), n_labels = split[0].shape, split[1].shape[1]
         table = Table(
-            f"{data}: {len(split[0])} rows, {split[0].shape[1]} features, {split[1].shape[1]} labels",
-            *("model", "peer", "seconds", "peer seconds", "speed-up"),
+            f"{data}: {n_rows} rows, {n_features} features, {n_labels} labels",
+            *("model", "peer", "seconds", "untuned", "peer seconds", "speed-up"),
             *("constant's loss", "loss", "peer's loss", "missed"),
         )
         for name in arguments.models:

@@ -112,7 +112,9 @@ def test_units_do_not_matter(model, fitted):
     assert_allclose(shares(model.fit(convert(X), D), convert(X_NEW)), shares(fitted), atol=1e-5)
 
 
-def test_reordering_labels_reorders_the_output(model, fitted):
+def test_reordering_labels_reorders_the_output(name, model, fitted):
+    if name == "cpnn":
+        pytest.skip("A label's position is an input of the network, so order matters by design.")
     order = [2, 0, 3, 1]
     assert_near(shares(model.fit(X, D[:, order])), shares(fitted)[:, order])
 

@@ -44,7 +44,7 @@ def coded_kl(
         distances[...] = (centres**2).sum(axis=1) - 2 * (centres @ shares.T).T
         distances[...] += np.einsum("ij,ij->i", shares, shares)[:, None]
         slopes = 2 * (pulls.sum(axis=1)[:, None] * shares - (centres.T @ pulls.T).T)
-        return np.vdot(pulls.T, distances.T), slopes
+        return float(np.vdot(pulls.T, distances.T)), slopes
 
     value, slopes = kl_of_scores(D, weights, [attraction])(scores)
     return value, slopes, strength * weights[:, None] * distances

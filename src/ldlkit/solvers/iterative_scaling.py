@@ -22,6 +22,7 @@ class ScalingBound:
     """
 
     def __init__(self, rows: Matrix) -> None:
+        rows = rows.tocsr() if sparse.issparse(rows) else rows
         sizes = np.asarray(abs(rows).sum(axis=1), dtype=float) + 1e-100
         levels = np.minimum(np.log(sizes.max() / sizes) // np.log(_LEVEL_RATIO), _MAX_LEVELS)
         self._parts, rates = [], []
@@ -56,6 +57,11 @@ class ScalingBound:
         return step
 
 
+def _with_ones(rows: Matrix) -> Matrix:
+    parts = [rows, np.ones((rows.shape[0], 1), rows.dtype)]
+    return sparse.hstack(parts, format="csr") if sparse.issparse(rows) else np.hstack(parts)
+
+
 def iterative_scaling(
     problem: RidgePenalised,
     loss: Loss,
@@ -77,10 +83,7 @@ def iterative_scaling(
         curvature = problem.stiffness * design.variances
         units[:-1] = np.sqrt(curvature * problem.stiffness) / (curvature + alpha + 1e-100)
     units[-1] = design.fit_intercept
-    constant = np.ones((len(targets), 1))
-    stack = sparse.hstack if sparse.issparse(design.rows) else np.hstack
-    rows = stack([design.rows, constant]) * units
-    bound = ScalingBound(rows.tocsr() if sparse.issparse(rows) else rows.astype(design.rows.dtype))
+    bound = ScalingBound(_with_ones(design.rows) * units.astype(design.rows.dtype))
     # The bound sees sparse rows as they are stored, before the design centres them.
     center = np.zeros(len(start) - 1) if design.center is None else design.center
     units = units[:, None]

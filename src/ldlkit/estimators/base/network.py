@@ -22,6 +22,8 @@ from ldlkit.simplex import clip, floor_for, softmax
 from ldlkit.solvers.layered import Layered, Network
 
 _ROUNDING_ERROR = 1e-10
+_FIRST_SPREAD = 0.2
+"""Of a unit's input. What is random at the start is never all unlearned, so it is kept small."""
 
 
 def log_mean(data: TrainingSet) -> Array:
@@ -106,7 +108,8 @@ class HiddenLayer(LinearScores, DistributionLearner):
         """The network and the iterations so far, at the start and after each stage."""
         random, layer = np.random.RandomState(seed), design.zeros(self.n_hidden)
         layer[:-1] = random.normal(size=layer[:-1].shape) * (design.variances > 0)[:, None]
-        layer /= np.sqrt(design.variances.sum() or 1)
+        layer *= _FIRST_SPREAD / np.sqrt(design.variances.sum() or 1)
+        layer[-1] = random.normal(size=self.n_hidden)  # at zero, sigmoids make only odd functions
         network, n_iter = Network(layer, self._head(data, random)), 0
         problem = Layered(design, self._loss(data), self.alpha)
         yield network, n_iter

@@ -123,12 +123,15 @@ class SAIIS(SABFGS):
     paper_settings: ClassVar[dict[str, Any]] = SABFGS.paper_settings | {"max_iter": 200}
 
     def _design(self, data: TrainingSet) -> Design:
+        if self.precondition:
+            return super()._design(data)
+        # Unlike those of L-BFGS, the paper's steps change under a rotation.
         return Design.build(
             data.X,
             data.weights,
             self._scaling(),
             fit_intercept=self.fit_intercept,
-            rotate=self.precondition,
+            rotate=False,
             tol=self.tol,
         )
 

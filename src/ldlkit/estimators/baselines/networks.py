@@ -86,7 +86,7 @@ class CPNN(HiddenLayer):
     def _head(self, data: TrainingSet, random: np.random.RandomState) -> Head:
         positions = np.linspace(-1, 1, data.n_labels)
         # Each unit starts by switching somewhere along the scale, hence the constant code.
-        steepness = random.normal(scale=6, size=self.n_hidden)
+        steepness = random.normal(scale=12, size=self.n_hidden)
         switch = random.uniform(-1, 1, self.n_hidden)
         parameters = np.array([steepness, -steepness * switch, np.zeros(self.n_hidden)])
         codes = np.column_stack([positions, np.ones_like(positions)])

@@ -17,7 +17,7 @@ from ldlkit.simplex import one_hot
 from ldlkit.solvers import Solution
 from ldlkit.solvers.ridge_penalised import RidgePenalised
 
-_MAX_SCORES = 10**8
+_MAX_CELLS = 5 * 10**7
 _WIDTH = 0.3
 
 
@@ -47,7 +47,8 @@ class _OneVsOne(KernelPath):
 
     def _n_scores(self, data: TrainingSet) -> int:
         n_pairs = data.n_labels * (data.n_labels - 1) // 2
-        if n_pairs * max(data.X.shape) > _MAX_SCORES:
+        # The solver holds a score for each row, and twenty vectors of weights.
+        if n_pairs * max(len(data), 20 * data.X.shape[1]) > _MAX_CELLS:
             raise ValueError(
                 f"{type(self).__name__} fits a machine for each pair of labels, and {n_pairs:,} "
                 "pairs are too many for data of this size. Use sa-bfgs, or ldlm for the top label."

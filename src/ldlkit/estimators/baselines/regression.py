@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import logit
 
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base import PENALTY, DistributionLearner, Method, TrainingSet
+from ldlkit.estimators.base import PENALTY, DistributionLearner, Method, Number, TrainingSet
 from ldlkit.estimators.base.kernel import KernelPath
 from ldlkit.estimators.base.linear import TopLabelRidgePath
 from ldlkit.estimators.base.softmax import kl_of_softmax
+from ldlkit.estimators.base.tuning import Trial
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.hinges import tube
 from ldlkit.simplex import floor_for, one_hot, softmax
@@ -112,6 +113,8 @@ class LDLSVR(_TubeRegression, DistributionLearner):
         "auto" chooses by KL on held-out training rows.
     epsilon : float
         The paper's 0.1 is wider than all the variation in nearly uniform data.
+    negligible : float
+        A share of up to negligible / m counts as zero. Its huge logit would swamp the others.
     kernel, gamma, n_landmarks, standardize, tol, max_iter
         As in `SVR`.
 
@@ -130,11 +133,14 @@ class LDLSVR(_TubeRegression, DistributionLearner):
         "Learning, IJCAI 2015",
         "Curved effects in up to a few thousand rows, and few shares of zero.",
         "Minimises the stated objective by L-BFGS, on landmarks; the weights in the paper and in "
-        "its package belong to other objectives. The tube is narrower by default.",
+        "its package belong to other objectives. By default the tube is narrower, and tiny "
+        "shares count as zero.",
     )
+    rules = _TubeRegression.rules | {"negligible": Number(below=1)}
     search_space = {"epsilon": [0.001, 0.01, 0.1], "kernel": ["rbf", "linear"]}
     paper_settings: ClassVar[dict[str, Any]] = _LINEAR_AS_PUBLISHED | {
         "epsilon": 0.1,
+        "negligible": 0.0,
         "kernel": "linear",
     }
     """As in the paper of LDLM. The method's own paper has ``kernel="rbf"``."""
@@ -144,6 +150,7 @@ class LDLSVR(_TubeRegression, DistributionLearner):
         C: float | str = "auto",
         *,
         epsilon: float = 0.001,
+        negligible: float = 0.01,
         kernel: str = "rbf",
         gamma: float | str = "distance",
         n_landmarks: int = 500,
@@ -159,13 +166,21 @@ class LDLSVR(_TubeRegression, DistributionLearner):
         self.standardize = standardize
         self.tol = tol
         self.max_iter = max_iter
+        self.negligible = negligible
 
     def _fit(self, data: TrainingSet) -> None:
-        if self._fit_linear(data).is_constant:  # the mean of the logits is not that of the shares
-            self.intercept_ = _logits(np.maximum(data.mean, floor_for(data.mean))[None])[0]
+        fit, mean = self._fit_linear(data), np.maximum(data.mean, floor_for(data.mean))
+        useless, constant = fit.is_constant, _logits(mean[None], 0)[0]
+        if fit.held_out and fit.held_out_scores is not None:
+            # C had only to beat the mean of the logits, which can be far from that of the shares.
+            scores = np.broadcast_to(constant, fit.held_out_scores.shape)
+            rivals = [Trial(True, scores), Trial(useless, fit.held_out_scores)]
+            useless = fit.held_out.best(self._held_out_loss, rivals).setting
+        if useless:
+            self.coef_, self.intercept_ = np.zeros_like(self.coef_), constant
 
     def _loss(self, data: TrainingSet) -> Loss:
-        return tube(_logits(data.D), data.weights / 16, 4 * self.epsilon)
+        return tube(_logits(data.D, self.negligible), data.weights / 16, 4 * self.epsilon)
 
     def _stiffness(self, data: TrainingSet) -> float:
         return 2 / 16
@@ -177,8 +192,8 @@ class LDLSVR(_TubeRegression, DistributionLearner):
         return softmax(_log_sigmoid(self._scores(X)))
 
 
-def _logits(D: Array) -> Array:
-    shares = D + (D == 0) / (10 * D.shape[1])
+def _logits(D: Array, negligible: float) -> Array:
+    shares = np.where(D * D.shape[1] <= negligible, 1 / (10 * D.shape[1]), D)
     return logit(np.clip(shares / shares.sum(axis=1, keepdims=True), 1e-12, 1 - 1e-12))
 
 
