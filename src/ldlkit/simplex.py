@@ -18,6 +18,7 @@ __all__ = [
 
 # Loose enough for single precision and for shares printed with five decimals.
 _SUM_TOLERANCE = 1e-4
+_ADVICE_ON_GAPS = " IncomLDL and WInLDL (incom-ldl, win-ldl) learn from and score rows with gaps."
 
 
 def as_distributions(D: Data, name: str = "D") -> Array:
@@ -60,8 +61,9 @@ def _with_totals(values: Data, name: str) -> tuple[Array, Array]:
     if not bad.size:
         raise ValueError(f"{name} is too large to add up in row {totals.argmax()}.")
     row, column = bad[0]
+    advice = _ADVICE_ON_GAPS if name == "D" and np.isnan(degrees[row, column]) else ""
     raise ValueError(
-        f"{name} has {describe(degrees[row, column])} in {place(values, row, column)}."
+        f"{name} has {describe(degrees[row, column])} in {place(values, row, column)}.{advice}"
     )
 
 

@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from ldlkit import MeanDistribution, load, metrics, predict_distribution, save, scorer
 from ldlkit.datasets import make_distributions
 from ldlkit.estimators.catalogue import MODELS
+from ldlkit.estimators.incomplete import takes_gaps
 
 TRIVIAL = {"mean", "majority"}
 INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see test_weights."
@@ -215,6 +216,8 @@ def with_cell(values, value):
     ],
 )
 def test_bad_input_names_the_place(model, features, labels, options, message):
+    if takes_gaps(model) and message.startswith("missing"):
+        pytest.skip("A missing degree is what this model is for.")
     with pytest.raises(ValueError, match=message):
         model.fit(features, labels, **options)
     with pytest.raises(NotFittedError):

@@ -39,7 +39,9 @@ def explain(
     if source is not None:
         labels = [str(label) for label in final_step(model).label_names_] if columns else []
         categories = [name for name, kind in columns.items() if kind == "category"]
-        data = options.read(source, labels=labels, features=list(columns), categorical=categories)
+        data = options.read(
+            source, model, labels=labels, features=list(columns), categorical=categories
+        )
     explanation = ldlkit.explain(model, data)
     summary = explanation.summary(top)
     if summary.empty:

@@ -40,7 +40,7 @@ def fit(
     """Train a model and save it."""
     estimator = build_model(model, parameters)
     check_output(output, source, options.join)
-    data = options.read(source)
+    data = options.read(source, estimator)
     with progress(f"Fitting {estimator.method.name}", 1 + check) as advance:
         fitted = ldlkit.fit_dataset(estimator, data)
         advance(1)
@@ -92,6 +92,9 @@ def evaluate(
     ties: Annotated[
         str, Option(help="Which of several tied top labels is right: any or first.")
     ] = "any",
+    hide: Annotated[
+        float, Option(help="Hide this fraction of the training degrees, for incom-ldl or win-ldl.")
+    ] = 0.0,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     report: Report = None,
 ) -> None:
@@ -100,7 +103,7 @@ def evaluate(
 
     estimator = build_model(model, parameters)
     check_report(report, source, options.join)
-    data = options.read(source)
+    data = options.read(source, estimator)
     result = ldlkit.evaluate(
         estimator,
         data,
@@ -108,10 +111,12 @@ def evaluate(
         seed=seed,
         measures=comma_list(measures) or MEASURES,
         ties=ties,
+        hide=hide,
         show_progress=True,
     )
     if as_json:
         settings = {"folds": folds, "seed": seed, "ties": ties, "kl_floor": ldlkit.metrics.KL_FLOOR}
+        settings |= {"hide": hide} if hide else {}
         print(
             json.dumps(
                 {"data": data.name, "rows": len(data), **settings, "scores": result.scores},

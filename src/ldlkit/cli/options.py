@@ -70,14 +70,15 @@ class DataOptions(FileOptions):
         bool, Option("--blank-as-zero", help="A blank label cell means no votes.")
     ] = False
 
-    def read(self, source: str, **defaults: Any) -> "Dataset":
-        """Read the data and print its notes. `defaults` stand in for options not given."""
+    def read(self, source: str, model: Any = None, **defaults: Any) -> "Dataset":
+        """Read data for a model and print its notes. `defaults` stand in for options not given."""
+        from ldlkit.estimators.incomplete import takes_gaps
         from ldlkit.tables import read_dataset
 
         settings = asdict(self)
         for name in "labels", "features", "drop", "categorical":
             settings[name] = comma_list(settings[name]) or defaults.get(name, [])
-        data = read_dataset(source, **settings)
+        data = read_dataset(source, **settings, allow_gaps=takes_gaps(model))
         note(*data.notes, f"{data.name}: {data.size}.")
         return data
 
@@ -111,6 +112,10 @@ def comma_list(text: Text) -> list[str]:
 def build_model(name: str, parameters: list[str] | None) -> Any:
     from ldlkit.estimators.catalogue import create
 
+    return create(name, **parse_parameters(parameters))
+
+
+def parse_parameters(parameters: list[str] | None) -> dict[str, Any]:
     values = {}
     for setting in parameters or []:
         key, equals, text = (part.strip() for part in setting.partition("="))
@@ -119,7 +124,7 @@ def build_model(name: str, parameters: list[str] | None) -> Any:
         values[key] = {"true": True, "false": False, "none": None}.get(text.lower(), text)
         with suppress(ValueError, SyntaxError):
             values[key] = ast.literal_eval(text)
-    return create(name, **values)
+    return values
 
 
 def check_output(output: Path | None, *inputs: Path | Text) -> None:

@@ -4,8 +4,9 @@ from typing import Self
 
 import numpy as np
 
+from ldlkit._support.arrays import as_floats
 from ldlkit._support.types import Array, Data
-from ldlkit.simplex import as_distributions
+from ldlkit.incomplete import as_incomplete
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,13 +42,26 @@ class Dataset:
 
     @cached_property
     def shares(self) -> Array:
-        """D as an array whose rows sum to one."""
-        return as_distributions(self.D)
+        """D as an array whose rows sum to one, but for any gaps, which are NaN."""
+        return as_incomplete(self.D)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(as_floats(self.D, "D")).any())
+
+    def with_shares(self, shares: Array) -> Self:
+        """The same rows and label names with other shares."""
+        named = hasattr(self.D, "iloc")
+        return replace(
+            self, D=type(self.D)(shares, self.D.index, self.D.columns) if named else shares
+        )
 
     def take(self, rows: Array) -> Self:
         def pick(values: Data) -> Data:
             indexer: Data = getattr(values, "iloc", values)
             return None if values is None else indexer[rows]
 
-        parts = {name: pick(getattr(self, name)) for name in ("X", "D", "weights", "groups")}
+        # A few rows with gaps may not show whether they are percentages, as all of them do.
+        whole = self.with_shares(self.shares) if self.has_gaps else self
+        parts = {name: pick(getattr(whole, name)) for name in ("X", "D", "weights", "groups")}
         return replace(self, **parts)

@@ -18,6 +18,7 @@ from ldlkit.estimators.baselines import (
     PTBayes,
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
+from ldlkit.estimators.incomplete import IncomLDL, WInLDL
 from ldlkit.estimators.later import (
     BCPNN,
     LDLDPA,
@@ -62,10 +63,12 @@ __all__ = [
     "SVRM",
     "DeltaLDL",
     "DuoLDL",
+    "IncomLDL",
     "MajorityLabel",
     "MeanDistribution",
     "PTBayes",
     "SVRRho",
+    "WInLDL",
     "predict_distribution",
     "scorer",
 ]

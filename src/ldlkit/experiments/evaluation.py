@@ -10,12 +10,15 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from ldlkit import metrics
+from ldlkit._support.names import listing
 from ldlkit._support.progress import progress
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
+from ldlkit.estimators.incomplete import takes_gaps
 from ldlkit.estimators.scoring import predict_distribution
 from ldlkit.experiments.fitting import as_estimator, fit_dataset, name_of
 from ldlkit.experiments.splits import k_fold
+from ldlkit.incomplete import fill_gaps, hide_degrees, observed_mean, pool_gaps
 from ldlkit.review import Review, Scores
 
 MEASURES = (
@@ -29,6 +32,9 @@ MEASURES = (
     "zero_one_loss",
     "error_probability",
 )
+_NEED_EVERY_DEGREE = {
+    *("zero_one_loss", "error_probability", "spearman", "kendall", "dpa", "wasserstein", "mu")
+}
 
 
 @dataclass(frozen=True)
@@ -63,20 +69,28 @@ def evaluate(
     seed: int = 0,
     measures: Sequence[str] = MEASURES,
     ties: str = "any",
+    hide: float = 0.0,
     show_progress: bool = False,
 ) -> Evaluation:
     """Cross-validate an estimator, or the model of that name, beside the constant predictor.
 
     Preparation and tuning happen inside each training fold. Rows of one group share a fold, and
     weights count in both fitting and scoring. `ties` is passed to `zero_one_loss`.
+
+    `hide` is the fraction of the training degrees to replace by NaN; test rows stay whole. Where
+    the data has gaps of its own, a row's gaps are scored as one label, and the default measures
+    that need every degree are left out.
     """
     estimator, splits = as_estimator(model), k_fold(data, folds, seed)
-    measures = [metrics.get(measure).__name__ for measure in measures]
+    measures = _usable(measures, data)
+    if hide and not takes_gaps(estimator):
+        raise ValueError(f"{name_of(estimator)} takes no hidden degrees; incom-ldl and win-ldl do.")
+    training = data.with_shares(hide_degrees(data.shares, hide, seed)) if hide else data
     predictions = np.empty(data.D.shape)
     rows: dict[tuple[str, int], dict[str, float]] = {}
     with progress(f"Evaluating {name_of(estimator)}", len(splits), show_progress) as advance:
         for fold, (train, test) in enumerate(splits):
-            seen, unseen = data.take(train), data.take(test)
+            seen, unseen = training.take(train), data.take(test)
             fitted = fit_dataset(estimator, seen)
             predictions[test] = predict_distribution(fitted, unseen.X)
             scores = scores_beside_trivial(fitted, seen, unseen, predictions[test], measures, ties)
@@ -84,7 +98,19 @@ def evaluate(
             advance(1)
     kind = "grouped " * (data.groups is not None)
     basis = f"{folds}-fold {kind}cross-validation on {len(data):,} rows, seed {seed}."
+    if hide:
+        basis += f" {100 * hide:g}% of the training degrees were hidden."
+    if data.has_gaps:
+        basis += " The missing degrees of a row are scored as one label."
     return Evaluation(data, fold_table(rows), predictions, basis)
+
+
+def _usable(measures: Sequence[str], data: Dataset) -> list[str]:
+    names = [metrics.get(measure).__name__ for measure in measures]
+    unusable = [name for name in names if name in _NEED_EVERY_DEGREE and data.has_gaps]
+    if unusable and measures is not MEASURES:
+        raise ValueError(f"{data.name} has missing degrees, so {listing(unusable)} is unknown.")
+    return [name for name in names if name not in unusable]
 
 
 def scores_beside_trivial(
@@ -96,18 +122,21 @@ def scores_beside_trivial(
     ties: str = "any",
 ) -> dict[str, dict[str, float]]:
     """Scores of P and of the constant predictor; beside a classifier, of the majority label too."""
-    predictions = {name_of(model): P}
+    predictions, known = {name_of(model): P}, seen.shares
+    if seen.has_gaps:
+        known = fill_gaps(known, observed_mean(known, seen.weights))
     for name in ["mean", "majority"] if is_classifier(model) else ["mean"]:
-        trivial = as_estimator(name).fit(np.zeros((len(seen), 1)), seen.shares, seen.weights)
+        trivial = as_estimator(name).fit(np.zeros((len(seen), 1)), known, seen.weights)
         predictions[name] = predict_distribution(trivial, np.zeros((len(unseen), 1)))
     return {name: score(unseen, shares, measures, ties) for name, shares in predictions.items()}
 
 
 def score(data: Dataset, P: Array, measures: Sequence[str], ties: str = "any") -> dict[str, float]:
     options = {"zero_one_loss": {"ties": ties}}
+    D, P = pool_gaps(data.shares, P) if data.has_gaps else (data.shares, P)
     return {
-        name: metrics.get(name)(data.shares, P, sample_weight=data.weights, **options.get(name, {}))
-        for name in measures
+        name: metrics.get(name)(D, P, sample_weight=data.weights, **options.get(name, {}))
+        for name in _usable(measures, data)
     }
 
 
@@ -126,4 +155,6 @@ def summarise(folds: pd.DataFrame) -> Scores:
 
 
 def review_of(data: Dataset, P: Array, scores: Scores, basis: str) -> Review:
-    return Review.of(data.shares, P, data.label_names, data.row_names, scores, basis)
+    if data.has_gaps:  # filled in this way, a row's KL is that with its gaps pooled
+        basis += " In plots, what a row lacks is split over its gaps as predicted."
+    return Review.of(fill_gaps(data.shares, P), P, data.label_names, data.row_names, scores, basis)

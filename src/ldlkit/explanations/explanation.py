@@ -13,6 +13,7 @@ from ldlkit.experiments.splits import k_fold
 from ldlkit.explanations.effects import effects_of
 from ldlkit.explanations.importance import permutation_importance
 from ldlkit.explanations.view import ModelView
+from ldlkit.incomplete import fill_gaps
 from ldlkit.review import Review
 
 _FEWEST_CHECKED = 10
@@ -81,7 +82,7 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
             f"Scored on the {len(data):,} rows of {data.name}. If the model was trained on them, "
             "it will do worse on new ones."
         )
-        review, importance = _review(model, data, data, basis), permutation_importance(view, data)
+        review, importance = _review(model, data, data, basis), _importance(model, data)
     effects, features = effects_of(view)
     return Explanation(
         name_of(model),
@@ -107,11 +108,16 @@ def check_on_held_out(model: Any, data: Dataset) -> Review | None:
     copy, estimator = fit_dataset(model, seen), final_step(model)
     basis = f"A copy trained on {len(seen):,} rows was scored on {len(unseen):,} others."
     review = _review(copy, seen, unseen, basis)
-    importance = (
-        {} if hasattr(estimator, "coef_") else permutation_importance(ModelView.of(copy), unseen)
-    )
+    importance = {} if hasattr(estimator, "coef_") else _importance(copy, unseen)
     estimator.held_out_check_ = review, importance
     return review
+
+
+def _importance(model: Any, data: Dataset) -> dict[str, float]:
+    if data.has_gaps:
+        P = np.asarray(predict_distribution(model, data.X))
+        data = data.with_shares(fill_gaps(data.shares, P))
+    return permutation_importance(ModelView.of(model), data)
 
 
 def _review(model: Any, seen: Dataset, unseen: Dataset, basis: str) -> Review:

@@ -48,7 +48,7 @@ class NeighbourMixture:
         is_free = (mixing > 0) & (mixing < 1)
         to_mixing = is_free * _dots(smoothing, towards) / self._curvature(towards)
         slopes += to_mixing[:, None] * (errors + (mixing - 1)[:, None] * towards)
-        return value, slopes
+        return float(value), slopes
 
     def _curvature(self, towards: Array) -> Array:
         return _dots(towards, towards) + self.restraint + 1e-100

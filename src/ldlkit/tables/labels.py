@@ -8,6 +8,7 @@ import pandas as pd
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
 from ldlkit.estimators.base.inputs import MAX_LABELS
+from ldlkit.incomplete import as_incomplete
 from ldlkit.tables.cells.kinds import kind_of
 from ldlkit.tables.cells.numbers import is_percent, is_yes_no
 from ldlkit.tables.cells.text import Distinct, as_typed, refuse_cell
@@ -26,8 +27,13 @@ _SCALES = [
 ]
 
 
-def share_columns(table: Table, names: Sequence[str], *, blank_as_zero: bool) -> pd.DataFrame:
-    """The label columns as numbers. Rows without any votes are dropped from the table."""
+def share_columns(
+    table: Table, names: Sequence[str], *, blank_as_zero: bool, allow_gaps: bool = False
+) -> pd.DataFrame:
+    """The label columns as numbers. Rows without any votes are dropped from the table.
+
+    If blanks are left as gaps, all rows come back as shares.
+    """
     shares = pd.concat([table.read_as(name, "number") for name in names], axis=1)
     values = shares.to_numpy()
     blank, votes = np.isnan(values), np.nan_to_num(values)
@@ -35,12 +41,14 @@ def share_columns(table: Table, names: Sequence[str], *, blank_as_zero: bool) ->
         if votes.min() < 0:
             row, column = np.argwhere(votes < 0)[0]
             refuse_cell(table[names[column]], row, "is negative, which no share or count can be.")
-        partly_blank = blank.any(axis=1) & ~blank.all(axis=1)
-        if partly_blank.any() and not blank_as_zero:
+        partly_blank = blank.any(axis=1) & ~blank.all(axis=1) & (not blank_as_zero)
+        if partly_blank.any() and not allow_gaps:
             row = partly_blank.argmax()
             raise ValueError(
                 f"Row {shares.index[row]} is blank under {listing(shares.columns[blank[row]])} but "
-                "not under the other labels. If a blank means no votes, pass --blank-as-zero."
+                "not under the other labels. If a blank means no votes, pass --blank-as-zero. "
+                "If it means an unknown share, use the model incom-ldl or win-ldl (in Python, "
+                "with allow_gaps=True)."
             )
         percent = np.array([is_percent(table[name]) for name in names])
         if percent.any() and (plain := ~percent & votes.any(axis=0)).any():
@@ -48,12 +56,15 @@ def share_columns(table: Table, names: Sequence[str], *, blank_as_zero: bool) ->
                 f"Some labels are in per cent, but {listing(shares.columns[plain])} not."
             )
 
-    kept = votes.any(axis=1)
+    kept = votes.any(axis=1) | partly_blank
     table.notes += rows_note(shares.index[~kept], "with no votes")
     if kept.sum() > 5 and np.allclose(votes[-1], votes[:-1].sum(axis=0), rtol=1e-9):
         table.notes += rows_note(shares.index[-1:], "of totals")
         kept[-1] = False
     keep_rows(table, kept)
+    if (partly_blank & kept).any():
+        with table.naming_errors():
+            votes[kept] = as_incomplete(values[kept], table.frame.index)
     return pd.DataFrame(votes[kept], table.frame.index, shares.columns)
 
 

@@ -35,6 +35,7 @@ def read_dataset(
     weight: str | None = None,
     group: str | None = None,
     blank_as_zero: bool = False,
+    allow_gaps: bool = False,
     sheet: str | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
@@ -63,6 +64,8 @@ def read_dataset(
         A column whose equal values mark related rows, which stay in one fold.
     blank_as_zero
         Read a blank label cell beside filled ones as no votes.
+    allow_gaps
+        Otherwise, read it as an unknown share (NaN), for `IncomLDL` and `WInLDL`.
     sheet, decimal, day_first
         The sheet, decimal mark and date order, where the file leaves them open.
     """
@@ -86,7 +89,7 @@ def read_dataset(
         table, D, varying = count_votes(table, item, *answers(table, vote, labels))
         used = [vote]
     else:
-        D, used = _labels(table, labels, blank_as_zero)
+        D, used = _labels(table, labels, blank_as_zero, allow_gaps)
     tables = Tables([table])
     if join is not None and item:
         details = read_table(join, replace(options, sheet=None), [item], text)
@@ -122,7 +125,9 @@ def is_matrix_source(source: Source) -> bool:
     return is_name or path.suffix.lower() == ".mat"
 
 
-def _labels(table: Table, labels: list[str], blank_as_zero: bool) -> tuple[pd.DataFrame, list[str]]:
+def _labels(
+    table: Table, labels: list[str], blank_as_zero: bool, allow_gaps: bool
+) -> tuple[pd.DataFrame, list[str]]:
     if not labels:
         raise ValueError(
             f"{table.name}: Name the label columns with --labels, or for one row per vote use "
@@ -134,7 +139,7 @@ def _labels(table: Table, labels: list[str], blank_as_zero: bool) -> tuple[pd.Da
     if len(columns) == 1:
         codes, names = answers(table, columns[0])
         return pd.DataFrame(one_hot(codes, len(names)), table.frame.index, names), columns
-    D = share_columns(table, columns, blank_as_zero=blank_as_zero)
+    D = share_columns(table, columns, blank_as_zero=blank_as_zero, allow_gaps=allow_gaps)
     # Labels keep the caller's spelling, so that it does not change with how the file was saved.
     asked = {table.find(name): name.strip() for name in labels if name in table}
     return D.rename(columns=asked), columns
@@ -187,6 +192,8 @@ def _features(
 
 def _weights(tables: Tables, weight: str, D: pd.DataFrame) -> Array:
     if weight not in tables and canonical(weight) in VOTE_TOTAL:
+        if D.isna().any(axis=None):
+            raise ValueError("A row with a blank label has no known total to be its weight.")
         return D.sum(axis=1).to_numpy(np.float64)
     table = tables.holding(weight)
     weights = table.read_as(weight, "number").to_numpy()
