@@ -13,6 +13,7 @@ import typer
 from ldlkit import __version__
 from ldlkit.cli import listings, modelling
 from ldlkit.cli.demo import demo
+from ldlkit.cli.enhancing import enhance
 from ldlkit.cli.explaining import explain
 from ldlkit.cli.output import note
 
@@ -28,6 +29,7 @@ for command in (
     modelling.predict,
     modelling.evaluate,
     explain,
+    enhance,
     listings.datasets,
     listings.models,
 ):

@@ -1,3 +1,7 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
 from ldlkit.cli.output import show_table
 
 
@@ -19,9 +23,21 @@ def datasets() -> None:
     show_table(title, ["name", "rows x features, labels", "subject", "credit"], rows)
 
 
-def models() -> None:
-    """List the models."""
-    from ldlkit.estimators.catalogue import MODELS
+def models(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="A model to describe.")] = None,
+    markdown: Annotated[
+        bool, Option("--markdown", help="Print the whole catalogue as a Markdown page.")
+    ] = False,
+) -> None:
+    """List the models, or show one's paper, objective and parameters."""
+    from ldlkit import catalogue
 
-    rows = [[name, kind.task, kind.method.choose_when] for name, kind in sorted(MODELS.items())]
-    show_table("Choose one with --model NAME.", ["name", "predicts", "when to choose it"], rows)
+    if name is not None and markdown:
+        raise ValueError("--markdown prints the whole catalogue, so it takes no NAME.")
+    if name is not None or markdown:
+        print(catalogue.as_markdown() if name is None else catalogue.find(name).as_text())
+        return
+    rows = [[e.name, e.kind.task, e.kind.method.choose_when] for e in catalogue.entries()]
+    title = "Choose with --model NAME, or for yes/no labels with `enhance --method NAME`."
+    show_table(title, ["name", "predicts", "when to choose it"], rows)
+    print("`ldlkit models NAME` shows the paper, any departures from it, and the parameters.")

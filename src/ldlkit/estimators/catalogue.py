@@ -1,5 +1,6 @@
 """Every exported estimator, by the name that commands and model files use."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from ldlkit import estimators
@@ -17,10 +18,14 @@ MODELS: dict[str, type[Learner]] = {
 
 def create(name: str, **parameters: Any) -> Learner:
     """The model of that name. A misspelt model or parameter gets the nearest right name."""
-    kind = MODELS[resolve(name, sorted(MODELS), "model")]
+    return create_from(MODELS, "model", name, parameters)
+
+
+def create_from(kinds: Mapping[str, type], noun: str, name: str, parameters: dict[str, Any]) -> Any:
+    kind = kinds[resolve(name, sorted(kinds), noun)]
     known = kind().get_params()
     if parameters and not known:
-        raise ValueError(f"The model {name!r} has no parameters.")
+        raise ValueError(f"The {noun} {name!r} has no parameters.")
     model = kind(**{resolve(key, known, f"{name} parameter"): v for key, v in parameters.items()})
     model._check_parameters()
     return model

@@ -4,7 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from ldlkit._support.types import Array, Matrix
+from ldlkit.features.kernels import dense
 from ldlkit.features.neighbours import nearest_rows
+
+_BLOCK_CELLS = 2**18
+_REBUILDING_RIDGE = 1e-3
 
 
 def number_copies(rows: Matrix) -> tuple[Array, Array]:
@@ -37,3 +41,27 @@ def averaging_graph(near: Array, weights: Array) -> Matrix:
     """The matrix that takes the weighted mean over each row's neighbours."""
     links = weights[near]
     return graph_of(near, links / links.sum(axis=1, keepdims=True), len(weights))
+
+
+def heat_graph(rows: Matrix, near: Array) -> Matrix:
+    """Symmetric links exp(-distance^2 / (2 s^2)), where s^2 is their mean squared distance."""
+    norms = (rows * rows).sum(axis=1)
+    products = np.column_stack([(rows * rows[others]).sum(axis=1) for others in near.T])
+    squares = np.maximum(norms[:, None] + norms[near] - 2 * products, 0)
+    exponents = np.minimum(squares / (2 * squares.mean() + 1e-300), 50)  # outliers stay linked
+    graph = graph_of(near, np.exp(-exponents), len(near))
+    return graph.maximum(graph.T)
+
+
+def rebuilding_graph(rows: Matrix, near: Array) -> Matrix:
+    """Links that sum to one and best rebuild each row from its neighbours (Roweis & Saul 2000)."""
+    (n_rows, count), links = near.shape, np.empty(near.shape)
+    step = max(_BLOCK_CELLS // (count * max(rows.shape[1], count)), 1)
+    for block in (slice(start, start + step) for start in range(0, n_rows, step)):
+        offsets = dense(rows[near[block].ravel()]).reshape(-1, count, rows.shape[1])
+        offsets -= dense(rows[block])[:, None]
+        grams = (offsets @ offsets.mT).astype(float)
+        ridges = _REBUILDING_RIDGE * np.trace(grams, axis1=1, axis2=2) + 1e-30
+        grams += ridges[:, None, None] * np.eye(count)
+        links[block] = np.linalg.solve(grams, np.ones(count))
+    return graph_of(near, links / links.sum(axis=1, keepdims=True), n_rows)

@@ -1,0 +1,26 @@
+"""Label enhancement: from rows of yes/no labels to distributions over the same labels."""
+
+from ldlkit.enhancement.base import Enhancer
+from ldlkit.enhancement.catalogue import ENHANCERS, enhance
+from ldlkit.enhancement.graph_methods import GLLE, LP, ML
+from ldlkit.enhancement.logical import binarize
+from ldlkit.enhancement.prototype_methods import FCM, KM
+from ldlkit.enhancement.recovery import evaluate_recovery
+from ldlkit.enhancement.table import enhance_table
+from ldlkit.enhancement.trivial import Rescale, Soften
+
+__all__ = [
+    "ENHANCERS",
+    "FCM",
+    "GLLE",
+    "KM",
+    "LP",
+    "ML",
+    "Enhancer",
+    "Rescale",
+    "Soften",
+    "binarize",
+    "enhance",
+    "enhance_table",
+    "evaluate_recovery",
+]
