@@ -109,6 +109,15 @@ def test_svm_is_libsvms():
     assert_array_equal(model.predict(X_NEW), oracle.predict(X_NEW))
 
 
+@pytest.mark.parametrize("columns", [[3, 29], [0, 7, 8, 21]])
+def test_svm_is_unmoved_by_many_labels_that_are_never_on_top(columns):
+    few, many = D[:, : len(columns)], np.zeros((N, 30))
+    many[:, columns] = few
+    model = SVM(0.5, tol=1e-6)
+    expected = np.take(columns, model.fit(X, few).predict(X_NEW))
+    assert_array_equal(model.fit(X, many).predict(X_NEW), expected)
+
+
 def test_pt_svm_is_libsvm_on_weighted_pairs():
     model = PTSVM(**PTSVM.paper_settings, tol=1e-7, max_iter=50_000).fit(X, D)
     oracle = SVC(gamma="auto", tol=1e-8, decision_function_shape="ovo")
@@ -133,6 +142,7 @@ def tube_regression(features, targets, C, scale, epsilon):
     return outputs.value
 
 
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 def test_svr_meets_cvxpy():
     model = SVR(0.7, epsilon=0.4, **EXACT).fit(X, D, WEIGHTS)
     expected = tube_regression(X, np.eye(M)[D.argmax(axis=1)], 0.7, 1, 0.4)
@@ -245,6 +255,7 @@ def test_paper_settings_depart_from_the_defaults_and_survive_a_file(kind, tmp_pa
     assert measure(D, shares) < 0.7 * measure(D, MeanDistribution().fit(X, D).predict(X))
 
 
+@stops_early
 @every_baseline
 def test_wide_sparse_rows_and_a_label_that_never_occurs(kind, tmp_path):
     features, labels = make_distributions(60, 450, M, density=0.02, random_state=0)

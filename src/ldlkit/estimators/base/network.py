@@ -21,6 +21,7 @@ from ldlkit.objectives.heads import DenseHead, Head
 from ldlkit.simplex import clip, floor_for, softmax
 from ldlkit.solvers.layered import Layered, Network
 
+_FEW_ROWS = 500
 _ROUNDING_ERROR = 1e-10
 _FIRST_SPREAD = 0.2
 """Of a unit's input. What is random at the start is never all unlearned, so it is kept small."""
@@ -77,7 +78,9 @@ class HiddenLayer(LinearScores, DistributionLearner):
         return network
 
     def _fit(self, data: TrainingSet) -> None:
-        design = Design.build(data.X, data.weights, self._scaling(), rotate=False, tol=self.tol)
+        # Training magnifies rounding errors, so use double precision wherever it is cheap.
+        tol = 0 if len(data) <= _FEW_ROWS else self.tol
+        design = Design.build(data.X, data.weights, self._scaling(), rotate=False, tol=tol)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         lengths = _stage_lengths(self.max_iter)
         if self.early_stopping:

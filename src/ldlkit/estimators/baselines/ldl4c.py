@@ -2,10 +2,12 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import PENALTY, HeldOut, Method, Number, TrainingSet
 from ldlkit.estimators.base.folds import quick_folds
-from ldlkit.estimators.base.linear import TopLabelRidgePath
+from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
 from ldlkit.estimators.baselines.papers import RAW_FEATURES
 from ldlkit.objectives.base import KinkedLoss, through_softmax
 from ldlkit.objectives.hinges import entropy_weighted_margin
@@ -62,7 +64,7 @@ class LDL4C(TopLabelRidgePath):
         rho: float = 0.1,
         standardize: bool = True,
         fit_intercept: bool = True,
-        tol: float = 1e-2,
+        tol: float = 5e-3,
         max_iter: int = 2000,
     ) -> None:
         self.alpha = alpha
@@ -73,6 +75,14 @@ class LDL4C(TopLabelRidgePath):
         self.tol = tol
         self.max_iter = max_iter
 
+    def _fit_linear(self, data: TrainingSet) -> LinearFit:
+        fit = super()._fit_linear(data)
+        if fit.is_constant and self.fit_intercept:
+            # The best constant under this loss need not put the most frequent label on top.
+            counts = np.bincount(data.D.argmax(axis=1), data.weights, data.n_labels)
+            self.coef_, self.intercept_ = np.zeros_like(self.coef_), counts / counts.sum()
+        return fit
+
     def _loss(self, data: TrainingSet) -> KinkedLoss:
         loss = entropy_weighted_margin(data.D, data.weights, self.margin_weight, self.rho)
         return lambda width: through_softmax(loss(width / data.n_labels))
@@ -80,7 +90,9 @@ class LDL4C(TopLabelRidgePath):
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
-        return problem.solve(self._loss(data)(_WIDTH), start, tol=tol, max_iter=max_iter)
+        return problem.solve(
+            self._loss(data)(_WIDTH), start, tol=tol, max_iter=max_iter, patience=3
+        )
 
     def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         return problem.solve_kinked(

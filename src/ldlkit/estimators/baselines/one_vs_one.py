@@ -16,6 +16,7 @@ from ldlkit.objectives.hinges import pairwise_hinge
 from ldlkit.simplex import one_hot
 from ldlkit.solvers import Solution
 from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.solvers.small_pairs import has_small_pairs, solve_small_pairs
 
 _MAX_CELLS = 5 * 10**7
 _WIDTH = 0.3
@@ -59,7 +60,7 @@ class _OneVsOne(KernelPath):
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
         loss = pairwise_hinge(self._masses(data))(_WIDTH)
-        return problem.solve(loss, start, tol=tol, max_iter=max_iter)
+        return problem.solve(loss, start, tol=tol, max_iter=max_iter, patience=3)
 
     def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         loss = pairwise_hinge(self._masses(data))
@@ -97,13 +98,26 @@ class SVM(_OneVsOne, TopLabelRidgePath):
         "svm",
         "Cortes & Vapnik, Support-Vector Networks, Machine Learning 1995",
         "The classic baseline for the top label; it ignores the other shares.",
-        "Solves the primal problem by L-BFGS, and breaks tied votes by the scores.",
+        "Solves the primal problem by L-BFGS, or by LIBSVM if the classes are many and small. "
+        "Breaks tied votes by the scores.",
     )
     search_space = {"kernel": ["linear", "rbf"]}
     paper_settings: ClassVar[dict[str, Any]] = {"C": 1.0, "standardize": False, "tol": 1e-3}
 
     def _masses(self, data: TrainingSet) -> Array:
         return one_hot(data.D.argmax(axis=1), data.n_labels) * data.weights[:, None]
+
+    def _solve(
+        self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
+    ) -> Solution:
+        if has_small_pairs(problem, data.n_labels):
+            return solve_small_pairs(problem, self._masses(data), tol=tol)
+        return super()._solve(problem, data, start, tol, max_iter)
+
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        if has_small_pairs(problem, data.n_labels):
+            return solve_small_pairs(problem, self._masses(data), tol=self.tol)
+        return super()._solve_final(problem, data, start)
 
     def _stiffness(self, data: TrainingSet) -> float:
         return 2 / data.n_labels

@@ -29,7 +29,10 @@ class _TubeRegression(KernelPath):
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
-        return problem.solve(self._loss(data), start, tol=tol, max_iter=max_iter)
+        return problem.solve(self._loss(data), start, tol=tol, max_iter=max_iter, patience=2)
+
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        return problem.solve(self._loss(data), start, tol=self.tol, max_iter=self.max_iter)
 
 
 class SVR(_TubeRegression, TopLabelRidgePath):
