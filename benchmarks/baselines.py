@@ -71,7 +71,16 @@ def compare(name, X, D, X_test, D_test, pyldl):
         fit = pyldl.fit(peer, X, D, X_test, cap=PEER_SECONDS)
     speed_up = fit.seconds / seconds
     if fit.predictions is None:
-        return peer, seconds, f">{fit.seconds:.3g}", f">{speed_up:.0f}", constant, ours, fit.error, ""
+        return (
+            peer,
+            seconds,
+            f">{fit.seconds:.3g}",
+            f">{speed_up:.0f}",
+            constant,
+            ours,
+            fit.error,
+            "",
+        )
     theirs = quality(model, D_test, fit.predictions)
     misses = ["time"] * (speed_up < 2) + ["quality"] * (ours > theirs)
     return peer, seconds, fit.seconds, speed_up, constant, ours, theirs, ", ".join(misses)

@@ -103,6 +103,11 @@ def test_same_predictions(form, write, clean):
     assert_same(write(SAME[form]), clean)
 
 
+def test_a_row_whose_only_feature_is_missing_is_still_a_row(write):
+    model = fit_dataset("ldlsf", read_dataset(TOWNS, LABELS, features="income"))
+    assert len(predict_table(model, write('income\n1,5\nNA\n\n""\n3\n'))) == 4
+
+
 def test_parquet(tmp_path, clean):
     TOWNS.to_parquet(tmp_path / "towns.parquet")
     assert_same(tmp_path / "towns.parquet", clean)

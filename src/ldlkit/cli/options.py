@@ -19,7 +19,7 @@ from ldlkit.cli.output import note
 if TYPE_CHECKING:
     from ldlkit.datasets import Dataset
 
-DEFAULT_MODEL = "ldlsf"
+DEFAULT_MODEL = "auto"
 
 Text = str | None
 Source = Annotated[

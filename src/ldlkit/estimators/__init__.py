@@ -1,5 +1,6 @@
 """Thin scikit-learn shells over objectives and solvers. A method exported here works everywhere."""
 
+from ldlkit.estimators.auto import AutoLDL
 from ldlkit.estimators.baselines import (
     AABP,
     AAKNN,
@@ -18,9 +19,12 @@ from ldlkit.estimators.baselines import (
     PTBayes,
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
+from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer
+from ldlkit.estimators.trees import DistributionBoosting, DistributionForest
+from ldlkit.estimators.uncertainty import calibrate, predict_intervals, predict_sets
 
 __all__ = [
     "AABP",
@@ -40,10 +44,18 @@ __all__ = [
     "SVM",
     "SVR",
     "SVRM",
+    "AutoLDL",
+    "DistributionBoosting",
+    "DistributionForest",
+    "KernelRidgeLDL",
+    "KernelSoftmax",
     "MajorityLabel",
     "MeanDistribution",
     "PTBayes",
     "SVRRho",
+    "calibrate",
     "predict_distribution",
+    "predict_intervals",
+    "predict_sets",
     "scorer",
 ]

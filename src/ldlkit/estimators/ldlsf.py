@@ -178,8 +178,12 @@ class LDLSF(SparseLinear):
         return PenaltyPath(alphas, alphas * unit.common, *map(np.array, zip(*steps, strict=True)))
 
     def _fit(self, data: TrainingSet) -> None:
+        self._fit_held_out(data)
+
+    def _fit_held_out(self, data: TrainingSet) -> Array:
         scaling, quadratic = self._scaled_problem(data)
-        penalty = self._choose_penalty(data, scaling, quadratic)
+        chosen = self._choose_penalty(data, scaling, quadratic)
+        penalty = chosen.setting
         limits: dict[str, Any] = {"tol": self.tol, "max_iter": self.max_iter}
         if self.nonnegative == "exact":
             design = Design.build(
@@ -192,6 +196,7 @@ class LDLSF(SparseLinear):
         self.alpha_specific_, self.alpha_common_ = penalty.specific, penalty.common
         self.specific_coef_ = found.specific.T * scaling.factor
         self.common_coef_ = self.coef_ - self.specific_coef_
+        return chosen.outputs
 
     def _coupling(self, moments: Moments) -> Coupling:
         if not self.alpha_correlation:

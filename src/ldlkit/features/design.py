@@ -9,7 +9,7 @@ from ldlkit._support.types import Array, Matrix
 from ldlkit.features.scaling import Scaling
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
-_MAX_ROTATION = 1500
+_MAX_ROTATION = 2500
 _ROTATION_SAMPLE = 30_000
 
 

@@ -10,28 +10,10 @@ from ldlkit._support.arrays import row_blocks
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.design import Design
-from ldlkit.features.scaling import RunningSpread, Scaling
+from ldlkit.features.scaling import Scaling
+from ldlkit.features.spaces import AnySpace, Space  # noqa: F401
 
 _JITTER = 1e-7
-
-
-@storable
-@dataclass(frozen=True)
-class Space:
-    """Scaled features for a method that is blind to translation, so sparse rows can stay sparse."""
-
-    offset: Array
-    factor: Array
-
-    @classmethod
-    def of(cls, X: Matrix, spread: RunningSpread, standardize: bool) -> Self:
-        scaling = spread.scaling(scale=standardize)
-        return cls(scaling.offset * (not sparse.issparse(X)), scaling.factor)
-
-    def place(self, X: Matrix) -> Matrix:
-        if sparse.issparse(X) and not self.offset.any():
-            return sparse.csr_array(X * self.factor)
-        return Scaling(self.offset, self.factor).apply(X)
 
 
 def dense(rows: Matrix) -> Array:
@@ -60,6 +42,12 @@ def gaussian(rows: Matrix, others: Matrix, gamma: float) -> Array:
     return np.exp(exponents, out=exponents)
 
 
+def likeness(squares: Array, family: str, gamma: float) -> Array:
+    """From squared distances, exp(-gamma r^2) for "rbf" or exp(-gamma r) for "exponential"."""
+    exponents = (squares if family == "rbf" else np.sqrt(squares)) * squares.dtype.type(-gamma)
+    return np.exp(np.maximum(exponents, -40, out=exponents), out=exponents)  # no slow subnormals
+
+
 def choose_landmarks(rows: Matrix, most: int) -> Matrix:
     """Distinct rows, evenly spaced along a fixed direction, so that row order does not matter."""
     direction = np.random.default_rng(0).normal(size=rows.shape[1])
@@ -73,21 +61,25 @@ def choose_landmarks(rows: Matrix, most: int) -> Matrix:
 class GaussianKernel:
     """Each row's likeness to some landmarks. It is the exact kernel if every row is one."""
 
-    space: Space
+    space: AnySpace
     landmarks: Matrix
     gamma: float
+    family: str = "rbf"
 
     @classmethod
-    def of(cls, X: Matrix, space: Space, n_landmarks: int, gamma: float | None = None) -> Self:
+    def of(cls, X: Matrix, space: AnySpace, n_landmarks: int, gamma: float | None = None) -> Self:
         """By default gamma is 1 / (2 s^2), with s the mean distance between the landmarks."""
         landmarks = choose_landmarks(space.place(X), n_landmarks)
         return cls(space, landmarks, gamma or 0.5 / mean_distance(landmarks) ** 2)
+
+    def of_placed(self, rows: Matrix) -> Array:
+        return likeness(squared_distances(rows, self.landmarks), self.family, self.gamma)
 
     def times(self, X: Matrix, coefficients: Array) -> Array:
         """K(X, landmarks) @ coefficients, without holding all of K."""
         return np.concatenate(
             [
-                gaussian(self.space.place(X[block]), self.landmarks, self.gamma) @ coefficients
+                self.of_placed(self.space.place(X[block])) @ coefficients
                 for block in row_blocks(X.shape[0], len(coefficients))
             ]
         )
@@ -97,7 +89,7 @@ class GaussianKernel:
 
         The design's `to_user_units` gives one coefficient for each landmark.
         """
-        inner = gaussian(self.landmarks, self.landmarks, self.gamma)
+        inner = self.of_placed(self.landmarks)
         inner[np.diag_indices_from(inner)] += _JITTER
         root = linalg.cholesky(inner, check_finite=False)
         whitening = linalg.lapack.dtrtri(root)[0]

@@ -63,6 +63,10 @@ class Learner(BaseEstimator):
     def _fit(self, data: TrainingSet) -> None:
         raise NotImplementedError
 
+    def _fit_held_out(self, data: TrainingSet) -> Array:
+        """Fit, and give the shares that tuning predicted for the rows of ``HeldOut(data)``."""
+        raise NotImplementedError
+
     def _distribution(self, X: Matrix) -> Array:
         raise NotImplementedError
 

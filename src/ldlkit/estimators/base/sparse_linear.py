@@ -45,10 +45,10 @@ class SparseLinear(LinearScores, DistributionLearner):
 
     def _choose_penalty(
         self, data: TrainingSet, scaling: Scaling, whole: Quadratic
-    ) -> SplitPenalty:
+    ) -> Trial[SplitPenalty]:
         paths = self._penalty_paths(whole.cross)
         if len(paths[0]) == 1 or not (held_out := HeldOut(data)).possible:
-            return paths[0][0]
+            return Trial(paths[0][0], np.empty((0, data.n_labels)))
         floor = floor_for(data.mean)
         folds = []
         for train, test in held_out.splits:
@@ -74,7 +74,7 @@ class SparseLinear(LinearScores, DistributionLearner):
                 outputs.append(X @ coef.T + bias)
             return Trial(penalty, clip(np.asfortranarray(np.concatenate(outputs)), floor))
 
-        return held_out.best(metrics.kl.loss, *(map(trial, path) for path in paths)).setting
+        return held_out.best(metrics.kl.loss, *(map(trial, path) for path in paths))
 
     def _store(
         self, data: TrainingSet, scaling: Scaling, found: SparseSolution, bias: Array

@@ -42,7 +42,7 @@ class HeldOut:
         every_fold: bool = False,
         enough: int = _ENOUGH_HELD_OUT,
     ) -> None:
-        units = _independent_units(data)
+        units = self.units = _independent_units(data)
         n_units = units.max() + 1
         self.possible = n_units >= MIN_ROWS
         n_folds = min(n_folds, n_units)
@@ -86,9 +86,11 @@ class HeldOut:
         first = best = winners[0]
         for entry in winners:
             best = entry if self._lead(entry[1], best[1]) > 0 else best
+        return best[0] if self.is_clearly_lower(best[1], first[1]) else first[0]
+
+    def is_clearly_lower(self, losses: Array, rival: Array) -> bool:
         # The fewer the rows, the more a lucky candidate would cost, so the more proof it needs.
-        needed = 1 + 6 / np.sqrt(self._units.max() + 1)
-        return best[0] if self._lead(best[1], first[1]) > needed else first[0]
+        return bool(self._lead(losses, rival) > 1 + 6 / np.sqrt(self._units.max() + 1))
 
     def _lead(self, losses: Array, rival: Array) -> float:
         """By how many standard errors `losses` is lower."""

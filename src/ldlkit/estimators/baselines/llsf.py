@@ -70,7 +70,7 @@ class LLSFLDL(SparseLinear):
 
     def _fit(self, data: TrainingSet) -> None:
         scaling, quadratic = self._scaled_problem(data)
-        penalty = self._choose_penalty(data, scaling, quadratic)
+        penalty = self._choose_penalty(data, scaling, quadratic).setting
         found = SparseLeastSquares(quadratic).solve(penalty, tol=self.tol, max_iter=self.max_iter)
         self._store(data, scaling, found, quadratic.bias)
         self.alpha_ = penalty.specific

@@ -12,6 +12,7 @@ from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import PENALTY, Choice, Method, Number, TrainingSet, inputs
 from ldlkit.estimators.base.calibration import Calibration
+from ldlkit.estimators.base.kernel_map import KERNEL_RULES, KernelMap
 from ldlkit.estimators.base.linear import TopLabelRidgePath
 from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.ldlm import theory
@@ -25,7 +26,7 @@ from ldlkit.solvers.sgd import Descent
 _PAPER = "Wang & Geng, Label Distribution Learning Machine, ICML 2021"
 
 
-class LDLM(TopLabelRidgePath):
+class LDLM(KernelMap, TopLabelRidgePath):
     """Label distribution learning machine: a linear large-margin classifier that learns from D.
 
     With scores f = xW + b, y a row's top label, L its one-hot row, beta its second margin and
@@ -47,6 +48,12 @@ class LDLM(TopLabelRidgePath):
     link : "identity" or "softmax"
         "softmax" is the variant in the authors' code: f = softmax(xW + b), with no division by
         1 - rho or rho. It is not convex.
+    kernel : "linear", "rbf" or "exponential"
+        A kernel replaces x by its features, which the paper leaves open.
+    gamma : float or "auto"
+        The kernel is exp(-gamma r^2) or exp(-gamma r) at distance r.
+    n_landmarks : int
+        A kernel model is exact up to this many rows, and Nystroem's approximation beyond.
     solver : "lbfgs" or "sgd"
         "sgd" is the paper's Algorithm 1, and enables `partial_fit`.
     standardize, fit_intercept : bool
@@ -64,6 +71,7 @@ class LDLM(TopLabelRidgePath):
     Attributes
     ----------
     coef_ : array (m, d), in the units of X
+        With a kernel, one column for each landmark of `kernel_`.
     intercept_ : array (m,)
     alpha_, objective_, n_iter_
         The penalty used, the objective reached, and the iterations taken.
@@ -81,10 +89,10 @@ class LDLM(TopLabelRidgePath):
     method = Method(
         "ldlm",
         _PAPER,
-        "Only the top label matters, and the model should be linear.",
+        "Only the top label matters; linear, or with kernel=rbf nonlinear.",
         "Standardises, adds an intercept and tunes alpha; solves by smoothed L-BFGS.",
     )
-    rules = {
+    rules = KERNEL_RULES | {
         "margin_weight": PENALTY,
         "adaptive_weight": PENALTY,
         "rho": Number(positive=True, below=1),
@@ -103,6 +111,9 @@ class LDLM(TopLabelRidgePath):
         adaptive_weight: float = 1.0,
         rho: float = 0.1,
         link: str = "identity",
+        kernel: str = "linear",
+        gamma: float | str = "auto",
+        n_landmarks: int = 2500,
         solver: str = "lbfgs",
         standardize: bool = True,
         fit_intercept: bool = True,
@@ -117,6 +128,9 @@ class LDLM(TopLabelRidgePath):
         self.adaptive_weight = adaptive_weight
         self.rho = rho
         self.link = link
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_landmarks = n_landmarks
         self.solver = solver
         self.standardize = standardize
         self.fit_intercept = fit_intercept
@@ -142,8 +156,8 @@ class LDLM(TopLabelRidgePath):
         "svr_rho" and "svrm" (Theorem 3) bound 0/1 loss, and "ldlm" (Theorem 6) error probability.
         The intercept counts as the weight of a constant feature.
         """
-        if self.link != "identity":
-            raise ValueError("The paper's bounds hold for link='identity' only.")
+        if self.link != "identity" or self.kernel != "linear":
+            raise ValueError("The paper's bounds hold for link='identity' and kernel='linear'.")
         features, scaling = self._checked(X), self._scaling()
         weights = np.divide(
             self.coef_, scaling.factor, out=np.zeros_like(self.coef_), where=scaling.factor > 0
@@ -181,6 +195,11 @@ class LDLM(TopLabelRidgePath):
         self.calibration_ = Calibration.fit(self._scores(data.X), data.D, data.weights, data.mean)
         self.label_names_ = names
         return self
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.kernel != "linear" and (self.solver == "sgd" or not self.fit_intercept):
+            raise ValueError("A kernel needs solver='lbfgs' and fit_intercept=True.")
 
     def _fit(self, data: TrainingSet) -> None:
         fit = self._fit_linear(data) if self.solver == "lbfgs" else self._choose_alpha(data)
@@ -282,6 +301,9 @@ class SVRM(LDLM):
         margin_weight: float = 1.0,
         rho: float = 0.1,
         link: str = "identity",
+        kernel: str = "linear",
+        gamma: float | str = "auto",
+        n_landmarks: int = 2500,
         solver: str = "lbfgs",
         standardize: bool = True,
         fit_intercept: bool = True,
@@ -295,6 +317,9 @@ class SVRM(LDLM):
         self.margin_weight = margin_weight
         self.rho = rho
         self.link = link
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_landmarks = n_landmarks
         self.solver = solver
         self.standardize = standardize
         self.fit_intercept = fit_intercept
@@ -323,6 +348,9 @@ class SVRRho(LDLM):
         *,
         rho: float = 0.5,
         link: str = "identity",
+        kernel: str = "linear",
+        gamma: float | str = "auto",
+        n_landmarks: int = 2500,
         solver: str = "lbfgs",
         standardize: bool = True,
         fit_intercept: bool = True,
@@ -335,6 +363,9 @@ class SVRRho(LDLM):
         self.alpha = alpha
         self.rho = rho
         self.link = link
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_landmarks = n_landmarks
         self.solver = solver
         self.standardize = standardize
         self.fit_intercept = fit_intercept

@@ -21,7 +21,7 @@ from ldlkit.tables.formats.header import (
 from ldlkit.tables.table import Table, rows_note
 
 _SAMPLE_CELLS = 5000
-_COMMON_BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
+_COMMON_BLANKS = ["", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
 
 
 def read_delimited(
@@ -104,20 +104,23 @@ def _layout(
 
 
 def _check_short_rows(table: Table, records: Iterator[list[str]], width: int) -> None:
-    """Drop lines of text below the table. Any other short row may have lost a middle cell."""
-    short, last_full = {}, 0
+    """Drop empty rows, and text below the table. Another short row may have lost a middle cell."""
+    short, empty, last_full = {}, [], 0
     for row, record in zip(table.frame.index, records, strict=False):
-        if len(record) >= width:
-            last_full = row if any(record) else last_full
-        elif "".join(record).strip():
+        # In a table of one column, a quoted blank is a row whose only value is missing.
+        if not "".join(record).strip(" \t-") and not width == len(record) == 1:
+            empty.append(row)
+        elif len(record) < width:
             short[row] = record
+        else:
+            last_full = row
     for row, record in short.items():
         if row < last_full or len(record) > 1 or not re.search(r"[^\W\d_].* |^\W+$", record[0]):
             raise ValueError(
                 f"Row {row} has {len(record)} of the header's {width} cells. "
                 "The file may be cut off, or a separator missing."
             )
-    table.frame = table.frame.drop(index=list(short))
+    table.frame = table.frame.drop(index=[*short, *empty])
     table.notes += rows_note(pd.Index(short), "of text below the table")
 
 

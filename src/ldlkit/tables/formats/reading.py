@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from ldlkit._support.files import PathLike
@@ -87,10 +86,8 @@ def _read_bytes(stream: BinaryIO) -> bytes:
 
 
 def _without_padding(table: Table) -> Table:
-    """Drop empty rows, empty unnamed columns and a row of totals."""
+    """Drop empty unnamed columns and a row of totals."""
     frame = table.frame
-    if len(empty := _empty_rows(frame)):
-        frame = frame.drop(index=empty)
     unnamed = [name for name in frame.columns if name.startswith("unnamed ")]
     frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
     if len(frame) > 2 and _ends_with_totals(frame):
@@ -98,19 +95,6 @@ def _without_padding(table: Table) -> Table:
         frame = frame.iloc[:-1]
     table.frame = frame
     return table
-
-
-def _empty_rows(frame: pd.DataFrame) -> pd.Index:
-    rows = frame.index
-    # Numeric columns go first, as the quickest way to rule most rows out.
-    for place in np.argsort([dtype.kind == "O" for dtype in frame.dtypes]):
-        column = frame.iloc[:, place].loc[rows]
-        blank = column.isna()
-        if column.dtype.kind == "O":
-            blank |= column.astype(str).str.strip() == ""
-        if (rows := rows[blank]).empty:
-            break
-    return rows
 
 
 def _ends_with_totals(frame: pd.DataFrame) -> bool:

@@ -42,8 +42,12 @@ def read_workbook(path: Path, name: str, expected: Collection[str], sheet: str |
         raise ValueError("It is empty.")
     title = max(headers, key=lambda title: headers[title][1])
     rows, header = sheets[title].to_python(skip_empty_area=False), headers[title][0]
-    frame = pd.DataFrame(rows[header + 1 :], columns=column_names(rows[header]), dtype=object)
-    frame.index += header + 2
+    body = {
+        number: row
+        for number, row in enumerate(rows[header + 1 :], header + 2)
+        if not all(isinstance(cell, str) and not cell.strip(" -") for cell in row)
+    }
+    frame = pd.DataFrame(list(body.values()), list(body), column_names(rows[header]), object)
     table = Table(name, frame.mask(frame == "").infer_objects(), decimal=None)
     if len(headers) > 1:
         table.notes.append(

@@ -1,0 +1,78 @@
+"""Split conformal prediction for distributions: label sets, and intervals for each share."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ldlkit._support.records import storable
+from ldlkit._support.types import Array
+
+_VOTE_SHARES = np.arange(1, 21) / 20
+_MOST_ROWS = 4000
+
+
+@storable
+@dataclass(frozen=True)
+class Conformal:
+    """How wrong a model was on rows that it had not seen, each kind of error in rising order.
+
+    On new rows that are exchangeable with those, every answer holds with at least the stated
+    coverage. With too few rows for a coverage, the answer is all labels, or 0 to 1.
+    """
+
+    top_errors: Array
+    vote_errors: Array
+    share_errors: Array
+
+    @classmethod
+    def of(cls, D: Array, P: Array) -> Self:
+        rows = np.random.default_rng(0).permutation(len(D))[:_MOST_ROWS]
+        D, P = D[rows], P[rows]
+        top = 1 - np.where(D.max(axis=1, keepdims=True) == D, P, 0).max(axis=1)
+        order = np.argsort(-P, axis=1, kind="stable")
+        held, ahead = np.take_along_axis(D, order, 1).cumsum(axis=1), _mass_ahead(P, order)
+        last_needed = np.column_stack([(held < share - 1e-9).sum(axis=1) for share in _VOTE_SHARES])
+        votes = np.take_along_axis(ahead, last_needed, 1)
+        return cls(*(np.sort(errors, axis=0) for errors in (top, votes, np.abs(D - P) / _scale(P))))
+
+    def top_label_sets(self, P: Array, coverage: float) -> Array:
+        """A mask of labels that holds a true top label. It always holds the predicted one."""
+        likely = _quantile(self.top_errors, coverage) >= 1 - P
+        return likely | (P.max(axis=1, keepdims=True) == P)
+
+    def vote_sets(self, P: Array, coverage: float, vote_share: float) -> Array:
+        """A mask of labels that together hold `vote_share`, rounded up to a twentieth."""
+        if not 0 < vote_share <= 1:
+            raise ValueError(f"vote_share must be above 0 and at most 1, not {vote_share!r}.")
+        errors = self.vote_errors[:, np.searchsorted(_VOTE_SHARES, vote_share - 1e-9)]
+        order, sets = np.argsort(-P, axis=1, kind="stable"), np.empty(P.shape, bool)
+        np.put_along_axis(sets, order, _mass_ahead(P, order) <= _quantile(errors, coverage), 1)
+        return sets
+
+    def intervals(self, P: Array, coverage: float) -> tuple[Array, Array]:
+        """Lower and upper ends; each label's interval has the coverage by itself."""
+        reach = _quantile(self.share_errors, coverage) * _scale(P)
+        return np.maximum(P - reach, 0), np.minimum(P + reach, 1)
+
+    @property
+    def highest_coverage(self) -> float:
+        return len(self.top_errors) / (len(self.top_errors) + 1)
+
+
+def _quantile(errors: Array, coverage: float) -> Array | float:
+    if not 0 < coverage < 1:
+        raise ValueError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
+    rank = math.ceil((len(errors) + 1) * coverage - 1e-9)
+    return errors[max(rank, 1) - 1] + 1e-12 if rank <= len(errors) else np.inf
+
+
+def _mass_ahead(P: Array, order: Array) -> Array:
+    ranked = np.take_along_axis(P, order, 1)
+    return ranked.cumsum(axis=1) - ranked
+
+
+def _scale(P: Array) -> Array:
+    """Shares near 0 and 1 vary least, as sampled votes do."""
+    return np.sqrt(P * (1 - P) + 0.05 / P.shape[1])

@@ -1,0 +1,3 @@
+from ldlkit.estimators.auto.auto import AutoLDL
+
+__all__ = ["AutoLDL"]

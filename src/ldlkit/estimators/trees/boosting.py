@@ -1,0 +1,103 @@
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ldlkit import metrics
+from ldlkit._support.types import Array
+from ldlkit.estimators.base import HeldOut, Method, Number, TrainingSet
+from ldlkit.estimators.base.sharpening import Sharpening
+from ldlkit.estimators.trees.base import TreeLearner, draw_units
+from ldlkit.simplex import softmax
+from ldlkit.solvers.trees import Grower, Trees, leaf_sums
+
+_PATIENCE = 25
+
+
+class DistributionBoosting(TreeLearner):
+    """Gradient boosting on the cross-entropy of soft labels; one tree a round serves all labels.
+
+    One model is boosted on each training fold, until their held-out KL stops falling. Their
+    scores are averaged.
+
+    Parameters
+    ----------
+    n_trees : int
+        The most trees, over all folds.
+    learning_rate : float
+    min_samples_leaf : int
+    max_depth : int or None
+    max_features : float or "auto"
+        The share of the features that each split tries.
+    time_budget : float or None
+        Seconds after which no round is added.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    n_iter_ : int
+        The rounds kept.
+    """
+
+    method = Method("boosting", "", "Large tables with thresholds, categories and interactions.")
+    rules = TreeLearner.rules | {"learning_rate": Number(positive=True, below=1.000001)}
+    search_space = {"max_depth": [3, 6, 10]}
+
+    def __init__(
+        self,
+        n_trees: int = 1500,
+        *,
+        learning_rate: float = 0.1,
+        min_samples_leaf: int = 5,
+        max_depth: int | None = 7,
+        max_features: float | str = "auto",
+        time_budget: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_trees = n_trees
+        self.learning_rate = learning_rate
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.max_features = max_features
+        self.time_budget = time_budget
+        self.random_state = random_state
+
+    def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Array:
+        weights, n_folds = data.weights / data.weights.mean(), len(held_out.splits)
+        start = Sharpening.constant(data.mean).log_mean
+        folds = [
+            (np.isin(np.arange(len(data)), train), test, np.tile(start, (len(data), 1)).copy("F"))
+            for train, test in held_out.splits
+        ]
+        trees: list[Trees] = []
+        best_loss, best_shares, self.n_iter_ = np.inf, held_out.D, 0
+        for round_ in range(1, max(self.n_trees // n_folds, 1) + 1):
+            drawn = weights * draw_units(grower.random, held_out.units, 0.7)
+            for is_train, _, scores in folds:
+                seen = drawn * is_train if (drawn * is_train).any() else weights
+                tree, leaves = self._newton_tree(grower, data.D, softmax(scores), seen)
+                scores += tree.values[leaves]
+                trees.append(replace(tree, values=tree.values / n_folds))
+            shares = softmax(np.concatenate([scores[test] for _, test, scores in folds]))
+            loss = held_out.weights @ metrics.kl.loss(held_out.D, shares)
+            if loss < best_loss * (1 - 1e-4):
+                best_loss, best_shares, self.n_iter_ = loss, shares, round_
+            if round_ - self.n_iter_ >= _PATIENCE or time.monotonic() > deadline:
+                break
+        self.trees_ = Trees.join(trees[: self.n_iter_ * n_folds])
+        return np.maximum(best_shares, 1e-12)
+
+    def _newton_tree(
+        self, grower: Grower, D: Array, P: Array, weights: Array
+    ) -> tuple[Trees, Array]:
+        errors = D - P
+        tree, leaves = grower.grow(errors / np.sqrt(self.mean_ + 0.1 / D.shape[1]), weights)
+        # P bounds the softmax's curvature; two imagined uniform rows damp small leaves.
+        steps = leaf_sums(tree, leaves, weights, errors) / (
+            leaf_sums(tree, leaves, weights, P) + 2 / D.shape[1]
+        )
+        return replace(tree, values=self.learning_rate * np.clip(steps, -3, 3)), leaves
+
+    def _shares(self, totals: Array) -> Array:
+        return np.maximum(softmax(totals + Sharpening.constant(self.mean_).log_mean), 1e-12)
