@@ -1,5 +1,6 @@
 """Thin scikit-learn shells over objectives and solvers. A method exported here works everywhere."""
 
+from ldlkit.estimators.auto import AutoLDL
 from ldlkit.estimators.baselines import (
     AABP,
     AAKNN,
@@ -19,6 +20,7 @@ from ldlkit.estimators.baselines import (
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
 from ldlkit.estimators.incomplete import IncomLDL, WInLDL
+from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
 from ldlkit.estimators.later import (
     BCPNN,
     LDLDPA,
@@ -34,6 +36,8 @@ from ldlkit.estimators.later import (
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer
+from ldlkit.estimators.trees import DistributionBoosting, DistributionForest
+from ldlkit.estimators.uncertainty import calibrate, predict_intervals, predict_sets
 
 __all__ = [
     "AABP",
@@ -61,14 +65,22 @@ __all__ = [
     "SVM",
     "SVR",
     "SVRM",
+    "AutoLDL",
     "DeltaLDL",
+    "DistributionBoosting",
+    "DistributionForest",
     "DuoLDL",
     "IncomLDL",
+    "KernelRidgeLDL",
+    "KernelSoftmax",
     "MajorityLabel",
     "MeanDistribution",
     "PTBayes",
     "SVRRho",
     "WInLDL",
+    "calibrate",
     "predict_distribution",
+    "predict_intervals",
+    "predict_sets",
     "scorer",
 ]
