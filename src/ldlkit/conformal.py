@@ -37,13 +37,15 @@ class Conformal:
         votes = np.take_along_axis(ahead, last_needed, 1)
         return cls(*(np.sort(errors, axis=0) for errors in (top, votes, np.abs(D - P) / _scale(P))))
 
-    def top_label_sets(self, P: Array, coverage: float) -> Array:
-        """A mask of labels that holds a true top label. It always holds the predicted one."""
+    def label_sets(self, P: Array, coverage: float, vote_share: float | None = None) -> Array:
+        """A mask of labels that holds a true top label, or `vote_share` of the votes."""
+        if vote_share is not None:
+            return self._vote_sets(P, coverage, vote_share)
         likely = _quantile(self.top_errors, coverage) >= 1 - P
         return likely | (P.max(axis=1, keepdims=True) == P)
 
-    def vote_sets(self, P: Array, coverage: float, vote_share: float) -> Array:
-        """A mask of labels that together hold `vote_share`, rounded up to a twentieth."""
+    def _vote_sets(self, P: Array, coverage: float, vote_share: float) -> Array:
+        """`vote_share` is rounded up to a twentieth."""
         if not 0 < vote_share <= 1:
             raise ValueError(f"vote_share must be above 0 and at most 1, not {vote_share!r}.")
         errors = self.vote_errors[:, np.searchsorted(_VOTE_SHARES, vote_share - 1e-9)]

@@ -15,6 +15,11 @@ def row_blocks(n_rows: int, n_columns: int, cells: int = _BLOCK_CELLS) -> Iterat
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
+def scattered_rows(n_rows: int, start: int, share: float) -> Array:
+    """An even share of a block's rows, chosen by their place in the whole and not in the block."""
+    return np.flatnonzero((start + np.arange(n_rows)) * 0.6180339887498949 % 1 < share)
+
+
 def place(values: Data, row: int, column: int) -> str:
     """Describe a cell; a data frame's column goes by its name."""
     label = repr(str(values.columns[column])) if hasattr(values, "columns") else column

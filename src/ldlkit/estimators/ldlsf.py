@@ -177,6 +177,9 @@ class LDLSF(SparseLinear):
             steps.append((specific, coef - specific, intercept, found.value))
         return PenaltyPath(alphas, alphas * unit.common, *map(np.array, zip(*steps, strict=True)))
 
+    def can_stream(self) -> bool:
+        return self.nonnegative == "clip"
+
     def _fit(self, data: TrainingSet) -> None:
         self._fit_held_out(data)
 

@@ -31,10 +31,7 @@ def predict_sets(
 
     With `vote_share`, it holds at least that share of the row's votes instead.
     """
-    conformal, P = conformal_of(model), _shares(model, X)
-    if vote_share is None:
-        return conformal.top_label_sets(P, coverage)
-    return conformal.vote_sets(P, coverage, vote_share)
+    return conformal_of(model).label_sets(_shares(model, X), coverage, vote_share)
 
 
 def predict_intervals(model: Any, X: Data, coverage: float = 0.9) -> tuple[Array, Array]:

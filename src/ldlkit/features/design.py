@@ -39,18 +39,22 @@ class Design:
         fit_intercept: bool = True,
         rotate: bool = True,
         tol: float = 1e-3,
+        is_sample: bool = False,
     ) -> Self:
         if sparse.issparse(X):
             rows = sparse.csr_array(X * scaling.factor)
             center = scaling.offset * scaling.factor
             variances = np.maximum(weights @ rows.power(2) / weights.sum() - center**2, 0)
+            variances += is_sample * 1e-2 * variances.mean()
             return cls(rows, variances, scaling, fit_intercept, center=center)
 
         # Single precision halves time and memory, and rounds away the traces of the user's units.
         rows = np.empty(X.shape, np.float32 if tol >= 1e-6 else np.float64, order="F")
         for block in row_blocks(*X.shape):
             rows[block] = scaling.apply(X[block])
-        axes, variances = _principal_axes(rows, weights, rotate)
+        if not rotate:
+            return cls(rows, np.ones(X.shape[1]), scaling, fit_intercept)
+        axes, variances = _principal_axes(rows, weights, is_sample)
         if axes is not None:
             rotation = axes.astype(rows.dtype)
             for block in row_blocks(*X.shape):
@@ -89,16 +93,16 @@ class Design:
         return self.scaling.to_user_units(weights, parameters[-1])
 
 
-def _principal_axes(rows: Array, weights: Array, rotate: bool) -> tuple[Array | None, Array]:
+def _principal_axes(rows: Array, weights: Array, is_sample: bool) -> tuple[Array | None, Array]:
     """Orthonormal axes (None for the features' own) and the mean square along each."""
     n_rows, n_columns = rows.shape
-    if not rotate or min(n_rows, n_columns) > _MAX_ROTATION:
+    if min(n_rows, n_columns) > _MAX_ROTATION:
         return None, np.einsum("i,ij,ij->j", weights / weights.sum(), rows, rows)
     step = max(n_rows // _ROTATION_SAMPLE, 1)
     sample = rows[::step] * np.sqrt(weights[::step] / weights[::step].sum())[:, None]
-    wide = n_columns > n_rows
+    wide = n_columns > n_rows and not is_sample
     variances, axes = np.linalg.eigh(sample @ sample.T if wide else sample.T @ sample)
-    if step > 1:  # rows outside the sample may vary along any axis, so keep them all
+    if step > 1 or is_sample:  # other rows may vary along any axis, so keep them all
         return axes, np.maximum(variances, variances.mean() * 1e-6)
     kept = variances > 1e-14 * variances[-1]
     variances, axes = variances[kept], axes[:, kept]

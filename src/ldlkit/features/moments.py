@@ -1,6 +1,6 @@
 """All that least squares needs of the rows: X'X, X'D and D'D, centred."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from ldlkit._support.types import Array, Matrix
 from ldlkit.features.scaling import Scaling
 
 _ALWAYS_STORED = 600
-_MAX_STORED = 4000
+MAX_STORED = 4000
 
 
 class Gram(Protocol):
@@ -86,6 +86,33 @@ class Moments:
         feature_center, gram, cross = products(X, targets, roots, scaling, center)
         return cls(total, feature_center, label_center, gram, cross, mean, covariance)
 
+    def __add__(self, other: "Moments") -> "Moments":
+        """The moments of both sets of rows together."""
+        total = self.total_weight + other.total_weight
+        share = other.total_weight / total
+        pull = self.total_weight * share
+        features, labels = (
+            other.feature_center - self.feature_center,
+            other.label_center - self.label_center,
+        )
+        means = other.label_mean - self.label_mean
+        return Moments(
+            total,
+            self.feature_center + share * features,
+            self.label_center + share * labels,
+            StoredGram(
+                self.gram.dense() + other.gram.dense() + pull * np.outer(features, features)
+            ),
+            self.cross + other.cross + pull * np.outer(features, labels),
+            self.label_mean + share * means,
+            (1 - share) * (self.label_covariance + share * np.outer(means, means))
+            + share * other.label_covariance,
+        )
+
+    def stored(self) -> Self:
+        """With X'X formed, and so without any row."""
+        return replace(self, gram=StoredGram(self.gram.dense()))
+
 
 def _sparse_products(
     X: Matrix, targets: Array, roots: Array, scaling: Scaling, center: bool
@@ -100,7 +127,7 @@ def _dense_products(
     X: Matrix, targets: Array, roots: Array, scaling: Scaling, center: bool
 ) -> tuple[Array, Gram, Array]:
     (n_rows, n_features), total = X.shape, np.vdot(roots, roots)
-    stored = n_features <= _ALWAYS_STORED or n_features <= min(n_rows, _MAX_STORED)
+    stored = n_features <= _ALWAYS_STORED or n_features <= min(n_rows, MAX_STORED)
     sums: Any = 0
     cross = products = sums
     for block in row_blocks(n_rows, n_features, 2**20) if stored else [slice(None)]:

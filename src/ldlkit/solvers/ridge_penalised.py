@@ -13,6 +13,11 @@ from ldlkit.solvers.solution import Solution
 _NARROWING = 5
 
 
+def data_term(design: Design, loss: Loss, parameters: Array) -> tuple[float, Array]:
+    value, slopes = loss(design.scores(parameters))
+    return value, design.pull_back(slopes)
+
+
 @dataclass
 class RidgePenalised:
     """The problem loss(XW + b) + alpha/2 ||W||^2."""
@@ -23,11 +28,13 @@ class RidgePenalised:
     """The loss's curvature in one score, summed over rows: a guess that solving refines."""
 
     def evaluate(self, loss: Loss, parameters: Array) -> tuple[float, Array]:
-        value, slopes = loss(self.design.scores(parameters))
-        gradient = self.design.pull_back(slopes)
+        value, gradient = self._data_term(loss, parameters)
         weights = parameters[:-1]
         gradient[:-1] += self.alpha * weights
         return value + self.alpha / 2 * np.vdot(weights, weights), gradient
+
+    def _data_term(self, loss: Loss, parameters: Array) -> tuple[float, Array]:
+        return data_term(self.design, loss, parameters)
 
     def solve(
         self, loss: Loss, start: Array, *, tol: float, max_iter: int, patience: int = 8

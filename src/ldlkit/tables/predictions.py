@@ -1,6 +1,6 @@
 """From a fitted model and a user's table to a table of predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,18 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from ldlkit import datasets
+from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
 from ldlkit._support.types import Data
+from ldlkit.conformal import Conformal
 from ldlkit.datasets.matlab import read_matrices
 from ldlkit.estimators.scoring import final_step, predict_distribution
+from ldlkit.estimators.uncertainty import conformal_of
 from ldlkit.tables.cells.kinds import Kind
 from ldlkit.tables.cells.text import as_text, refuse_cell
 from ldlkit.tables.encoders import CategoryEncoder, Encoder
 from ldlkit.tables.formats import ReadOptions, Source, read_table
+from ldlkit.tables.formats.parts import parts_of
 from ldlkit.tables.items import join_items
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.table import Tables
@@ -29,6 +33,8 @@ def predict_table(
     source: Source,
     keep: Sequence[str] | str = (),
     *,
+    coverage: float | None = None,
+    vote_share: float | None = None,
     item: str | None = None,
     join: Source | None = None,
     sheet: str | None = None,
@@ -37,18 +43,54 @@ def predict_table(
 ) -> pd.DataFrame:
     """One row for each row of `source`: the `keep` columns as typed, the shares, `top_label`.
 
-    The other parameters are those of `read_dataset`. Notes are in the result's ``attrs["notes"]``.
+    `coverage` adds each label's interval (`_low`, `_high`) and a `label_set`, which holds the top
+    label or else `vote_share` of the votes. The other parameters are those of `read_dataset`.
+    Notes are in the result's ``attrs["notes"]``.
     """
     options = ReadOptions(sheet, decimal, day_first)
     X, kept, notes = read_features(model, source, as_names(keep), options, item, join)
     shares = np.asarray(predict_distribution(model, X))
     labels = final_step(model).label_names_
     predicted = pd.DataFrame(shares, kept.index, [str(label) for label in labels])
-    if clash := {*kept.columns, "top_label"} & set(predicted.columns) | set(kept) & {"top_label"}:
-        raise ValueError(f"The output would have two columns named {listing(sorted(clash))}.")
-    result = pd.concat([kept, predicted], axis=1).assign(top_label=labels[shares.argmax(axis=1)])
+    top = pd.Series(labels[shares.argmax(axis=1)], kept.index, name="top_label")
+    parts = [kept, predicted, top]
+    if coverage is not None:
+        conformal = conformal_of(model)
+        parts += _uncertainty(conformal, predicted, coverage, vote_share)
+        if coverage > conformal.highest_coverage:
+            notes.append(
+                f"The model's held-out rows support a coverage of {conformal.highest_coverage:.1%} at most."
+            )
+    elif vote_share is not None:
+        raise ValueError("--vote-share needs --coverage.")
+    result = pd.concat(parts, axis=1)
+    if len(clash := result.columns[result.columns.duplicated()]):
+        raise ValueError(f"The output would have two columns named {listing(clash)}.")
     result.attrs["notes"] = notes
     return result
+
+
+def predict_parts(
+    model: Any, source: PathLike, keep: Sequence[str] | str = (), **options: Any
+) -> Iterator[pd.DataFrame]:
+    """`predict_table` for one part of a large file or folder after another, for `write_table`."""
+    for part in parts_of(source, [*columns_of(model), *as_names(keep)]):
+        yield predict_table(model, part, keep, **options)
+
+
+def _uncertainty(
+    conformal: Conformal, predicted: pd.DataFrame, coverage: float, vote_share: float | None
+) -> list[Any]:
+    P, labels = predicted.to_numpy(), predicted.columns
+    sets = conformal.label_sets(P, coverage, vote_share)
+    distinct, which = np.unique(sets, axis=0, return_inverse=True)
+    names = np.array(["|".join(labels[members]) for members in distinct], dtype=object)
+    ends = np.stack(conformal.intervals(P, coverage), axis=2).reshape(len(P), -1)
+    columns = [f"{label}_{end}" for label in labels for end in ("low", "high")]
+    return [
+        pd.Series(names[which], predicted.index, name="label_set"),
+        pd.DataFrame(ends, predicted.index, columns),
+    ]
 
 
 def encoders_of(model: Any) -> list[Encoder]:
@@ -77,8 +119,8 @@ def read_features(
         if keep or needed:
             raise ValueError(f"{source} has no named columns, such as {listing(keep or needed)}.")
         X = (
-            read_matrices(source, "features")[0]
-            if Path(source).suffix
+            read_matrices(str(source), "features")[0]
+            if Path(str(source)).suffix
             else datasets.load(str(source)).X
         )
         return X, pd.DataFrame(index=range(X.shape[0])), []

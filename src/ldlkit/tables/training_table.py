@@ -1,5 +1,6 @@
 """From a user's table to a `Dataset`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from ldlkit.simplex import one_hot
 from ldlkit.tables.cells.kinds import kind_of, reason_to_leave_out
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
 from ldlkit.tables.formats import ReadOptions, Source, read_table
+from ldlkit.tables.formats.parts import is_large
 from ldlkit.tables.items import count_votes, join_items
 from ldlkit.tables.labels import answers, share_columns
 from ldlkit.tables.table import Table, Tables
@@ -73,7 +75,11 @@ def read_dataset(
             raise ValueError(
                 f"{source} has no named columns, so options that name any do not apply."
             )
-        return datasets.load_mat(source) if Path(source).suffix else datasets.load(str(source))
+        return (
+            datasets.load_mat(str(source))
+            if Path(str(source)).suffix
+            else datasets.load(str(source))
+        )
     if (vote or join is not None) and not item:
         raise ValueError("--vote and --join need --item, the column that names each item.")
 
@@ -105,7 +111,7 @@ def read_dataset(
     weights = _weights(tables, weight, D) if weight else None
     groups = _groups(tables, group) if group else None
     X.index = D.index = pd.Index(as_text(table[item])) if item else D.index
-    name = "table" if isinstance(source, pd.DataFrame) else Path(source).stem
+    name = Path(source).stem if isinstance(source, str | os.PathLike) else "table"
     return Dataset("stdin" if name == "-" else name, X, D, weights, groups, table.notes)
 
 
@@ -115,10 +121,12 @@ def as_names(names: Sequence[str] | str) -> list[str]:
 
 def is_matrix_source(source: Source) -> bool:
     """Whether it is a .mat file, or a bare name that no file has and so means a benchmark."""
-    if isinstance(source, pd.DataFrame) or str(source) == "-":
+    if not isinstance(source, str | os.PathLike) or str(source) == "-":
         return False
     path = Path(source)
-    is_name = not path.suffix and path.name == str(source) and not path.is_file()
+    is_name = (
+        not path.suffix and path.name == str(source) and not path.is_file() and not is_large(path)
+    )
     return is_name or path.suffix.lower() == ".mat"
 
 

@@ -1,6 +1,8 @@
 """Writing a table so that its text stays text."""
 
 import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,28 +19,28 @@ _FORMULA = r"\s*(?:=|[-+@].*[^\d\s.,%+-])"
 _PLAIN_NUMBER = r"\s*[-+][\d.]+[eE][-+]?\d+\s*"
 
 
-def write_table(table: pd.DataFrame, path: PathLike = "-", *, verbatim: bool = False) -> None:
+def write_table(
+    table: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike = "-", *, verbatim: bool = False
+) -> None:
     """Write CSV, TSV, xlsx or Parquet by the file's ending, atomically; "-" is standard output.
 
-    In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe,
-    unless `verbatim`.
+    The table may come in parts. In CSV and TSV, text that a spreadsheet would run as a formula
+    gets a leading apostrophe, unless `verbatim`.
     """
+    parts = [table] if isinstance(table, pd.DataFrame) else table
     if str(path) == "-":
         sys.stdout.flush()
-        _write_text(table, sys.stdout.buffer, ",", verbatim)
+        _write_text(parts, sys.stdout.buffer, ",", verbatim)
         return
     ending = check_table_path(path)
     with replacing(path) as scratch:
         if ending == ".xlsx":
-            _write_workbook(table, scratch)
+            _write_workbook(parts, scratch)
         elif ending == ".parquet":
-            mixed = table.select_dtypes(include=object, exclude=str).columns
-            table.assign(**{name: as_text(table[name]) for name in mixed}).to_parquet(
-                scratch, index=False
-            )
+            _write_parquet(parts, scratch)
         else:
             with scratch.open("wb") as file:
-                _write_text(table, file, "\t" if ending == ".tsv" else ",", verbatim)
+                _write_text(parts, file, "\t" if ending == ".tsv" else ",", verbatim)
 
 
 def check_table_path(path: PathLike) -> str:
@@ -52,7 +54,9 @@ def check_table_path(path: PathLike) -> str:
     return ending
 
 
-def _write_text(table: pd.DataFrame, file: BinaryIO, separator: str, verbatim: bool) -> None:
+def _write_text(
+    parts: Iterable[pd.DataFrame], file: BinaryIO, separator: str, verbatim: bool
+) -> None:
     """Several times faster than pandas' writer, which formats floats one call at a time."""
 
     def cells(column: pd.Series) -> pd.Series:
@@ -64,9 +68,13 @@ def _write_text(table: pd.DataFrame, file: BinaryIO, separator: str, verbatim: b
         quoted = '"' + text.str.replace('"', '""') + '"'
         return text.mask(text.str.contains(f'[{separator}"\r\n]'), quoted)
 
-    file.write((separator.join(cells(pd.Series(table.columns))) + "\n").encode())
-    for rows in row_blocks(*table.shape):
-        block = [column for _, column in table.iloc[rows].items()]
+    blocks = (
+        part.iloc[rows] for part in parts for rows in [*row_blocks(*part.shape)] or [slice(0)]
+    )
+    for index, table in enumerate(blocks):
+        if not index:
+            file.write((separator.join(cells(pd.Series(table.columns))) + "\n").encode())
+        block = [column for _, column in table.items()]
         numeric = [column.dtype == float and not column.hasnans for column in block]
         line = separator.join("%.15g" if plain else "%s" for plain in numeric) + "\n"
         values = [
@@ -76,9 +84,29 @@ def _write_text(table: pd.DataFrame, file: BinaryIO, separator: str, verbatim: b
         file.write("".join(map(line.__mod__, zip(*values, strict=True))).encode())
 
 
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
-    if table.shape[0] > _SHEET_SHAPE[0] or table.shape[1] > _SHEET_SHAPE[1]:
-        raise ValueError(f"A sheet cannot hold {table.shape} cells. Write CSV or Parquet.")
+def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
+    from pyarrow import Table
+
+    with ExitStack() as stack:
+        writer = None
+        for part in parts:
+            mixed = {
+                name: as_text(column) for name, column in part.items() if column.dtype == object
+            }
+            table = Table.from_pandas(part.assign(**mixed), preserve_index=False)
+            writer = writer or stack.enter_context(
+                pyarrow_parquet().ParquetWriter(path, table.schema)
+            )
+            writer.write_table(table.cast(writer.schema))
+
+
+def _write_workbook(parts: Iterable[pd.DataFrame], path: Path) -> None:
+    gathered, n_rows = [], 0
+    for part in parts:
+        gathered.append(part)
+        if (n_rows := n_rows + len(part)) > _SHEET_SHAPE[0] or part.shape[1] > _SHEET_SHAPE[1]:
+            raise ValueError(f"A sheet holds {_SHEET_SHAPE} cells at most. Write CSV or Parquet.")
+    table = pd.concat(gathered)
     with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
         sheet = writer.book.add_worksheet("predictions")
         # By default the writer would turn some strings into formulas and links.

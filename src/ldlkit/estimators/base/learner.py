@@ -1,6 +1,9 @@
 """The two kinds of estimator. They check input once and hand clean arrays to a subclass."""
 
+import math
 import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -11,15 +14,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit import metrics
-from ldlkit._support.arrays import as_weights
+from ldlkit._support.arrays import as_weights, row_blocks
+from ldlkit._support.blocks import Blocks
 from ldlkit._support.threads import threads_for
 from ldlkit._support.types import Array, Data, Matrix
-from ldlkit.estimators.base import inputs
+from ldlkit.estimators.base import inputs, streaming
 from ldlkit.estimators.base.rules import SHARED_RULES, Rule
 from ldlkit.estimators.base.training import TrainingSet
 from ldlkit.features.scaling import RunningSpread, best_storage
 from ldlkit.simplex import as_distributions, as_predictions
 from ldlkit.solvers import Solution
+
+MAX_CELLS = 500_000_000
+_CELLS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -53,12 +60,33 @@ class Learner(BaseEstimator):
         self._check_parameters()
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)
-        with threads_for(int(np.prod(getattr(X, "shape", 0)))):
-            data, names = self._training_set(X, y, sample_weight, groups, reset=True)
+        in_blocks = self._needs_blocks(X)
+        with nullcontext() if in_blocks else threads_for(math.prod(getattr(X, "shape", [0]))):
+            if (in_blocks and y is not None) or isinstance(X, Blocks):
+                data, names = streaming.sample_of(
+                    self, streaming.as_blocks(X, y, sample_weight, groups)
+                )
+            else:
+                data, names = self._training_set(X, y, sample_weight, groups, reset=True)
             self.spread_ = data.spread
             self._fit(data)
         self.label_names_ = names
         return self
+
+    def can_stream(self) -> bool:
+        """Whether, with these parameters, it can learn block by block from data beyond memory."""
+        return False
+
+    def _needs_blocks(self, X: Data) -> bool:
+        only_in_blocks = isinstance(X, Blocks) or streaming.is_dask(X)
+        if self.can_stream():
+            return only_in_blocks or streaming.is_long(X)
+        if only_in_blocks or getattr(X, "size", 0) > MAX_CELLS:
+            raise ValueError(
+                f"{self!r} needs all rows in memory, and at most {MAX_CELLS:,} cells. "
+                f"For more, use {streaming.STREAMING_MODELS} at their default solvers."
+            )
+        return False
 
     def _fit(self, data: TrainingSet) -> None:
         raise NotImplementedError
@@ -99,6 +127,19 @@ class Learner(BaseEstimator):
         check_is_fitted(self)
         return inputs.check_features(self, X, reset=False)
 
+    def _by_rows(self, function: Callable[[Matrix], Array], X: Data) -> Array:
+        """Apply to the checked rows in blocks, so that temporary copies stay small."""
+        if streaming.is_dask(X):
+            check_is_fitted(self)
+            return streaming.map_rows(
+                lambda rows: self._by_rows(function, rows), X, function(self.spread_.mean[None])
+            )
+        rows = self._checked(X)
+        if rows.size <= _CELLS_AT_ONCE:
+            return function(rows)
+        blocks = row_blocks(rows.shape[0], rows.size // rows.shape[0], _CELLS_AT_ONCE)
+        return np.concatenate([function(rows[block]) for block in blocks])
+
     def _check_state(self) -> None:
         """Raise unless the fitted attributes, as read from a file, make a working model."""
         shares = self._distribution(self.spread_.mean.reshape(1, self.n_features_in_))
@@ -106,7 +147,7 @@ class Learner(BaseEstimator):
 
     def _named(self, shares: Array, X: Data) -> Data:
         """A data frame in gives a data frame out, if the labels came as named columns."""
-        if not (hasattr(X, "iloc") and self.label_names_.dtype == object):
+        if streaming.is_dask(X) or not (hasattr(X, "iloc") and self.label_names_.dtype == object):
             return shares
         from pandas import DataFrame
 
@@ -139,11 +180,11 @@ class DistributionLearner(RegressorMixin, Learner):
 
     def predict(self, X: Data) -> Data:
         """The n x m shares; each row is non-negative and sums to one."""
-        return self._named(self._distribution(self._checked(X)), X)
+        return self._named(self._by_rows(self._distribution, X), X)
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """Minus the mean KL divergence, so that larger is better."""
-        P = self._distribution(self._checked(X))
+        P = self._by_rows(self._distribution, X)
         D = inputs.in_label_order(y, self.label_names_)
         return -metrics.kl(D, P, sample_weight=sample_weight)
 
@@ -167,23 +208,22 @@ class TopLabelLearner(ClassifierMixin, Learner):
 
     def predict(self, X: Data) -> Array:
         """The top label of each row."""
-        top = self._scores(self._checked(X)).argmax(axis=1)
-        return self.classes_[top]
+        return self._by_rows(lambda rows: self.classes_[self._scores(rows).argmax(axis=1)], X)
 
     def predict_proba(self, X: Data) -> Data:
         """The n x m shares, whose largest is at the predicted label."""
-        return self._named(self._distribution(self._checked(X)), X)
+        return self._named(self._by_rows(self._distribution, X), X)
 
     def decision_function(self, X: Data) -> Array:
         """The n x m scores; with two labels, the second minus the first, as in scikit-learn."""
-        scores = self._scores(self._checked(X))
+        scores = self._by_rows(self._scores, X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """The share of rows whose top label is found; any of several tied ones is right."""
         if inputs.is_class_labels(y):
             return super().score(X, y, sample_weight)
-        P = self._distribution(self._checked(X))
+        P = self._by_rows(self._distribution, X)
         D = inputs.in_label_order(y, self.label_names_)
         return 1 - metrics.zero_one_loss(D, P, sample_weight=sample_weight)
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from sklearn.base import clone
 
 from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base.calibration import Calibration
 from ldlkit.estimators.base.learner import Learner, TopLabelLearner
-from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.estimators.base.training import TrainingSet, Whole
 from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.features.design import Design
 from ldlkit.features.scaling import Scaling
 from ldlkit.solvers import Solution
+from ldlkit.solvers.blocked_ridge import BlockedRidge
 from ldlkit.solvers.ridge_penalised import RidgePenalised
 
 _CONSTANT_MODEL = 1e9
@@ -73,8 +76,12 @@ class RidgePath(LinearScores):
 
     def _fit_linear(self, data: TrainingSet) -> LinearFit:
         start = self._choose_alpha(data)
-        problem = self._problem(start.design, data, start.alpha)
+        problem = self._problem(start.design, data, start.alpha * data.share_of_whole)
         solution = self._solve_final(problem, data, start.parameters)
+        if data.whole:
+            solution = self._solve_whole(
+                self._blocked(problem, data.whole, start.alpha, data.share_of_whole), solution.x
+            )
         self._record(solution)
         self.alpha_ = start.alpha
         self.coef_, self.intercept_ = start.design.to_user_units(solution.x)
@@ -83,6 +90,30 @@ class RidgePath(LinearScores):
     def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         """The fit on all rows, which may take more care than those that chose alpha."""
         return self._solve(problem, data, start, self.tol, self.max_iter)
+
+    def _solve_whole(self, problem: BlockedRidge, start: Array) -> Solution:
+        """Go on from the solution for the sample to the one for all rows."""
+        return problem.solve_blocks(start, tol=self.tol, max_iter=self.max_iter, width=None)
+
+    def _blocked(
+        self, sampled: RidgePenalised, whole: Whole, alpha: float, share: float
+    ) -> BlockedRidge:
+        design, blank = sampled.design, clone(self)
+        build = partial(
+            Design.build,
+            scaling=design.scaling,
+            fit_intercept=self.fit_intercept,
+            rotate=False,
+            tol=self.tol,
+        )
+        blocks = whole.blocks.map(
+            lambda rows: (build(rows.X, rows.weights), rows.labels_only())
+        ).stored()
+        blocks = blocks.map(lambda block: (block[0], blank._loss(block[1])))
+        stiffness = sampled.stiffness / share
+        return BlockedRidge(
+            design, alpha, stiffness, blocks.stored() if blocks.in_memory else blocks
+        )
 
     def _given_alpha(self) -> float | None:
         return None if isinstance(self.alpha, str) else float(self.alpha)
@@ -95,7 +126,12 @@ class RidgePath(LinearScores):
         may_interpolate = self._given_alpha() is not None and len(data) < 3 * data.X.shape[1]
         tol = 0 if may_interpolate else self.tol
         return Design.build(
-            data.X, data.weights, self._scaling(), fit_intercept=self.fit_intercept, tol=tol
+            data.X,
+            data.weights,
+            self._scaling(),
+            fit_intercept=self.fit_intercept,
+            tol=tol,
+            is_sample=data.whole is not None,
         )
 
     def _n_scores(self, data: TrainingSet) -> int:
@@ -133,8 +169,10 @@ class RidgePath(LinearScores):
                 yield unseen.scores(parameters)
 
         best = held_out.best(self._held_out_loss, held_out.walk(alphas, path))
-        alpha = float(best.setting)
-        return LinearFit(design, zeros, alpha, alpha == alphas[0], held_out, best.outputs)
+        alpha, is_constant = float(best.setting), best.setting == alphas[0]
+        if is_constant and data.whole:  # all rows may show what the sample could not
+            return LinearFit(design, zeros, float(alphas[1]))
+        return LinearFit(design, zeros, alpha, is_constant, held_out, best.outputs)
 
 
 class TopLabelRidgePath(RidgePath, TopLabelLearner):

@@ -8,7 +8,7 @@ from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import LinearScores
 from ldlkit.estimators.base.training import TrainingSet
 from ldlkit.estimators.base.tuning import HeldOut, Trial
-from ldlkit.features.moments import Moments
+from ldlkit.features.moments import MAX_STORED, Moments
 from ldlkit.features.scaling import Scaling
 from ldlkit.objectives.quadratic import Coupling, Quadratic
 from ldlkit.objectives.sparsity import SplitPenalty
@@ -40,7 +40,21 @@ class SparseLinear(LinearScores, DistributionLearner):
 
     def _scaled_problem(self, data: TrainingSet) -> tuple[Scaling, Quadratic]:
         scaling = data.spread.scaling(center=self.fit_intercept, scale=self.standardize)
-        moments = Moments.of(data.X, data.D, data.weights, scaling, center=self.fit_intercept)
+        center = self.fit_intercept
+
+        def moments_of(rows: TrainingSet) -> Moments:
+            return Moments.of(rows.X, rows.D, rows.weights, scaling, center=center)
+
+        if data.whole and data.X.shape[1] > MAX_STORED:
+            raise ValueError(
+                f"In blocks, {type(self).__name__} takes at most {MAX_STORED} features. "
+                "For more, use ldlm or sa-bfgs."
+            )
+        moments = (
+            data.whole.blocks.sum(lambda rows: moments_of(rows).stored())
+            if data.whole
+            else moments_of(data)
+        )
         return scaling, Quadratic.of(moments, self._coupling(moments))
 
     def _choose_penalty(
@@ -57,14 +71,14 @@ class SparseLinear(LinearScores, DistributionLearner):
                 data.X[train], data.D[train], weights, scaling, center=self.fit_intercept
             )
             solver = SparseLeastSquares(Quadratic.of(moments, whole.coupling), many_penalties=True)
-            folds.append(
-                (solver, moments.feature_center, weights.sum() / data.weights.sum(), data.X[test])
-            )
+            # Losses are sums, so a fold gets its share of the penalty. But where many more rows
+            # will follow, noise falls only with their root, and so must the penalty's effect.
+            share = weights.sum() / data.weights.sum() * data.share_of_whole**0.5
+            folds.append((solver, moments.feature_center, share, data.X[test]))
 
         def trial(penalty: SplitPenalty) -> Trial[SplitPenalty]:
             outputs = []
             for solver, center, share, X in folds:
-                # Losses are sums, so a fold gets its share of the penalty.
                 found = solver.solve(
                     penalty.scaled(share), tol=_TUNING_TOL, max_iter=_TUNING_ITERATIONS
                 )

@@ -3,8 +3,18 @@ from functools import cached_property
 
 import numpy as np
 
+from ldlkit._support.blocks import Blocks
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.scaling import RunningSpread
+
+
+@dataclass(frozen=True)
+class Whole:
+    """All the rows behind a sample, as blocks of `TrainingSet`s."""
+
+    blocks: Blocks
+    spread: RunningSpread
+    mean: Array
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,8 @@ class TrainingSet:
     """Rows of one group are related, and tuning holds them out together."""
     positions: Array | None = None
     """Where these rows stand in the user's input, if some were left out."""
+    whole: Whole | None = None
+    """Set if these rows are only a sample. `mean` and `spread` are then those of the whole."""
 
     def __len__(self) -> int:
         return len(self.D)
@@ -29,11 +41,15 @@ class TrainingSet:
     @cached_property
     def mean(self) -> Array:
         """The constant prediction."""
-        return self.weights @ self.D / self.weights.sum()
+        return self.whole.mean if self.whole else self.weights @ self.D / self.weights.sum()
 
     @cached_property
     def spread(self) -> RunningSpread:
-        return RunningSpread.of(self.X, self.weights)
+        return self.whole.spread if self.whole else RunningSpread.of(self.X, self.weights)
+
+    @property
+    def share_of_whole(self) -> float:
+        return float(self.weights.sum() / self.whole.spread.total_weight) if self.whole else 1.0
 
     def input_rows(self, rows: Array) -> Array:
         return rows if self.positions is None else self.positions[rows]

@@ -78,6 +78,9 @@ class SABFGS(SoftmaxLinear):
         self.tol = tol
         self.max_iter = max_iter
 
+    def can_stream(self) -> bool:
+        return self.precondition and type(self) is SABFGS
+
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:

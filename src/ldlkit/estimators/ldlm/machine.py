@@ -20,6 +20,7 @@ from ldlkit.objectives.base import KinkedLoss, through_softmax
 from ldlkit.objectives.margin import MarginLoss
 from ldlkit.simplex import softmax
 from ldlkit.solvers import Solution
+from ldlkit.solvers.blocked_ridge import BlockedRidge
 from ldlkit.solvers.ridge_penalised import RidgePenalised
 from ldlkit.solvers.sgd import Descent
 
@@ -76,7 +77,7 @@ class LDLM(KernelMap, TopLabelRidgePath):
     alpha_, objective_, n_iter_
         The penalty used, the objective reached, and the iterations taken.
     support_ : array
-        The training rows that lie outside the tube and inside the margin.
+        The training rows that lie outside the tube and inside the margin, for data in memory.
 
     Examples
     --------
@@ -196,6 +197,9 @@ class LDLM(KernelMap, TopLabelRidgePath):
         self.label_names_ = names
         return self
 
+    def can_stream(self) -> bool:
+        return self.solver == "lbfgs" and self.kernel == "linear"
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if self.kernel != "linear" and (self.solver == "sgd" or not self.fit_intercept):
@@ -212,10 +216,17 @@ class LDLM(KernelMap, TopLabelRidgePath):
             )
         scores = np.asfortranarray(self._scores(data.X))
         self._calibrate(data, fit, scores)
-        support = theory.support_vectors(
-            data.D, self._link(scores), self.rho, has_margin=self.margin_weight > 0
+        if not data.whole:
+            self.support_ = self._support(data, scores)
+        elif data.whole.blocks.in_memory:
+            found = data.whole.blocks.map(lambda rows: self._support(rows, self._scores(rows.X)))
+            self.support_ = np.concatenate(list(found.results()))
+
+    def _support(self, data: TrainingSet, scores: Array) -> Array:
+        outputs, has_margin = self._link(np.asfortranarray(scores)), self.margin_weight > 0
+        return data.input_rows(
+            theory.support_vectors(data.D, outputs, self.rho, has_margin=has_margin)
         )
-        self.support_ = data.input_rows(support)
 
     def _descend(self, data: TrainingSet, batches: Iterable[Array | slice], *, first: bool) -> None:
         if first:
@@ -249,6 +260,9 @@ class LDLM(KernelMap, TopLabelRidgePath):
         return problem.solve_kinked(
             self._loss(data), start, width=width, tol=tol, max_iter=max_iter
         )
+
+    def _solve_whole(self, problem: BlockedRidge, start: Array) -> Solution:
+        return problem.solve_blocks(start, tol=self.tol, max_iter=self.max_iter, width=0.01)
 
     def _stiffness(self, data: TrainingSet) -> float:
         if self.link == "softmax":

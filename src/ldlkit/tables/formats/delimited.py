@@ -24,26 +24,42 @@ _SAMPLE_CELLS = 5000
 _COMMON_BLANKS = ["", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
 
 
+class _Text:
+    """A file's bytes with their encoding and separator, and the first rows down from the top."""
+
+    def __init__(self, raw: bytes, expected: Collection[str]) -> None:
+        match = charset_normalizer.from_bytes(
+            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+        ).best()
+        if match is None:
+            raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        self.raw, self.encoding = raw, "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+        csv.field_size_limit(max(csv.field_size_limit(), 2**24))
+        readings = {mark: list(islice(self.records(mark), ROWS_SEARCHED)) for mark in ",;\t|"}
+        self.separator, self.rows, self.header = _layout(readings, expected)
+
+    def lines(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.raw), self.encoding)
+
+    def records(self, separator: str) -> Iterator[list[str]]:
+        return csv.reader(self.lines(), delimiter=separator, skipinitialspace=True)
+
+
+def header_row(raw: bytes, expected: Collection[str]) -> int:
+    return _Text(raw, expected).header
+
+
 def read_delimited(
-    raw: bytes, name: str, expected: Collection[str], as_text: Collection[str], decimal: str | None
+    raw: bytes,
+    name: str,
+    expected: Collection[str],
+    as_text: Collection[str],
+    decimal: str | None,
+    rows_before: int = 0,
 ) -> Table:
-    match = charset_normalizer.from_bytes(
-        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if match is None:
-        raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
-
-    def lines() -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(raw), encoding)
-
-    def records(separator: str) -> Iterator[list[str]]:
-        return csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-
-    csv.field_size_limit(max(csv.field_size_limit(), 2**24))
-    separator, rows, header = _layout(
-        {mark: list(islice(records(mark), ROWS_SEARCHED)) for mark in ",;\t|"}, expected
-    )
+    """`rows_before` counts the file's rows that lie between the header and these."""
+    file = _Text(raw, expected)
+    separator, rows, header = file.separator, file.rows, file.header
     names = column_names(rows[header])
     check_size(len(names) * raw.count(b"\n"), MAX_CELLS, "cells")
     cells = pd.Series(list(islice(chain(*rows[header + 1 :]), _SAMPLE_CELLS)), dtype=str)
@@ -56,10 +72,10 @@ def read_delimited(
     try:
         frame = pd.read_csv(
             # pandas' parser miscounts rows that end in a bare CR, so those get translated.
-            lines()
+            file.lines()
             if raw.count(b"\r", 0, 2**20) > raw.count(b"\r\n", 0, 2**20) + 1
             else io.BytesIO(raw),
-            encoding=encoding,
+            encoding=file.encoding,
             sep=separator,
             skiprows=header + 1,
             names=range(width),
@@ -73,8 +89,8 @@ def read_delimited(
             low_memory=False,
         )
     except pd.errors.ParserError as error:
-        raise ValueError(_explain(error, len(names))) from None
-    frame.index += header + 2
+        raise ValueError(_explain(error, len(names), rows_before)) from None
+    frame.index += header + 2 + rows_before
     if (overflow := frame.iloc[:, len(names) :].notna().any(axis=1)).any():
         raise ValueError(_too_long(overflow.idxmax(), len(names)))
     frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
@@ -82,7 +98,7 @@ def read_delimited(
     table = Table(name, frame, decimal)
     named = max(i for i, cell in enumerate(rows[header], 1) if cell.strip())
     if frame.iloc[:, named - 1].isna().any():  # pandas pads short rows without a word
-        _check_short_rows(table, islice(records(separator), header + 1, None), named)
+        _check_short_rows(table, islice(file.records(separator), header + 1, None), named)
     return table
 
 
@@ -131,9 +147,9 @@ def _too_long(row: object, width: int) -> str:
     )
 
 
-def _explain(error: Exception, width: int) -> str:
+def _explain(error: Exception, width: int, rows_before: int) -> str:
     if found := re.search(r"fields in line (\d+)", str(error)):
-        return _too_long(found[1], width)
+        return _too_long(int(found[1]) + rows_before, width)
     if found := re.search(r"inside string starting at row (\d+)", str(error)):
-        return f"A quote that opens in row {int(found[1]) + 1} is never closed."
+        return f"A quote that opens in row {int(found[1]) + 1 + rows_before} is never closed."
     return str(error)

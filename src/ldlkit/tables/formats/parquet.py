@@ -4,6 +4,8 @@ from typing import Any
 from ldlkit.tables.formats.header import MAX_CELLS, check_size
 from ldlkit.tables.table import Table
 
+ENDINGS = {".parquet", ".pq"}
+
 
 def pyarrow_parquet() -> Any:
     try:
@@ -13,15 +15,19 @@ def pyarrow_parquet() -> Any:
     return parquet
 
 
-def read_parquet(path: Path, name: str) -> Table:
+def read_parquet(
+    path: Path, name: str, row_groups: list[int] | None = None, rows_before: int = 0
+) -> Table:
     parquet = pyarrow_parquet()
     try:
         file = parquet.ParquetFile(path)
     except (ValueError, OSError) as error:
         raise ValueError(f"It is cut off, or not a Parquet file ({error})") from None
     with file:
-        check_size(file.metadata.num_rows * file.metadata.num_columns, MAX_CELLS, "cells")
-        frame = file.read().to_pandas()
+        groups = range(file.num_row_groups) if row_groups is None else row_groups
+        n_rows = sum(file.metadata.row_group(group).num_rows for group in groups)
+        check_size(n_rows * file.metadata.num_columns, MAX_CELLS, "cells")
+        frame = file.read_row_groups(groups, use_pandas_metadata=True).to_pandas()
     frame = frame.reset_index(drop=not any(frame.index.names))
-    frame.index += 1
+    frame.index += 1 + rows_before
     return Table(name, frame)

@@ -12,12 +12,13 @@ from ldlkit._support.files import PathLike
 from ldlkit.tables.cells.text import as_typed
 from ldlkit.tables.formats.delimited import read_delimited
 from ldlkit.tables.formats.header import MAX_BYTES, check_size, column_names
-from ldlkit.tables.formats.parquet import read_parquet
+from ldlkit.tables.formats.parquet import ENDINGS, read_parquet
+from ldlkit.tables.formats.parts import ParquetPart, Part, TextPart
 from ldlkit.tables.formats.workbook import read_workbook
 from ldlkit.tables.table import Table, rows_note
 
-Source: TypeAlias = PathLike | pd.DataFrame
-"""A file, "-" for standard input, or a data frame."""
+Source: TypeAlias = PathLike | pd.DataFrame | Part
+"""A file, "-" for standard input, a data frame, or a part of a large file."""
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _NOT_TEXT = {
@@ -49,9 +50,18 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         table = Table("The table", source.set_axis(column_names(source.columns), axis=1))
     else:
-        name = "Standard input" if str(source) == "-" else str(source)
+        name = "Standard input" if str(source) == "-" else str(getattr(source, "path", source))
         try:
-            table = _read_file(Path(source), name, options, expected, as_text)
+            if isinstance(source, ParquetPart):
+                table = read_parquet(source.path, name, source.row_groups, source.rows_before)
+            elif isinstance(source, TextPart):
+                table = _without_padding(
+                    read_delimited(
+                        source.read(), name, expected, as_text, options.decimal, source.rows_before
+                    )
+                )
+            else:
+                table = _read_file(Path(source), name, options, expected, as_text)
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{name}: {error}") from None
     table.decimal, table.day_first = options.decimal or table.decimal, options.day_first
@@ -64,11 +74,13 @@ def _read_file(
     path: Path, name: str, options: ReadOptions, expected: Collection[str], as_text: Collection[str]
 ) -> Table:
     ending = path.suffix.lower()
+    if path.is_dir():
+        raise ValueError("It is a folder. Only `fit` and `predict` read one, of Parquet files.")
     if str(path) != "-":
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
     if ending in {".xlsx", ".xlsm"}:
         return _without_padding(read_workbook(path, name, expected, options.sheet))
-    if ending in {".parquet", ".pq"}:
+    if ending in ENDINGS:
         return read_parquet(path, name)
     raw = _read_bytes(sys.stdin.buffer) if str(path) == "-" else path.read_bytes()
     for start, what in _NOT_TEXT.items():

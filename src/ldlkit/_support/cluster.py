@@ -1,0 +1,24 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def connected(scheduler: str | None) -> Iterator[None]:
+    """Send Dask's work to the scheduler at that address; None changes nothing."""
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("A scheduler needs Dask: pip install 'dask[distributed]'") from None
+    try:
+        client = Client(scheduler, timeout=10)
+    except OSError:
+        raise OSError(f"No Dask scheduler answers at {scheduler}.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            raise OSError(f"The scheduler at {scheduler} has no workers.") from None
+        yield
