@@ -19,7 +19,20 @@ from ldlkit.estimators.baselines import (
     PTBayes,
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
+from ldlkit.estimators.incomplete import IncomLDL, WInLDL
 from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
+from ldlkit.estimators.later import (
+    BCPNN,
+    LDLDPA,
+    LDLHR,
+    LDLLC,
+    LDLLCLR,
+    LDLLDM,
+    LDLLRR,
+    RKNNLDL,
+    DeltaLDL,
+    DuoLDL,
+)
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer
@@ -29,30 +42,42 @@ from ldlkit.estimators.uncertainty import calibrate, predict_intervals, predict_
 __all__ = [
     "AABP",
     "AAKNN",
+    "BCPNN",
     "CPNN",
     "EDLLRL",
     "LDL4C",
+    "LDLDPA",
     "LDLF",
+    "LDLHR",
+    "LDLLC",
+    "LDLLCLR",
+    "LDLLDM",
+    "LDLLRR",
     "LDLM",
     "LDLSCL",
     "LDLSF",
     "LDLSVR",
     "LLSFLDL",
     "PTSVM",
+    "RKNNLDL",
     "SABFGS",
     "SAIIS",
     "SVM",
     "SVR",
     "SVRM",
     "AutoLDL",
+    "DeltaLDL",
     "DistributionBoosting",
     "DistributionForest",
+    "DuoLDL",
+    "IncomLDL",
     "KernelRidgeLDL",
     "KernelSoftmax",
     "MajorityLabel",
     "MeanDistribution",
     "PTBayes",
     "SVRRho",
+    "WInLDL",
     "calibrate",
     "predict_distribution",
     "predict_intervals",

@@ -48,11 +48,8 @@ def is_large(source: PathLike) -> bool:
     path = Path(source)
     if path.suffix.lower() in {".xlsx", ".xlsm", ".mat"}:
         return False
-    return (
-        (path.is_dir()
-        and any(_parquet_files(path)))
-        or (path.is_file()
-        and path.stat().st_size > _LARGE_FILE)
+    return (path.is_dir() and any(_parquet_files(path))) or (
+        path.is_file() and path.stat().st_size > _LARGE_FILE
     )
 
 
