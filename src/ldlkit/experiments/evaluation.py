@@ -103,8 +103,14 @@ def scores_beside_trivial(
     return {name: score(unseen, shares, measures, ties) for name, shares in predictions.items()}
 
 
-def score(data: Dataset, P: Array, measures: Sequence[str], ties: str = "any") -> dict[str, float]:
-    options = {"zero_one_loss": {"ties": ties}}
+def score(
+    data: Dataset,
+    P: Array,
+    measures: Sequence[str],
+    ties: str = "any",
+    kl_floor: float = metrics.KL_FLOOR,
+) -> dict[str, float]:
+    options: dict[str, Any] = {"zero_one_loss": {"ties": ties}, "kl": {"floor": kl_floor}}
     return {
         name: metrics.get(name)(data.shares, P, sample_weight=data.weights, **options.get(name, {}))
         for name in measures
