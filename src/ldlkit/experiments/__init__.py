@@ -1,6 +1,8 @@
-"""Fitting, splitting and scoring models on data sets."""
+"""Fitting, splitting, scoring and comparing models on data sets."""
 
+from ldlkit.experiments.comparing import compare
+from ldlkit.experiments.comparison import Comparison
 from ldlkit.experiments.evaluation import Evaluation, evaluate
 from ldlkit.experiments.fitting import fit_dataset
 
-__all__ = ["Evaluation", "evaluate", "fit_dataset"]
+__all__ = ["Comparison", "Evaluation", "compare", "evaluate", "fit_dataset"]

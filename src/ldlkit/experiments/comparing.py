@@ -1,0 +1,241 @@
+"""Running several models on the same splits of several data sets."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from joblib import Parallel, delayed
+
+from ldlkit import __version__, metrics
+from ldlkit._support.files import PathLike
+from ldlkit._support.progress import progress
+from ldlkit.datasets import Dataset
+from ldlkit.estimators.base.rules import Number
+from ldlkit.experiments.cells import Outcome, Scoring, run_cell
+from ldlkit.experiments.comparison import ComparedSet, Comparison
+from ldlkit.experiments.entrants import Entrant, Tuning, distinct_names, enter
+from ldlkit.experiments.evaluation import MEASURES, score
+from ldlkit.experiments.fingerprint import fingerprint, own_code_fingerprint
+from ldlkit.experiments.isolation import stop_workers
+from ldlkit.experiments.splits import Split, Splitting
+from ldlkit.experiments.store import Store
+from ldlkit.tables import read_dataset
+
+_Cell = tuple[Entrant, Dataset, Split]
+
+_RULES = {
+    "inner_folds": Number(least=2, whole=True),
+    "max_candidates": Number(least=1, whole=True, also=(None,)),
+    "time_limit": Number(positive=True, below=10**9, also=(None,)),
+    "kl_floor": Number(below=1),
+}
+
+
+def compare(
+    models: Any,
+    data: Any,
+    *,
+    folds: int = 10,
+    repeats: int = 1,
+    test_size: float | None = None,
+    train_share: float | None = None,
+    seed: int = 0,
+    measures: Sequence[str] = MEASURES,
+    ties: str = "any",
+    kl_floor: float = metrics.KL_FLOOR,
+    tune: Tuning = False,
+    inner_folds: int = 3,
+    max_candidates: int | None = None,
+    time_limit: float | None = None,
+    n_jobs: int | None = None,
+    output: PathLike | None = None,
+    show_progress: bool = False,
+) -> Comparison:
+    """Score models, and both trivial predictors, on the same splits of each data set.
+
+    Each cell (a model on a split) runs in a worker process. One that fails, crashes or runs out
+    of time is recorded as such, and stops nothing else.
+
+    Parameters
+    ----------
+    models : list or dict
+        Names of models and scikit-learn estimators; a dict's keys name them.
+    data : list or dict
+        `Dataset` objects, (X, D) pairs, names of benchmarks and .mat files; or one of these.
+    folds, repeats, test_size, train_share, seed
+        `repeats` times k-fold cross-validation or, with `test_size`, random hold-out. Rows of one
+        group stay together. `train_share` thins each training set, for a learning curve.
+    measures, ties, kl_floor
+        Names from `metrics`, and the options of `zero_one_loss` and `kl`.
+    tune : bool or dict
+        True tunes every model over its `search_space`. A dict gives, for a model's name, a grid or
+        True. Classifiers are tuned for 0/1 loss if that is measured, others for the first measure.
+    inner_folds, max_candidates
+        Tuning cross-validates inside each training set, over at most so many settings of a grid.
+    time_limit : float, optional
+        Seconds for one cell, including its tuning.
+    n_jobs : int, optional
+        Cells at a time, one core each; -1 uses all cores. `joblib.parallel_config` is obeyed.
+    output : folder, optional
+        Stores each cell as it ends. Run again, only missing, failed or changed cells are computed.
+    """
+    given = locals()
+    for name, rule in _RULES.items():
+        if given[name] not in rule:
+            raise ValueError(f"{name} must be {rule}, not {given[name]!r}.")
+    if n_jobs == 0:
+        raise ValueError("The number of jobs must be at least 1, or -1 for all cores.")
+    splitting = Splitting(folds, repeats, test_size, train_share, seed)
+    scoring = Scoring(_measure_names(measures), ties, kl_floor, inner_folds, seed)
+    entrants, sets = enter(models, tune, max_candidates, seed), _data_sets(data)
+    for part in sets.values():
+        _check(part, scoring)
+    splits = {name: splitting.of(part) for name, part in sets.items()}
+
+    store = None if output is None else Store(output)
+    model_keys = {name: _model_key(entrant, scoring) for name, entrant in entrants.items()}
+    cells: dict[str, _Cell] = {}
+    keys: dict[tuple[str, str], list[str]] = {}
+    for name, part in sets.items():
+        if store:  # first, so that an unusable folder shows before any work is done
+            store.write_splits(splits[name], len(part))
+        data_key = fingerprint(part.X, part.D, part.weights, part.groups)
+        for split in splits[name]:
+            split_key = fingerprint(split)
+            for model, entrant in entrants.items():
+                key = fingerprint(data_key, split_key, model_keys[model])
+                cells[key] = entrant, part, split
+                keys.setdefault((name, model), []).append(key)
+
+    outcomes = _run(cells, scoring, store, time_limit, n_jobs, show_progress)
+    compared = {
+        name: ComparedSet(
+            part.size,
+            len(part),
+            splits[name],
+            {model: [outcomes[key] for key in keys[name, model]] for model in entrants},
+        )
+        for name, part in sets.items()
+    }
+    described = {name: _described(entrant) for name, entrant in entrants.items()}
+    result = Comparison(compared, described, splitting, scoring, __version__)
+    if output is not None:
+        result.save(output)
+    if len(failures := result.failures):
+        name, model, _, _, reason = failures.iloc[0]
+        count = f"{len(failures)} of {len(result.folds)} cells did not finish"
+        warnings.warn(f"{count}. The first is {model} on {name}: {reason}", stacklevel=2)
+    return result
+
+
+def _run(
+    cells: dict[str, _Cell],
+    scoring: Scoring,
+    store: Store | None,
+    time_limit: float | None,
+    n_jobs: int | None,
+    show_progress: bool,
+) -> dict[str, Outcome]:
+    """Every cell's outcome. Only this process writes, so workers need no shared disk."""
+    outcomes = {
+        key: stored
+        for key in cells
+        if store and (stored := store.read_cell(key)) and stored.stands(time_limit)
+    }
+    # Keys are as good as random, so their order mixes slow cells with fast ones, and the time
+    # remaining can be trusted early.
+    waiting = sorted(cells.keys() - outcomes.keys())
+    code = own_code_fingerprint(list({id(cell[0]): cell[0] for cell in cells.values()}.values()))
+    tasks = (
+        delayed(_keyed)(key, run_cell, *cells[key], scoring, time_limit, code) for key in waiting
+    )
+    # Threads suffice, as each only waits for a worker process.
+    parallel = Parallel(n_jobs, prefer="threads", batch_size=1, return_as="generator_unordered")
+    title = f"Running {len(waiting):,} cells" + f" ({len(outcomes):,} stored)" * bool(outcomes)
+    try:
+        with progress(title, len(waiting), show_progress) as advance:
+            for key, outcome in parallel(tasks):
+                outcomes[key] = outcome
+                if store:
+                    store.write_cell(key, outcome)
+                advance(1)
+    except BaseException:
+        stop_workers()
+        raise
+    return outcomes
+
+
+def _keyed(key: str, function: Callable[..., Outcome], *arguments: Any) -> tuple[str, Outcome]:
+    return key, function(*arguments)
+
+
+def _model_key(entrant: Entrant, scoring: Scoring) -> str:
+    relevant = scoring if entrant.candidates else replace(scoring, inner_folds=0)
+    return fingerprint(entrant, relevant, __version__)
+
+
+def _described(entrant: Entrant) -> str:
+    tuned = ", ".join(dict.fromkeys(name for setting in entrant.candidates for name in setting))
+    tuning = f", choosing among {len(entrant.candidates)} settings of {tuned}" if tuned else ""
+    return " ".join(repr(entrant.estimator).split()) + tuning
+
+
+def _measure_names(measures: Sequence[str]) -> list[str]:
+    listed = [measures] if isinstance(measures, str | metrics.Measure) else measures
+    if not listed:
+        raise ValueError("There is no measure to compare by.")
+    return list(dict.fromkeys(metrics.get(measure).__name__ for measure in listed))
+
+
+def _data_sets(data: Any) -> dict[str, Dataset]:
+    if isinstance(data, Mapping):
+        names, parts = [str(name) for name in data], [_data_set(part) for part in data.values()]
+    else:
+        several = isinstance(data, Iterable) and not (
+            isinstance(data, str) or hasattr(data, "shape") or _is_pair(data)
+        )
+        parts = [_data_set(part) for part in (data if several else [data])]
+        names = distinct_names(part.name for part in parts)
+    if not parts:
+        raise ValueError("There is no data set to compare on.")
+    # Plain copies, since a subclass or a cached value would have to travel to every worker.
+    return {
+        name: Dataset(name, part.X, part.D, part.weights, part.groups)
+        for name, part in zip(names, parts, strict=True)
+    }
+
+
+def _data_set(source: Any) -> Dataset:
+    if isinstance(source, Dataset):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return read_dataset(source)
+    if _is_pair(source):
+        return Dataset("data", *source)
+    raise ValueError(
+        f"A {type(source).__name__} is not a data set. Pass a Dataset, such as read_dataset "
+        "gives for a table, a pair (X, D) of arrays, or a benchmark's name."
+    )
+
+
+def _is_pair(source: Any) -> bool:
+    return (
+        isinstance(source, tuple | list)
+        and len(source) == 2
+        and all(hasattr(part, "shape") for part in source)
+    )
+
+
+def _check(data: Dataset, scoring: Scoring) -> None:
+    """Raise once, here, what every cell would fail on."""
+    try:
+        shares = replace(data).shares
+        if len(data.X.shape) != 2 or data.X.shape[0] != len(shares):
+            raise ValueError(f"X has shape {data.X.shape}, but D has {len(shares)} rows.")
+        if data.groups is not None and len(data.groups) != len(shares):
+            raise ValueError(f"There are {len(data.groups)} groups for {len(shares)} rows.")
+        score(replace(data), shares, scoring.measures, scoring.ties, scoring.kl_floor)
+    except ValueError as error:
+        raise ValueError(f"{data.name}: {error}") from None
