@@ -78,7 +78,10 @@ def _estimator(model: Any) -> Any:
             f"A {type(model).__name__} is not a model. Pass a model's name, or a scikit-learn "
             "estimator with fit, predict and get_params."
         )
-    estimator = as_estimator(model)
+    try:
+        estimator = as_estimator(model)
+    except (TypeError, RuntimeError, AttributeError) as error:
+        raise ValueError(f"scikit-learn cannot clone {type(model).__name__}: {error}") from None
     if isinstance(core := core_of(estimator), Learner):
         core._check_parameters()
     return estimator

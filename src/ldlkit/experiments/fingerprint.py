@@ -14,6 +14,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
@@ -24,10 +25,10 @@ def fingerprint(*values: Any) -> str:
 
 
 def own_code_fingerprint(*values: Any) -> str:
-    """A digest of only the code in the values that belongs to no installed library."""
+    """A digest of only the code in the values that belongs to no library; "" if there is none."""
     description = _Description()
     description.of(values)
-    return fingerprint(description.own_code)
+    return fingerprint(description.own_code) if description.own_code else ""
 
 
 class _Description:
@@ -111,7 +112,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
         inner = (names(part) for part in code.co_consts if isinstance(part, CodeType))
         return set(code.co_names).union(*inner)
 
-    used = names(function.__code__) & function.__globals__.keys()
+    used = sorted(names(function.__code__) & function.__globals__.keys())
     return [
         function.__code__,
         function.__defaults__,
@@ -134,9 +135,10 @@ def _code_and_constants(namespace: dict[str, Any]) -> dict[str, Any]:
     kept = bool | int | float | str | tuple | list | dict | np.ndarray | np.generic
     found = {}
     for name, member in namespace.items():
-        member = getattr(member, "fget", member) if isinstance(member, property) else member
-        member = inspect.unwrap(member) if callable(member) else member
-        is_code = isinstance(member, type | FunctionType | ModuleType)
+        member = member.fget if isinstance(member, property) else member
+        if callable(member) or isinstance(member, classmethod):
+            member = inspect.unwrap(member)  # type: ignore[arg-type]
+        is_code = isinstance(member, type | FunctionType | ModuleType | partial | BaseEstimator)
         if is_code or (isinstance(member, kept) and not name.startswith("__")):
             found[name] = member
     return found

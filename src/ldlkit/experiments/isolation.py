@@ -37,16 +37,16 @@ _alive: set["_Worker"] = set()
 def run_isolated(task: Callable[[], Result], seconds: float | None, code: str = "") -> Result:
     """The task's result; TimeoutError after `seconds`; ChildProcessError if it gives none.
 
-    Workers take seconds to start and so are used again, but only for tasks with the same `code`:
-    a worker would not see edits to a module that it has imported.
+    Workers take seconds to start and so are used again, unless `code`, a digest of the user's own
+    code, has changed: a worker would not see edits to a module that it has imported.
     """
     try:
         message = pickle.dumps(wrap_non_picklable_objects(task, keep_wrapper=False))
     except (pickle.PicklingError, TypeError) as error:
         raise ChildProcessError(f"It cannot be sent to a worker process: {error}") from None
-    worker = _idle_worker(code) or _Worker(code)
+    worker = _idle_worker(code) or _Worker()
     try:
-        succeeded, result = worker.run(message, seconds)
+        succeeded, result = worker.run(message, seconds, code)
     except BaseException:
         worker.close()
         raise
@@ -71,8 +71,8 @@ def _idle_worker(code: str) -> "_Worker | None":
 
 
 class _Worker:
-    def __init__(self, code: str) -> None:
-        self._code, self._killed = code, False
+    def __init__(self) -> None:
+        self._code, self._killed = "", False
         start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
         self._process = subprocess.Popen(
             [sys.executable, "-c", start, *map(str, sys.path)],
@@ -86,9 +86,11 @@ class _Worker:
         _alive.add(self)
 
     def suits(self, code: str) -> bool:
-        return code == self._code and not self._killed and self._process.poll() is None
+        current = code == self._code or not (code and self._code)
+        return current and not self._killed and self._process.poll() is None
 
-    def run(self, message: bytes, seconds: float | None) -> tuple[bool, Any]:
+    def run(self, message: bytes, seconds: float | None, code: str) -> tuple[bool, Any]:
+        self._code = code or self._code
         alarm = threading.Timer(seconds or 0, self.kill)
         try:
             _send(self._requests, (sys.path, Path.cwd(), message))
