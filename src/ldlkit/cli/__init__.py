@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ldlkit import __version__
-from ldlkit.cli import listings, modelling
+from ldlkit.cli import comparing, listings, modelling
 from ldlkit.cli.demo import demo
 from ldlkit.cli.explaining import explain
 from ldlkit.cli.output import note
@@ -28,6 +28,8 @@ for command in (
     modelling.predict,
     modelling.evaluate,
     explain,
+    comparing.compare,
+    comparing.reproduce,
     listings.datasets,
     listings.models,
 ):
