@@ -91,8 +91,11 @@ class RidgePath(LinearScores):
         return RidgePenalised(design, alpha, data.weights.sum() * self._stiffness(data))
 
     def _design(self, data: TrainingSet) -> Design:
+        # Few rows under a weak, given penalty can be fitted so closely that rounding would show.
+        may_interpolate = self._given_alpha() is not None and len(data) < 3 * data.X.shape[1]
+        tol = 0 if may_interpolate else self.tol
         return Design.build(
-            data.X, data.weights, self._scaling(), fit_intercept=self.fit_intercept, tol=self.tol
+            data.X, data.weights, self._scaling(), fit_intercept=self.fit_intercept, tol=tol
         )
 
     def _n_scores(self, data: TrainingSet) -> int:
