@@ -59,16 +59,11 @@ class Outcome:
 
 
 def run_cell(
-    entrant: Entrant,
-    data: Dataset,
-    split: Split,
-    scoring: Scoring,
-    time_limit: float | None,
-    code: str,
+    entrant: Entrant, data: Dataset, split: Split, scoring: Scoring, time_limit: float | None
 ) -> Outcome:
     """Compute a cell in a worker process. Whatever the model does, there is an outcome."""
     try:
-        return run_isolated(partial(_compute, entrant, data, split, scoring), time_limit, code)
+        return run_isolated(partial(_compute, entrant, data, split, scoring), time_limit)
     except TimeoutError as error:
         return Outcome(TIMED_OUT, float(time_limit or 0), notes=[str(error)])
     except ChildProcessError as error:

@@ -17,7 +17,7 @@ from ldlkit.experiments.cells import Outcome, Scoring, run_cell
 from ldlkit.experiments.comparison import ComparedSet, Comparison
 from ldlkit.experiments.entrants import Entrant, Tuning, distinct_names, enter
 from ldlkit.experiments.evaluation import MEASURES, score
-from ldlkit.experiments.fingerprint import fingerprint, own_code_fingerprint
+from ldlkit.experiments.fingerprint import fingerprint
 from ldlkit.experiments.isolation import stop_workers
 from ldlkit.experiments.splits import Split, Splitting
 from ldlkit.experiments.store import Store
@@ -147,10 +147,7 @@ def _run(
     # Keys are as good as random, so their order mixes slow cells with fast ones, and the time
     # remaining can be trusted early.
     waiting = sorted(cells.keys() - outcomes.keys())
-    code = own_code_fingerprint(list({id(cell[0]): cell[0] for cell in cells.values()}.values()))
-    tasks = (
-        delayed(_keyed)(key, run_cell, *cells[key], scoring, time_limit, code) for key in waiting
-    )
+    tasks = (delayed(_keyed)(key, run_cell, *cells[key], scoring, time_limit) for key in waiting)
     # Threads suffice, as each only waits for a worker process.
     parallel = Parallel(n_jobs, prefer="threads", batch_size=1, return_as="generator_unordered")
     title = f"Running {len(waiting):,} cells" + f" ({len(outcomes):,} stored)" * bool(outcomes)

@@ -6,7 +6,7 @@ import json
 import sys
 import sysconfig
 from dataclasses import fields, is_dataclass
-from functools import partial
+from functools import cache, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -24,18 +24,10 @@ def fingerprint(*values: Any) -> str:
     return _digest(json.dumps(_Description().of(values)).encode())
 
 
-def own_code_fingerprint(*values: Any) -> str:
-    """A digest of only the code in the values that belongs to no library; "" if there is none."""
-    description = _Description()
-    description.of(values)
-    return fingerprint(description.own_code) if description.own_code else ""
-
-
 class _Description:
     """Turns objects into nested lists of plain values."""
 
     def __init__(self) -> None:
-        self.own_code: list[Any] = []
         self._visited: set[Any] = set()
 
     def of(self, value: Any) -> Any:
@@ -80,15 +72,14 @@ class _Description:
         """A library's definitions go by name and version, and the user's by what they do."""
         module = value.__name__ if isinstance(value, ModuleType) else value.__module__ or ""
         name = getattr(value, "__qualname__", "")
-        if _is_library(module):
+        if is_library(module):
             package = sys.modules.get(module.partition(".")[0])
             made = "<locals>" in name and isinstance(value, FunctionType)
             held = self.of(_closure(value)) if made and self._first_visit(value) else None
             return [module, name, str(getattr(package, "__version__", "")), held]
         if self._first_visit(value):
             parts = _function_parts(value) if isinstance(value, FunctionType) else _members(value)
-            self.own_code.append(described := [name, self.of(parts)])
-            return described
+            return [name, self.of(parts)]
         return name
 
     def _first_visit(self, value: object) -> bool:
@@ -97,7 +88,9 @@ class _Description:
         return first
 
 
-def _is_library(module: str) -> bool:
+@cache
+def is_library(module: str) -> bool:
+    """Whether an imported module is installed, rather than code that the user is working on."""
     package = module.partition(".")[0]
     file = getattr(sys.modules.get(module), "__file__", None) or ""
     return package != "__main__" and (

@@ -18,6 +18,8 @@ from typing import IO, Any, TypeVar, cast
 
 from joblib import wrap_non_picklable_objects
 
+from ldlkit.experiments.fingerprint import is_library
+
 Result = TypeVar("Result")
 
 # One thread each, so that N workers use N cores, and results do not depend on N.
@@ -34,19 +36,15 @@ _idle: queue.SimpleQueue["_Worker"] = queue.SimpleQueue()
 _alive: set["_Worker"] = set()
 
 
-def run_isolated(task: Callable[[], Result], seconds: float | None, code: str = "") -> Result:
-    """The task's result; TimeoutError after `seconds`; ChildProcessError if it gives none.
-
-    Workers take seconds to start and so are used again, unless `code`, a digest of the user's own
-    code, has changed: a worker would not see edits to a module that it has imported.
-    """
+def run_isolated(task: Callable[[], Result], seconds: float | None) -> Result:
+    """The task's result; TimeoutError after `seconds`; ChildProcessError if it gives none."""
     try:
         message = pickle.dumps(wrap_non_picklable_objects(task, keep_wrapper=False))
     except (pickle.PicklingError, TypeError) as error:
         raise ChildProcessError(f"It cannot be sent to a worker process: {error}") from None
-    worker = _idle_worker(code) or _Worker()
+    worker = _idle_worker() or _Worker()
     try:
-        succeeded, result = worker.run(message, seconds, code)
+        succeeded, result = worker.run(message, seconds)
     except BaseException:
         worker.close()
         raise
@@ -62,17 +60,20 @@ def stop_workers() -> None:
         worker.kill()
 
 
-def _idle_worker(code: str) -> "_Worker | None":
+def _idle_worker() -> "_Worker | None":
     with suppress(queue.Empty):
-        while not (worker := _idle.get_nowait()).suits(code):
+        while not (worker := _idle.get_nowait()).is_current():
             worker.close()
         return worker
     return None
 
 
 class _Worker:
+    """A process that runs one task after another, since it takes seconds to start."""
+
     def __init__(self) -> None:
-        self._code, self._killed = "", False
+        self._killed, self._search_path = False, list(sys.path)
+        self._imported: dict[str, int] = {}
         start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
         self._process = subprocess.Popen(
             [sys.executable, "-c", start, *map(str, sys.path)],
@@ -85,19 +86,22 @@ class _Worker:
         self._answers = cast(IO[bytes], self._process.stdout)
         _alive.add(self)
 
-    def suits(self, code: str) -> bool:
-        current = code == self._code or not (code and self._code)
-        return current and not self._killed and self._process.poll() is None
+    def is_current(self) -> bool:
+        """False also if the user has edited a module that this worker would not import again."""
+        alive = not self._killed and self._process.poll() is None
+        edited = any(_modified(file) != time for file, time in self._imported.items())
+        return alive and not edited and sys.path == self._search_path
 
-    def run(self, message: bytes, seconds: float | None, code: str) -> tuple[bool, Any]:
-        self._code = code or self._code
+    def run(self, message: bytes, seconds: float | None) -> tuple[bool, Any]:
         alarm = threading.Timer(seconds or 0, self.kill)
         try:
-            _send(self._requests, (sys.path, Path.cwd(), message))
+            _send(self._requests, (Path.cwd(), message))
             pickle.load(self._answers)  # the task is loaded: imports are not charged to it
             if seconds:
                 alarm.start()
-            return pickle.load(self._answers)
+            succeeded, result, imported = pickle.load(self._answers)
+            self._imported = imported | self._imported
+            return succeeded, result
         except (EOFError, OSError, pickle.UnpicklingError):
             if self._killed and seconds:
                 raise TimeoutError(f"Stopped at the time limit of {seconds:g} s.") from None
@@ -125,6 +129,22 @@ class _Worker:
         return f"exit status {status}" if status >= 0 else str(signal.strsignal(-status))
 
 
+def _modified(file: str) -> int:
+    try:
+        return Path(file).stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+def _editable_modules() -> dict[str, int]:
+    """When the file of each imported module that is no library's was last changed."""
+    return {
+        file: _modified(file)
+        for name, module in list(sys.modules.items())
+        if not is_library(name) and (file := getattr(module, "__file__", None))
+    }
+
+
 def _send(pipe: IO[bytes], message: object) -> None:
     pickle.dump(message, pipe)
     pipe.flush()
@@ -145,7 +165,7 @@ def _serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        sys.path[:], folder, message = inbox.get()
+        folder, message = inbox.get()
         try:
             try:
                 os.chdir(folder)
@@ -156,4 +176,4 @@ def _serve() -> None:
         except BaseException as error:  # also a model's sys.exit()
             answer = False, f"{type(error).__name__}: {error}"
         sys.stdout.flush()
-        _send(answers, answer)
+        _send(answers, (*answer, _editable_modules()))
