@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ldlkit import __version__
-from ldlkit.cli import listings, modelling
+from ldlkit.cli import comparing, listings, modelling
 from ldlkit.cli.demo import demo
 from ldlkit.cli.enhancing import enhance
 from ldlkit.cli.explaining import explain
@@ -30,6 +30,8 @@ for command in (
     modelling.evaluate,
     explain,
     enhance,
+    comparing.compare,
+    comparing.reproduce,
     listings.datasets,
     listings.models,
 ):
