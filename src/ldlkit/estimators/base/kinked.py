@@ -1,8 +1,10 @@
 """Softmax classifiers whose loss has kinks."""
 
+import numpy as np
+
 from ldlkit._support.types import Array
 from ldlkit.estimators.base.folds import quick_folds
-from ldlkit.estimators.base.linear import TopLabelRidgePath
+from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
 from ldlkit.estimators.base.training import TrainingSet
 from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.objectives.base import KinkedLoss, through_softmax
@@ -22,6 +24,14 @@ class KinkedSoftmax(TopLabelRidgePath):
     def _loss_of_shares(self, data: TrainingSet) -> KinkedLoss:
         raise NotImplementedError
 
+    def _fit_linear(self, data: TrainingSet) -> LinearFit:
+        fit = super()._fit_linear(data)
+        if fit.is_constant and self.fit_intercept:
+            # The best constant under this loss need not put the most frequent label on top.
+            counts = np.bincount(data.D.argmax(axis=1), data.weights, data.n_labels)
+            self.coef_, self.intercept_ = np.zeros_like(self.coef_), counts / counts.sum()
+        return fit
+
     def _loss(self, data: TrainingSet) -> KinkedLoss:
         loss = self._loss_of_shares(data)
         return lambda width: through_softmax(loss(width / data.n_labels))
@@ -29,7 +39,8 @@ class KinkedSoftmax(TopLabelRidgePath):
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
-        return problem.solve(self._loss(data)(_WIDTH), start, tol=tol, max_iter=max_iter)
+        loss = self._loss(data)(_WIDTH)
+        return problem.solve(loss, start, tol=tol, max_iter=max_iter, patience=3)
 
     def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         return problem.solve_kinked(

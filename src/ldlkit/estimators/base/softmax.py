@@ -20,24 +20,28 @@ def kl_of_softmax(D: Array, scores: Array) -> Array:
 
 
 class SoftmaxLinear(RidgePath, DistributionLearner):
-    """P = softmax(XW + b), minimising KL(D, P) + extra terms of P + alpha/2 ||W||^2.
+    """P = softmax(XW + b), minimising KL(D, P) + alpha/2 ||W||^2.
 
-    A method overrides `_terms` to add to KL, or `_loss` to replace it. While alpha is tuned, both
-    are given the rows of a fold, without their features.
+    A method overrides `_loss` to replace KL. While alpha is tuned, that is given the rows of a
+    fold, without their features. To add to KL, see `ExtendedSoftmax`.
     """
-
-    def _terms(self, data: TrainingSet) -> list[Loss]:
-        """Further losses of the predicted distributions."""
-        return []
 
     def _loss(self, data: TrainingSet) -> Loss:
         """The whole loss of the scores."""
-        return kl_of_scores(data.D, data.weights, self._terms(data))
+        return kl_of_scores(data.D, data.weights)
+
+    def _tuning_loss(self, data: TrainingSet) -> Loss:
+        return self._loss(data)
 
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
-        return problem.solve(self._loss(data), start, tol=tol, max_iter=max_iter)
+        # Warm starts on a smooth loss are nearly there, and a rough fit ranks alpha as well.
+        loss = self._tuning_loss(data)
+        return problem.solve(loss, start, tol=tol, max_iter=max_iter, patience=2)
+
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        return problem.solve(self._loss(data), start, tol=self.tol, max_iter=self.max_iter)
 
     def _held_out(self, data: TrainingSet) -> HeldOut:
         return quick_folds(data, enough=8000)
@@ -47,3 +51,17 @@ class SoftmaxLinear(RidgePath, DistributionLearner):
 
     def _distribution(self, X: Matrix) -> Array:
         return softmax(self._scores(X))
+
+
+class ExtendedSoftmax(SoftmaxLinear):
+    """Adds `_terms` to KL. They correct the fit only a little, so alpha is tuned without them."""
+
+    def _terms(self, data: TrainingSet) -> list[Loss]:
+        """Further losses of the predicted distributions."""
+        raise NotImplementedError
+
+    def _loss(self, data: TrainingSet) -> Loss:
+        return kl_of_scores(data.D, data.weights, self._terms(data))
+
+    def _tuning_loss(self, data: TrainingSet) -> Loss:
+        return kl_of_scores(data.D, data.weights)

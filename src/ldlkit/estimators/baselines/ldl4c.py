@@ -2,23 +2,14 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
-
-from ldlkit._support.types import Array
-from ldlkit.estimators.base import PENALTY, HeldOut, Method, Number, TrainingSet
-from ldlkit.estimators.base.folds import quick_folds
-from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
+from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
+from ldlkit.estimators.base.kinked import KinkedSoftmax
 from ldlkit.estimators.baselines.papers import RAW_FEATURES
-from ldlkit.objectives.base import KinkedLoss, through_softmax
+from ldlkit.objectives.base import KinkedLoss
 from ldlkit.objectives.hinges import entropy_weighted_margin
-from ldlkit.solvers import Solution
-from ldlkit.solvers.ridge_penalised import RidgePenalised
-
-_WIDTH = 0.05
-"""How far kinks are rounded at first, as a part of the mean share."""
 
 
-class LDL4C(TopLabelRidgePath):
+class LDL4C(KinkedSoftmax):
     """A softmax classifier that attends most to the rows whose top label is least certain.
 
     With H the entropy, and lead_i the predicted share of the true top label less the largest
@@ -75,32 +66,8 @@ class LDL4C(TopLabelRidgePath):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _fit_linear(self, data: TrainingSet) -> LinearFit:
-        fit = super()._fit_linear(data)
-        if fit.is_constant and self.fit_intercept:
-            # The best constant under this loss need not put the most frequent label on top.
-            counts = np.bincount(data.D.argmax(axis=1), data.weights, data.n_labels)
-            self.coef_, self.intercept_ = np.zeros_like(self.coef_), counts / counts.sum()
-        return fit
-
-    def _loss(self, data: TrainingSet) -> KinkedLoss:
-        loss = entropy_weighted_margin(data.D, data.weights, self.margin_weight, self.rho)
-        return lambda width: through_softmax(loss(width / data.n_labels))
-
-    def _solve(
-        self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
-    ) -> Solution:
-        return problem.solve(
-            self._loss(data)(_WIDTH), start, tol=tol, max_iter=max_iter, patience=3
-        )
-
-    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
-        return problem.solve_kinked(
-            self._loss(data), start, width=_WIDTH, tol=self.tol, max_iter=self.max_iter
-        )
-
-    def _held_out(self, data: TrainingSet) -> HeldOut:
-        return quick_folds(data)
+    def _loss_of_shares(self, data: TrainingSet) -> KinkedLoss:
+        return entropy_weighted_margin(data.D, data.weights, self.margin_weight, self.rho)
 
     def _stiffness(self, data: TrainingSet) -> float:
         return (1 + self.margin_weight / self.rho) / data.n_labels

@@ -81,13 +81,11 @@ class SABFGS(SoftmaxLinear):
     def can_stream(self) -> bool:
         return self.precondition and type(self) is SABFGS
 
-    def _solve(
-        self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
-    ) -> Solution:
+    def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
         if self.precondition:
-            return super()._solve(problem, data, start, tol, max_iter)
+            return super()._solve_final(problem, data, start)
         objective = partial(problem.evaluate, self._loss(data))
-        return lbfgs.minimize(objective, start, tol=tol, max_iter=max_iter)
+        return lbfgs.minimize(objective, start, tol=self.tol, max_iter=self.max_iter)
 
 
 class SAIIS(SABFGS):

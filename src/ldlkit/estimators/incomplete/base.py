@@ -12,7 +12,8 @@ from ldlkit.estimators.base.linear import RidgePath
 from ldlkit.estimators.scoring import final_step
 from ldlkit.incomplete import as_incomplete, fill_gaps, observed_mean
 from ldlkit.objectives.base import Loss
-from ldlkit.objectives.masked import summing_to_one, through_unit_sum
+from ldlkit.objectives.distribution import total
+from ldlkit.objectives.masked import masked_squared_error, summing_to_one, through_unit_sum
 from ldlkit.simplex import clip, floor_for
 from ldlkit.solvers import Solution
 from ldlkit.solvers.multipliers import solve_on_simplex
@@ -31,14 +32,18 @@ class IncompleteLearner(RidgePath, DistributionLearner):
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """Minus the mean KL divergence, in which a row's gaps count as one label."""
-        P = self._distribution(self._checked(X))
+        P = self._by_rows(self._distribution, X)
         D = as_incomplete(inputs.in_label_order(y, self.label_names_))
         known = fill_gaps(D, P) if D.shape == P.shape else np.nan_to_num(D, nan=1)
         return -metrics.kl(known, P, sample_weight=sample_weight)
 
-    def _loss(self, data: TrainingSet) -> Loss:
-        """The loss of F."""
-        raise NotImplementedError
+    def _error(self, data: TrainingSet) -> Loss:
+        """How far F is from the observed degrees."""
+        return masked_squared_error(data.D, data.weights)
+
+    def _terms(self, data: TrainingSet) -> list[Loss]:
+        """Further losses of F; alpha is tuned without them."""
+        return []
 
     def _encode(self, y: Data) -> tuple[Array, Array]:
         D = as_incomplete(y)
@@ -53,12 +58,13 @@ class IncompleteLearner(RidgePath, DistributionLearner):
     def _solve(
         self, problem: RidgePenalised, data: TrainingSet, start: Array, tol: float, max_iter: int
     ) -> Solution:
-        return problem.solve(through_unit_sum(self._loss(data)), start, tol=tol, max_iter=max_iter)
+        loss = through_unit_sum(self._error(data))
+        return problem.solve(loss, start, tol=tol, max_iter=max_iter, patience=1)
 
     def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        loss = through_unit_sum(total([self._error(data), *self._terms(data)]))
         if self.nonnegative == "clip":
-            return super()._solve_final(problem, data, start)
-        loss = through_unit_sum(self._loss(data))
+            return problem.solve(loss, start, tol=self.tol, max_iter=self.max_iter)
         return solve_on_simplex(
             problem, loss, data.weights, start, tol=self.tol, max_iter=self.max_iter
         )

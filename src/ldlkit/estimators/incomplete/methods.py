@@ -5,7 +5,6 @@ import numpy as np
 from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
 from ldlkit.estimators.incomplete.base import IncompleteLearner
 from ldlkit.objectives.base import Loss
-from ldlkit.objectives.distribution import total
 from ldlkit.objectives.local import local_nuclear_norm
 from ldlkit.objectives.masked import masked_squared_error
 
@@ -29,7 +28,7 @@ class IncomLDL(IncompleteLearner):
     Parameters
     ----------
     alpha : float or "auto"
-        "auto" chooses on held-out training rows, by the KL of `score`.
+        "auto" chooses on held-out training rows, by the KL of `score`, without the rank term.
     alpha_rank : float
         The paper's lambda.
     nonnegative : "clip" or "exact"
@@ -78,10 +77,8 @@ class IncomLDL(IncompleteLearner):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _loss(self, data: TrainingSet) -> Loss:
-        error = masked_squared_error(data.D, data.weights)
-        rank = local_nuclear_norm(np.zeros(len(data), int), data.weights, self.alpha_rank)
-        return total([error, rank])
+    def _terms(self, data: TrainingSet) -> list[Loss]:
+        return [local_nuclear_norm(np.zeros(len(data), int), data.weights, self.alpha_rank)]
 
 
 class WInLDL(IncompleteLearner):
@@ -136,6 +133,6 @@ class WInLDL(IncompleteLearner):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _loss(self, data: TrainingSet) -> Loss:
+    def _error(self, data: TrainingSet) -> Loss:
         emphasis = np.exp(2 * np.log(self.emphasis) * (1 - data.D))
         return masked_squared_error(data.D, data.weights, emphasis)

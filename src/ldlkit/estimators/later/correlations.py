@@ -7,7 +7,7 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
 from ldlkit.estimators.base.rules import COUNT
-from ldlkit.estimators.base.softmax import SoftmaxLinear
+from ldlkit.estimators.base.softmax import ExtendedSoftmax, SoftmaxLinear
 from ldlkit.features.clusters import k_means, nearest
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.correlations import (
@@ -90,7 +90,7 @@ class LDLLC(SoftmaxLinear):
             penalised = WeightPenalised(problem, signed_distances(self.alpha_correlation * signs))
             return penalised.solve(loss, parameters, tol=self.tol, max_iter=self.max_iter)
 
-        plain = super()._solve_final(problem, data, start)
+        plain = self._solve(problem, data, start, self.tol, self.max_iter)
         return alternate(with_frozen_signs, plain.x, tol=self.tol)
 
 
@@ -173,11 +173,11 @@ class LDLLCLR(SoftmaxLinear):
             found = problem.solve(loss, parameters, tol=tol, max_iter=max_iter)
             return replace(found, history=[value + penalty for value in found.history])
 
-        plain = super()._solve_final(problem, data, start)
+        plain = self._solve(problem, data, start, tol, max_iter)
         return alternate(with_frozen_correlations, plain.x, tol=tol)
 
 
-class LDLLDM(SoftmaxLinear):
+class LDLLDM(ExtendedSoftmax):
     """A softmax model whose labels should rebuild one another as those of D do. It minimises::
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2
@@ -189,7 +189,7 @@ class LDLLDM(SoftmaxLinear):
     Parameters
     ----------
     alpha : float or "auto"
-        "auto" chooses by KL on held-out training rows.
+        "auto" chooses as `SABFGS` does, without the other terms.
     alpha_global, alpha_local : float
     n_clusters : int
     standardize, fit_intercept, tol, max_iter

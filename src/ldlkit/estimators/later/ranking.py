@@ -5,14 +5,14 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
 from ldlkit.estimators.base.kinked import KinkedSoftmax
-from ldlkit.estimators.base.softmax import SoftmaxLinear
+from ldlkit.estimators.base.softmax import ExtendedSoftmax
 from ldlkit.objectives.base import KinkedLoss, Loss
 from ldlkit.objectives.ranking import highest_and_rest, pairwise_ranking, rank_reward, variance_gap
 from ldlkit.solvers import Solution
 from ldlkit.solvers.ridge_penalised import RidgePenalised
 
 
-class LDLLRR(SoftmaxLinear):
+class LDLLRR(ExtendedSoftmax):
     """A softmax model that also pays for each pair of labels out of order. It minimises::
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2
@@ -22,7 +22,7 @@ class LDLLRR(SoftmaxLinear):
     Parameters
     ----------
     alpha : float or "auto"
-        The paper's beta. "auto" chooses by KL on held-out training rows.
+        The paper's beta. "auto" chooses as `SABFGS` does, without the other terms.
     ranking_weight : float
         The paper's lambda over the number of rows.
     steepness : float
@@ -72,7 +72,7 @@ class LDLLRR(SoftmaxLinear):
         return [pairwise_ranking(data.D, weights, self.steepness)]
 
 
-class LDLDPA(SoftmaxLinear):
+class LDLDPA(ExtendedSoftmax):
     """A softmax model that favours the labels of high true rank. It minimises::
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2 + ranking_weight sum_ij (1 - R_ij / m) P_ij
@@ -83,7 +83,7 @@ class LDLDPA(SoftmaxLinear):
     Parameters
     ----------
     alpha : float or "auto"
-        "auto" chooses by KL on held-out training rows.
+        "auto" chooses as `SABFGS` does, without the other terms.
     ranking_weight : float
         Moves shares towards the top label.
     variance_weight : float
