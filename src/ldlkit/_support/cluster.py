@@ -4,10 +4,12 @@ from contextlib import contextmanager
 
 @contextmanager
 def connected(scheduler: str | None) -> Iterator[None]:
-    """Send Dask's work to the scheduler at that address; None changes nothing."""
+    """Send Dask's and joblib's work to the scheduler at that address; None changes nothing."""
     if scheduler is None:
         yield
         return
+    from joblib import parallel_config
+
     try:
         from distributed import Client
     except ImportError:
@@ -16,7 +18,7 @@ def connected(scheduler: str | None) -> Iterator[None]:
         client = Client(scheduler, timeout=10)
     except OSError:
         raise OSError(f"No Dask scheduler answers at {scheduler}.") from None
-    with client:
+    with client, parallel_config(backend="dask"):
         try:
             client.wait_for_workers(1, timeout=60)
         except TimeoutError:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import ldlkit
+from ldlkit._support.cluster import connected
 from ldlkit._support.names import printable, resolve
 from ldlkit.cli.options import (
     DataOptions,
+    Scheduler,
     Text,
     build_model,
     check_output,
@@ -59,6 +61,7 @@ def compare(
     ] = True,
     time_limit: TimeLimit = None,
     jobs: Jobs = -1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Compare models on the same splits, with tables, significance tests and figures."""
     from ldlkit.experiments.entrants import TRIVIAL, distinct_names
@@ -76,23 +79,24 @@ def compare(
     control = control and resolve(control, [*entered, *TRIVIAL], "compared model")
     for name in (*FILES, RESULT_FILE) if output.is_dir() else ():
         check_output(output / name, *sources, options.join)
-    result = ldlkit.compare(
-        entered,
-        [options.read(source) for source in sources],
-        folds=folds,
-        repeats=repeats,
-        test_size=test_size,
-        seed=seed,
-        measures=comma_list(measures) or MEASURES,
-        ties=ties,
-        kl_floor=ldlkit.metrics.KL_FLOOR if kl_floor is None else kl_floor,
-        tune=tune,
-        inner_folds=inner_folds,
-        time_limit=time_limit,
-        n_jobs=jobs,
-        output=output,
-        show_progress=True,
-    )
+    with connected(scheduler):
+        result = ldlkit.compare(
+            entered,
+            [options.read(source) for source in sources],
+            folds=folds,
+            repeats=repeats,
+            test_size=test_size,
+            seed=seed,
+            measures=comma_list(measures) or MEASURES,
+            ties=ties,
+            kl_floor=ldlkit.metrics.KL_FLOOR if kl_floor is None else kl_floor,
+            tune=tune,
+            inner_folds=inner_folds,
+            time_limit=time_limit,
+            n_jobs=jobs,
+            output=output,
+            show_progress=True,
+        )
     _show(ldlkit.write_comparison(output, result, control=control, corrected=corrected).sections)
     note(f"Wrote {output / PAGE}, with the tables and figures beside it.")
 

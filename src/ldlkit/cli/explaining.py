@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 import ldlkit
 from ldlkit.cli.options import DataOptions, ModelFile, Report, Text, check_report, with_option_group
-from ldlkit.cli.output import note, show_scores, show_table
+from ldlkit.cli.output import note, show_parts, show_scores, show_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +54,8 @@ def explain(
     if len(importance := explanation.importance.head(top)):
         rows = [(column, f"{rise:+.4f}") for column, rise in importance.items()]
         show_table("Permutation importance", ["column", "rise in KL when shuffled"], rows)
+    if explanation.parts is not None:
+        show_parts(explanation.parts)
     if data is not None and explanation.review:
         show_scores(explanation.review.basis, explanation.review.scores)
     if report:

@@ -1,11 +1,12 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import ldlkit
+from ldlkit._support.cluster import connected
 from ldlkit._support.progress import progress
 from ldlkit.cli.options import (
     DEFAULT_MODEL,
@@ -15,6 +16,7 @@ from ldlkit.cli.options import (
     ModelName,
     Parameters,
     Report,
+    Scheduler,
     Source,
     Text,
     build_model,
@@ -23,7 +25,7 @@ from ldlkit.cli.options import (
     comma_list,
     with_option_group,
 )
-from ldlkit.cli.output import note, show_scores
+from ldlkit.cli.output import note, show_parts, show_scores
 
 
 @with_option_group
@@ -34,18 +36,43 @@ def fit(
     model: ModelName = DEFAULT_MODEL,
     parameters: Parameters = None,
     check: Annotated[
-        bool, Option(help="Also score a copy on held-out rows, and keep that for `explain`.")
+        bool,
+        Option(
+            help="Also score a copy on held-out rows, and keep that for `explain` and --coverage."
+        ),
     ] = True,
+    stream: Annotated[
+        bool, Option("--stream", help="Read in blocks, as large files and folders are anyway.")
+    ] = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train a model and save it."""
+    from ldlkit.estimators.scoring import final_step
+    from ldlkit.experiments.fitting import reads_in_blocks
+
     estimator = build_model(model, parameters)
     check_output(output, source, options.join)
-    data = options.read(source, estimator)
-    with progress(f"Fitting {estimator.method.name}", 1 + check) as advance:
+    needs_whole = any(
+        [options.vote, options.join, options.group, "," not in (options.labels or "")]
+    )
+    in_blocks = reads_in_blocks(
+        estimator, source, asked=stream or bool(scheduler), possible=not needs_whole
+    )
+    with connected(scheduler), progress(f"Fitting {estimator.method.name}", 2 + check) as advance:
+        data: Any = (
+            options.stream(source, on_dask=bool(scheduler))
+            if in_blocks
+            else options.read(source, estimator)
+        )
+        advance(1)
         fitted = ldlkit.fit_dataset(estimator, data)
         advance(1)
-        review = ldlkit.check_on_held_out(fitted, data) if check else None
+        review = (
+            ldlkit.check_on_held_out(fitted, data.sample if in_blocks else data) if check else None
+        )
     ldlkit.save(fitted, output)
+    if isinstance(estimator, ldlkit.AutoLDL):
+        show_parts(final_step(fitted).summary())
     if review:
         ours, constant = (
             review.scores[name]["kl"]["mean"] for name in (estimator.method.name, "mean")
@@ -63,21 +90,38 @@ def predict(
     output: Annotated[
         Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")
     ] = Path("-"),
+    coverage: Annotated[
+        float | None,
+        Option(help="Add intervals and a label set that hold this often, such as 0.9."),
+    ] = None,
+    vote_share: Annotated[
+        float | None, Option(help="Let the set hold this share of the votes, not the top label.")
+    ] = None,
     verbatim: Annotated[
         bool, Option("--verbatim", help="In CSV, put no apostrophe before text such as =1+1.")
     ] = False,
 ) -> None:
     """Write each row's predicted shares and top label."""
+    from ldlkit.tables.formats.parts import is_large
     from ldlkit.tables.writing import check_table_path
 
     check_output(output, model_file, source, options.join)
     if str(output) != "-":
         check_table_path(output)
-    table = ldlkit.predict_table(
-        ldlkit.load(model_file), source, comma_list(keep), **asdict(options)
+    model, settings = (
+        ldlkit.load(model_file),
+        asdict(options) | {"coverage": coverage, "vote_share": vote_share},
     )
+    if is_large(source):
+        parts = ldlkit.predict_parts(model, source, comma_list(keep), **settings)
+    else:
+        parts = iter([ldlkit.predict_table(model, source, comma_list(keep), **settings)])
+    ldlkit.write_table(map(_noted, parts), output, verbatim=verbatim)
+
+
+def _noted(table: Any) -> Any:
     note(*table.attrs.pop("notes"))
-    ldlkit.write_table(table, output, verbatim=verbatim)
+    return table
 
 
 @with_option_group

@@ -18,6 +18,7 @@ from ldlkit.cli.output import note
 
 if TYPE_CHECKING:
     from ldlkit.datasets import Dataset
+    from ldlkit.tables.streams import StreamedDataset
 
 DEFAULT_MODEL = "auto"
 
@@ -33,6 +34,9 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `fit` wr
 ModelName = Annotated[str, Option("--model", help="A name from `ldlkit models`.")]
 Parameters = Annotated[
     list[str] | None, Option("--param", help="A parameter of the model, as name=value. Repeatable.")
+]
+Scheduler = Annotated[
+    Text, Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")
 ]
 Report = Annotated[Path | None, Option("--output", "-o", help="Also write an HTML report.")]
 
@@ -75,12 +79,22 @@ class DataOptions(FileOptions):
         from ldlkit.estimators.incomplete import takes_gaps
         from ldlkit.tables import read_dataset
 
+        data = read_dataset(source, **self._settings(defaults), allow_gaps=takes_gaps(model))
+        note(*data.notes, f"{data.name}: {data.size}.")
+        return data
+
+    def stream(self, source: str, *, on_dask: bool) -> "StreamedDataset":
+        from ldlkit.tables import stream_dataset
+
+        data = stream_dataset(source, on_dask=on_dask, **self._settings({}))
+        note(*data.sample.notes, f"{data.sample.name}: {data.size}, read in blocks.")
+        return data
+
+    def _settings(self, defaults: dict[str, Any]) -> dict[str, Any]:
         settings = asdict(self)
         for name in "labels", "features", "drop", "categorical":
             settings[name] = comma_list(settings[name]) or defaults.get(name, [])
-        data = read_dataset(source, **settings, allow_gaps=takes_gaps(model))
-        note(*data.notes, f"{data.name}: {data.size}.")
-        return data
+        return settings
 
 
 def with_option_group(command: Callable[..., None]) -> Callable[..., None]:
@@ -137,6 +151,8 @@ def check_output(output: Path | None, *inputs: Path | Text) -> None:
     for source in filter(None, inputs):
         with suppress(ValueError):
             source = source if Path(source).exists() else datasets.locate(str(source)) or source
+        if Path(source).is_dir() and output.resolve().is_relative_to(Path(source).resolve()):
+            raise ValueError(f"{output} is inside the input folder. Choose another output.")
         with suppress(OSError):
             if os.path.samestat(
                 output.stat(), os.fstat(0) if source == "-" else Path(source).stat()

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from ldlkit._support.names import printable
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ldlkit.review import Scores
 
 
@@ -29,6 +31,11 @@ def show_table(title: str, header: Sequence[object], rows: Iterable[Sequence[obj
     print(printable(title))
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
     print()
+
+
+def show_parts(parts: "pd.DataFrame") -> None:
+    rows = [(name, f"{score:.5f}", f"{weight:.0%}") for name, score, weight in parts.itertuples()]
+    show_table("What was tried, on held-out training rows", ["part", *parts.columns], rows)
 
 
 def show_scores(title: str, scores: "Scores") -> None:

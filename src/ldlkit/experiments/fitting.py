@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -7,10 +8,12 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.base import Learner
-from ldlkit.estimators.base.streaming import RawBlock
+from ldlkit.estimators.base.streaming import STREAMING_MODELS, RawBlock
 from ldlkit.estimators.catalogue import create
 from ldlkit.estimators.scoring import final_step
 from ldlkit.tables import TablePreparation
+from ldlkit.tables.formats.header import MAX_BYTES
+from ldlkit.tables.formats.parts import is_large
 from ldlkit.tables.streams import StreamedDataset
 
 
@@ -23,6 +26,18 @@ def name_of(model: Any) -> str:
     """Our name for a model, or the class name of somebody else's."""
     estimator = final_step(as_estimator(model) if isinstance(model, str) else model)
     return estimator.method.name if isinstance(estimator, Learner) else type(estimator).__name__
+
+
+def reads_in_blocks(estimator: Learner, source: str, *, asked: bool, possible: bool) -> bool:
+    """Whether to stream: if `asked`, if nothing else will do, or if a large file allows it."""
+    path = Path(source)
+    needed = asked or (is_large(path) and (path.is_dir() or path.stat().st_size > MAX_BYTES))
+    if needed and not estimator.can_stream():
+        raise ValueError(
+            f"{estimator.method.name} needs all rows in memory, from one file of at most "
+            f"{MAX_BYTES:,} bytes. To learn block by block, use {STREAMING_MODELS}."
+        )
+    return needed or (possible and is_large(path) and estimator.can_stream())
 
 
 def fit_dataset(model: Any, data: Dataset | StreamedDataset) -> Any:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array
-from ldlkit.explanations.view import ModelView
+from ldlkit.explanations.view import ModelView, linear_coef
 
 _MOST_PROBED = 2000
 
@@ -16,7 +16,7 @@ def effects_of(view: ModelView) -> tuple[pd.DataFrame, pd.DataFrame]:
     A number steps up by a round amount near its standard deviation, and a flag from no to yes.
     The other features stay at their training means.
     """
-    spread, coef = view.estimator.spread_, getattr(view.estimator, "coef_", None)
+    spread, coef = view.estimator.spread_, linear_coef(view.estimator)
     std = spread.std * (spread.scaling().factor > 0)
     steps = np.array([float(f"{value:.0e}") for value in std])
     steps[view.is_flag] = 1

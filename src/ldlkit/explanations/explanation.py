@@ -5,18 +5,21 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.names import canonical, listing
+from ldlkit.conformal import Conformal
 from ldlkit.datasets import Dataset
+from ldlkit.estimators import AutoLDL
 from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.experiments import evaluation
 from ldlkit.experiments.fitting import fit_dataset, name_of
 from ldlkit.experiments.splits import k_fold
 from ldlkit.explanations.effects import effects_of
 from ldlkit.explanations.importance import permutation_importance
-from ldlkit.explanations.view import ModelView
+from ldlkit.explanations.view import ModelView, linear_coef
 from ldlkit.incomplete import fill_gaps
 from ldlkit.review import Review
 
 _FEWEST_CHECKED = 10
+_ENOUGH_CHECKED = 100
 _MOST_CHECKED = 20_000
 
 
@@ -34,6 +37,8 @@ class Explanation:
     importance: pd.Series
     """The rise in KL when a column is shuffled; empty without rows to shuffle."""
     review: Review | None
+    parts: pd.DataFrame | None
+    """For AutoLDL, its `summary`."""
 
     def summary(self, top: int = 15) -> pd.DataFrame:
         """The leading features in words: the step, whom it moves, and the largest moves."""
@@ -82,7 +87,7 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
             f"Scored on the {len(data):,} rows of {data.name}. If the model was trained on them, "
             "it will do worse on new ones."
         )
-        review, importance = _review(model, data, data, basis), _importance(model, data)
+        review, importance = _review(model, data, basis), _importance(model, data)
     effects, features = effects_of(view)
     return Explanation(
         name_of(model),
@@ -91,25 +96,42 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
         view.is_additive,
         pd.Series(importance, dtype=float),
         review,
+        view.estimator.summary() if isinstance(view.estimator, AutoLDL) else None,
     )
 
 
 def check_on_held_out(model: Any, data: Dataset) -> Review | None:
     """Fit a copy on four fifths of the rows, and keep with `model` how it did on the rest.
 
-    `explain` can then report on the saved model without its data. What is kept is a `Review`,
-    with the names and shares of the ten worst rows. Fewer than ten rows or groups give None.
+    `explain` and conformal prediction then work on the saved model without its data. What is kept
+    is sorted errors and a `Review`, which has the names and shares of the ten worst rows. Small
+    data takes further folds, until 100 rows were held out. Under ten rows or groups give None.
     """
     if len(data) > _MOST_CHECKED:
         data = data.take(np.sort(np.random.default_rng(0).permutation(len(data))[:_MOST_CHECKED]))
     if (len(data) if data.groups is None else len(np.unique(data.groups))) < _FEWEST_CHECKED:
         return None
-    seen, unseen = map(data.take, k_fold(data, 5, seed=0)[0])
-    copy, estimator = fit_dataset(model, seen), final_step(model)
-    basis = f"A copy trained on {len(seen):,} rows was scored on {len(unseen):,} others."
-    review = _review(copy, seen, unseen, basis)
-    importance = {} if hasattr(estimator, "coef_") else _importance(copy, unseen)
+    estimator, importance = final_step(model), {}
+    rows, predictions, scores = [], [], {}
+    for fold, (train, test) in enumerate(k_fold(data, 5, seed=0)):
+        seen, unseen = data.take(train), data.take(test)
+        copy = fit_dataset(model, seen)
+        rows.append(test)
+        predictions.append(np.asarray(predict_distribution(copy, unseen.X)))
+        of_fold = evaluation.scores_beside_trivial(copy, seen, unseen, predictions[-1])
+        scores |= {(name, fold): values for name, values in of_fold.items()}
+        if fold == 0 and linear_coef(estimator) is None:
+            importance = _importance(copy, unseen)
+        if sum(map(len, rows)) >= _ENOUGH_CHECKED:
+            break
+    checked, P = data.take(np.concatenate(rows)), np.concatenate(predictions)
+    basis = f"{len(checked):,} rows were scored by a copy trained on {len(seen):,} others."
+    review = evaluation.review_of(
+        checked, P, evaluation.summarise(evaluation.fold_table(scores)), basis
+    )
     estimator.held_out_check_ = review, importance
+    if not data.has_gaps:
+        estimator.conformal_ = Conformal.of(checked.shares, P)
     return review
 
 
@@ -120,11 +142,11 @@ def _importance(model: Any, data: Dataset) -> dict[str, float]:
     return permutation_importance(ModelView.of(model), data)
 
 
-def _review(model: Any, seen: Dataset, unseen: Dataset, basis: str) -> Review:
-    P = np.asarray(predict_distribution(model, unseen.X))
-    scores = evaluation.scores_beside_trivial(model, seen, unseen, P)
+def _review(model: Any, data: Dataset, basis: str) -> Review:
+    P = np.asarray(predict_distribution(model, data.X))
+    scores = evaluation.scores_beside_trivial(model, data, data, P)
     folds = evaluation.fold_table({(name, 0): values for name, values in scores.items()})
-    return evaluation.review_of(unseen, P, evaluation.summarise(folds), basis)
+    return evaluation.review_of(data, P, evaluation.summarise(folds), basis)
 
 
 def _in_model_order(data: Dataset, labels: list[str]) -> Dataset:

@@ -14,6 +14,13 @@ from ldlkit.estimators.scoring import final_step
 from ldlkit.tables.predictions import encoders_of
 
 
+def linear_coef(estimator: Learner) -> Array | None:
+    """The coefficients, if they belong to the features and not to a kernel's landmarks."""
+    coef = getattr(estimator, "coef_", None)
+    is_linear = getattr(estimator, "kernel_", None) is None
+    return coef if is_linear and np.shape(coef)[1:] == (estimator.n_features_in_,) else None
+
+
 @dataclass(frozen=True)
 class ModelView:
     """A fitted model's prepared features, each traced back to a column of the user's."""

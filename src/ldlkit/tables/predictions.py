@@ -59,7 +59,7 @@ def predict_table(
         parts += _uncertainty(conformal, predicted, coverage, vote_share)
         if coverage > conformal.highest_coverage:
             notes.append(
-                f"The model's held-out rows support a coverage of {conformal.highest_coverage:.1%} at most."
+                f"The held-out rows allow a coverage of {conformal.highest_coverage:.1%} at most."
             )
     elif vote_share is not None:
         raise ValueError("--vote-share needs --coverage.")

@@ -1,0 +1,56 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import LABELS, towns
+
+from ldlkit import LDLM, LDLSF, calibrate, load, predict_intervals, predict_sets, save
+from ldlkit.datasets import make_distributions
+
+X, D = make_distributions(1200, 5, 6, noise=0.7, random_state=0)
+
+
+@pytest.mark.parametrize("model", [LDLSF(), LDLM(1.0)])
+@pytest.mark.parametrize("coverage", [0.8, 0.95])
+def test_coverage_holds_over_many_splits(model, coverage):
+    model.fit(X[:300], D[:300])
+    hits = []
+    for seed in range(150):
+        rows = 300 + np.random.default_rng(seed).permutation(900)
+        calibrate(model, X[rows[:99]], D[rows[:99]])
+        new, true = X[rows[99:]], D[rows[99:]]
+        low, high = predict_intervals(model, new, coverage)
+        top = predict_sets(model, new, coverage)[np.arange(len(new)), true.argmax(axis=1)]
+        votes = (predict_sets(model, new, coverage, vote_share=0.7) * true).sum(axis=1) >= 0.7
+        hits.append([top.mean(), votes.mean(), *((low <= true) & (true <= high)).mean(axis=0)])
+    # With 99 rows the expected coverage is exact; 0.012 is about four standard errors.
+    assert np.mean(hits, axis=0) == pytest.approx(coverage, abs=0.012)
+
+
+def test_too_few_rows_promise_nothing_and_a_new_fit_forgets(tmp_path):
+    save(calibrate(LDLSF().fit(X, D), X[:5], D[:5]), tmp_path / "model.ldl")
+    model = load(tmp_path / "model.ldl")
+    assert predict_sets(model, X).all()
+    assert [set(end.ravel()) for end in predict_intervals(model, X)] == [{0}, {1}]
+    with pytest.raises(ValueError, match="such as 0.9, not 90"):
+        predict_sets(model, X, 90)
+    with pytest.raises(ValueError, match="calibrate"):
+        predict_sets(model.fit(X, D), X)
+
+
+def test_the_default_model_and_coverage_on_the_command_line(run):
+    table = towns(900)
+    table[:300].to_csv("old.csv")
+    table[300:].to_csv("new.csv")
+    assert (
+        "exponential kernel" in run("fit", "old.csv", "--labels", "yes,no,maybe", "-o", "m.ldl").out
+    )
+    assert "Permutation importance" in run("explain", "m.ldl", "-o", "report.html").out
+    output = pd.read_csv(io.StringIO(run("predict", "m.ldl", "new.csv", "--coverage", 0.9).out))
+    true = table[LABELS][300:].reset_index(drop=True) / 3000
+    assert 0.82 < true["yes"].between(output["yes_low"], output["yes_high"]).mean() < 0.97
+    sets = output["label_set"].str.split("|")
+    assert (
+        np.mean([top in found for top, found in zip(true.idxmax(axis=1), sets, strict=True)]) > 0.85
+    )
