@@ -64,33 +64,43 @@ def untuned(model):
     return clone(model).set_params(**chosen | whole) if chosen else None
 
 
-def compare(name, X, D, X_test, D_test, pyldl):
-    """The cells of one row."""
-    model, peer = create(name), PEERS[name]
-    create(name).fit(X[:40, :3], D[:40])  # compile
-    seconds, _ = timed(partial(model.fit, X, D), budget=0.3)
+def against(peer, times, losses, fit, peer_loss):
+    """The cells of one row, from our seconds, the constant's loss and ours, and the peer's fit."""
+    speed_up = fit.seconds / times[0]
+    if fit.predictions is None:
+        return peer, *times, f">{fit.seconds:.3g}", f">{speed_up:.0f}", *losses, fit.error, ""
+    theirs = peer_loss(fit.predictions)
+    misses = ["time"] * (speed_up < 2) + ["quality"] * (losses[1] > theirs)
+    return peer, *times, fit.seconds, speed_up, *losses, theirs, ", ".join(misses)
+
+
+def measure(name, X, D, X_test, D_test, *, seen=None):
+    """The model, its times and the two losses. It trains on `seen`, if that is given, not on D."""
+    model, seen = create(name), D if seen is None else seen
+    create(name).fit(X[:40, :3], seen[:40])  # compile
+    seconds, _ = timed(partial(model.fit, X, seen), budget=0.3)
     fixed = untuned(model)
-    times = seconds, timed(partial(fixed.fit, X, D), budget=0.1)[0] if fixed else ""
+    times = seconds, timed(partial(fixed.fit, X, seen), budget=0.1)[0] if fixed else ""
     trivial = create("majority" if is_classifier(model) else "mean").fit(X, D)
     losses = [quality(model, D_test, predict_distribution(m, X_test)) for m in (trivial, model)]
+    return model, times, losses
+
+
+def compare(name, peer, X, D, X_test, D_test, ask_pyldl):
+    model, times, losses = measure(name, X, D, X_test, D_test)
     if peer is None:
         return "none", *times, "", "", *losses, "", ""
     if callable(peer):
         peer, fit = peer.__name__, peer(X, D, X_test)
     else:
-        fit = pyldl.fit(peer, X, D, X_test, cap=PEER_SECONDS)
-    speed_up = fit.seconds / seconds
-    if fit.predictions is None:
-        return peer, *times, f">{fit.seconds:.3g}", f">{speed_up:.0f}", *losses, fit.error, ""
-    theirs = quality(model, D_test, fit.predictions)
-    misses = ["time"] * (speed_up < 2) + ["quality"] * (losses[1] > theirs)
-    return peer, *times, fit.seconds, speed_up, *losses, theirs, ", ".join(misses)
+        fit = ask_pyldl(peer, X, D, X_test)
+    return against(peer, times, losses, fit, partial(quality, model, D_test))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=list(PEERS))
-    parser.add_argument("--sets", default="SJAFFE,Emotion6,Yeast_alpha")
+def main(description, peers, compare, sets, peer_seconds):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("models", nargs="*", default=list(peers))
+    parser.add_argument("--sets", default=sets)
     arguments, pyldl = parser.parse_args(), PyLDL()
     warnings.simplefilter("ignore")
     for data in arguments.sets.split(","):
@@ -101,10 +111,11 @@ def main():
             *("model", "peer", "seconds", "untuned", "peer seconds", "speed-up"),
             *("constant's loss", "loss", "peer's loss", "missed"),
         )
+        ask_pyldl = partial(pyldl.fit, cap=peer_seconds)
         for name in arguments.models:
-            table.row(name, *compare(name, *split, pyldl))
+            table.row(name, *compare(name, peers[name], *split, ask_pyldl))
     pyldl.close()
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, PEERS, compare, "SJAFFE,Emotion6,Yeast_alpha", PEER_SECONDS)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from gradients import assert_gradient
 from numpy.testing import assert_allclose
 from scipy import special
 
@@ -40,16 +41,6 @@ CONDITIONAL = ConditionalHead(
 KL, SQUARED = kl_of_scores(D, WEIGHTS), squared_error(D, WEIGHTS)
 NUCLEAR = local_nuclear_norm(CLUSTERS, WEIGHTS, 0.7)
 MARGIN = entropy_weighted_margin(D, WEIGHTS, 0.7, 0.1)
-
-
-def assert_gradient(function, point, step=1e-6):
-    expected = np.empty(point.shape)
-    for index in np.ndindex(point.shape):
-        nudge = np.zeros(point.shape)
-        nudge[index] = step
-        expected[index] = (function(point + nudge)[0] - function(point - nudge)[0]) / (2 * step)
-    assert np.abs(expected).max() > 0.01
-    assert_allclose(function(point)[1], expected, atol=1e-6, rtol=1e-6)
 
 
 TERMS = {

@@ -48,7 +48,7 @@ def heat_graph(rows: Matrix, near: Array) -> Matrix:
     norms = (rows * rows).sum(axis=1)
     products = np.column_stack([(rows * rows[others]).sum(axis=1) for others in near.T])
     squares = np.maximum(norms[:, None] + norms[near] - 2 * products, 0)
-    exponents = np.minimum(squares / (2 * squares.mean() + 1e-300), 50)  # outliers stay linked
+    exponents = np.minimum(squares / (2 * squares.mean() or 1), 50)  # outliers stay linked
     graph = graph_of(near, np.exp(-exponents), len(near))
     return graph.maximum(graph.T)
 

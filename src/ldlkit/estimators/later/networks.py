@@ -216,4 +216,4 @@ class DuoLDL(HiddenLayer):
     @property
     def _gain(self) -> float:
         """Differences are small. Without this so is the head, and the first layer never learns."""
-        return 1 / len(self.floor_) ** 2
+        return len(self.floor_) ** -1.5
