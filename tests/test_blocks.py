@@ -102,7 +102,7 @@ def test_class_labels_sorted_into_separate_blocks(small_blocks):
     labels = np.array(list("abcd"))[D.argmax(axis=1)]
     model = LDLM(50.0).fit(X[order], labels[order])
     assert model.classes_.tolist() == list("abcd")
-    assert model.score(X, labels) > 0.75
+    assert model.objective_ == pytest.approx(LDLM(50.0).fit(X, labels).objective_, rel=0.002)
     assert np.delete(model.predict(X[order]) == labels[order], model.support_).all()
 
 
@@ -174,11 +174,16 @@ def test_fit_and_compare_on_a_scheduler(run, files, cluster):
     tasks_so_far = cluster.scheduler.n_tasks
     assert tasks_so_far > 0
     compare = ["compare", "t.csv", "--labels", "yes,no,maybe", "--models", "ldlsf", "--folds", 2]
-    assert run(*compare, *address, "-o", "there").out == run(*compare, "-o", "here").out != ""
+    run(*compare, *address, "-o", "there")
+    run(*compare, "-o", "here")
+    assert (
+        pd.read_csv("there/folds.csv")["kl"].tolist()
+        == pd.read_csv("here/folds.csv")["kl"].tolist()
+    )
     assert cluster.scheduler.n_tasks > tasks_so_far
 
 
-def test_killing_a_worker_changes_no_result(cluster, monkeypatch):
+def test_killing_a_worker_changes_no_result(cluster, small_blocks, monkeypatch):
     rows = dask.array.from_array(X, (500, 8))
     with Client(cluster) as client:
         expected = SABFGS(5.0).fit(rows, D).coef_

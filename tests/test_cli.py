@@ -113,7 +113,7 @@ def test_explain(run, fitted, tmp_path):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("fit towns.csv --labels yes,no --model ldslf -o model.ldl", "Did you mean 'ldlsf'"),
+        ("fit towns.csv --labels yes,no --model ldslf -o model.ldl", "'ldlsf'?"),
         ("fit towns.csv --labels yes,noo -o model.ldl", "Did you mean 'no'"),
         ("fit towns.csv -o model.ldl", "Name the label columns with --labels"),
         ("fit absent.csv --labels a,b -o model.ldl", "absent.csv: No such file"),

@@ -33,7 +33,7 @@ def test_too_few_rows_promise_nothing_and_a_new_fit_forgets(tmp_path):
     model = load(tmp_path / "model.ldl")
     assert predict_sets(model, X).all()
     assert [set(end.ravel()) for end in predict_intervals(model, X)] == [{0}, {1}]
-    with pytest.raises(ValueError, match="such as 0.9, not 90"):
+    with pytest.raises(ValueError, match=r"such as 0.9, not 90"):
         predict_sets(model, X, 90)
     with pytest.raises(ValueError, match="calibrate"):
         predict_sets(model.fit(X, D), X)

@@ -31,9 +31,9 @@ def resolve(name: str, known: Iterable[str], kind: str) -> str:
     spellings = {canonical(candidate): candidate for candidate in known}
     if canonical(name) in spellings:
         return spellings[canonical(name)]
-    nearest = get_close_matches(canonical(name), spellings, n=1)
+    nearest = [repr(spellings[key]) for key in get_close_matches(canonical(name), spellings, n=2)]
     hint = (
-        f"Did you mean {spellings[nearest[0]]!r}?"
+        f"Did you mean {' or '.join(nearest)}?"
         if nearest
         else f"There are: {listing(known, most=40)}."
     )

@@ -108,10 +108,8 @@ def predict(
     check_output(output, model_file, source, options.join)
     if str(output) != "-":
         check_table_path(output)
-    model, settings = (
-        ldlkit.load(model_file),
-        asdict(options) | {"coverage": coverage, "vote_share": vote_share},
-    )
+    model = ldlkit.load(model_file)
+    settings: dict[str, Any] = asdict(options) | {"coverage": coverage, "vote_share": vote_share}
     if is_large(source):
         parts = ldlkit.predict_parts(model, source, comma_list(keep), **settings)
     else:

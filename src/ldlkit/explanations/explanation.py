@@ -112,7 +112,8 @@ def check_on_held_out(model: Any, data: Dataset) -> Review | None:
     if (len(data) if data.groups is None else len(np.unique(data.groups))) < _FEWEST_CHECKED:
         return None
     estimator, importance = final_step(model), {}
-    rows, predictions, scores = [], [], {}
+    rows, predictions = [], []
+    scores: dict[tuple[str, int], dict[str, float]] = {}
     for fold, (train, test) in enumerate(k_fold(data, 5, seed=0)):
         seen, unseen = data.take(train), data.take(test)
         copy = fit_dataset(model, seen)

@@ -16,7 +16,7 @@ from ldlkit.tables.predictions import encoders_of
 
 def linear_coef(estimator: Learner) -> Array | None:
     """The coefficients, if they belong to the features and not to a kernel's landmarks."""
-    coef = getattr(estimator, "coef_", None)
+    coef: Any = getattr(estimator, "coef_", None)
     is_linear = getattr(estimator, "kernel_", None) is None
     return coef if is_linear and np.shape(coef)[1:] == (estimator.n_features_in_,) else None
 

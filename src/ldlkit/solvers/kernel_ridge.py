@@ -22,7 +22,7 @@ def solve_exact(
     n_rows = len(kernel)
     # Single precision is twice as fast, and will do where the ridge outweighs its rounding.
     ridge = alpha / weights
-    system = kernel.astype(np.float32 if ridge.min() >= 2e-6 * n_rows else np.float64).T
+    system: Array = kernel.astype(np.float32 if ridge.min() >= 2e-6 * n_rows else np.float64).T
     system[np.diag_indices(n_rows)] += ridge
     lower = linalg.cholesky(system, lower=True, overwrite_a=True, check_finite=False)
     (invert,) = linalg.get_lapack_funcs(["trtri"], [lower])

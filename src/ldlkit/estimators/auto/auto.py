@@ -123,7 +123,8 @@ class AutoLDL(DistributionLearner):
     def _fit_candidates(
         self, data: TrainingSet, started: float
     ) -> tuple[dict[str, Learner], dict[str, Array]]:
-        models, predictions = {}, {}
+        models: dict[str, Learner] = {}
+        predictions = {}
         for name, model in candidates(data, self.random_state).items():
             if self.time_budget and models:
                 left = self.time_budget - (time.monotonic() - started)

@@ -46,7 +46,7 @@ def is_dask(X: Data) -> bool:
 
 def is_long(X: Data) -> bool:
     """Whether X is dense, and has far more rows than tuning needs."""
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     if sparse.issparse(X) or len(shape) != 2 or not 0 < shape[1] <= 2000:
         return False
     return shape[0] > 2 * _sample_size(shape[1])
@@ -71,7 +71,7 @@ def as_blocks(X: Data, y: Data, sample_weight: Data, groups: Data) -> Blocks:
         X, y, weights, groups = (None if part is None else part[rows] for part in indexers)
         return RawBlock(X, y, weights, groups, rows.start)
 
-    loaders = [partial(cut, rows) for rows in row_blocks(*X.shape, _BLOCK_CELLS)]
+    loaders = [partial(cut, rows) for rows in row_blocks(n_rows, X.shape[1], _BLOCK_CELLS)]
     return LocalBlocks(loaders, spill=isinstance(X, np.memmap))
 
 
@@ -167,7 +167,7 @@ def sample_of(estimator: Any, raw: Blocks) -> tuple[TrainingSet, Array]:
         ),
         np.asfortranarray(np.concatenate([pick.D for pick in picks])),
         np.concatenate([pick.weights for pick in picks]),
-        None if picks[0].groups is None else np.hstack([pick.groups for pick in picks]),  # type: ignore[misc]
+        None if picks[0].groups is None else np.hstack([pick.groups for pick in picks]),
         whole=Whole(blocks.only(counts > 0), spread, mean),
     )
     return sample, filled[0].names

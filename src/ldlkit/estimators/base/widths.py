@@ -21,7 +21,7 @@ _VALLEY_MOVES = [(1, 1), (-1, -1)]  # a wider kernel wants a smaller ridge
 def pairwise_squares(rows: Matrix) -> Array:
     """Squared distances, rounded to single precision so that no trace of the units is left."""
     squares = np.empty((rows.shape[0],) * 2, np.float32)
-    for block in row_blocks(*squares.shape, cells=2**21):
+    for block in row_blocks(len(squares), len(squares), 2**21):
         squares[block] = squared_distances(rows[block], rows)
     squares[squares < 1e-9 * squares.mean()] = 0
     return squares

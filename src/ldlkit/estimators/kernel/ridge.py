@@ -59,6 +59,8 @@ class KernelRidgeLDL(DistributionLearner):
     }
     search_space = {"kernel": ["rbf", "exponential"], "space": ["standard", "ranks"]}
 
+    sharpening_: Sharpening | None
+
     def __init__(
         self,
         alpha: float | str = "auto",

@@ -1,0 +1,127 @@
+"""LDLM and LDLSF against PyLDL and MultiTaskLasso, and their defaults against the constant."""
+
+import os
+import sys
+import tempfile
+
+import numpy as np
+from harness import PyLDL, Table, first_fold, geometric_mean, problem, run_process, sections, timed
+from sklearn.linear_model import MultiTaskLasso
+
+from ldlkit import LDLM, LDLSF, datasets, metrics, predict_distribution
+
+REAL = ["SJAFFE", "Yeast_alpha", "Yeast_heat", "Emotion6", "Natural_Scene", "SBU_3DFE", "Movie"]
+GENERATED = ["3000x60x12", "17892x36x68", "11150x168x8"]  # the last two: the papers' largest shapes
+PEER_CAP = 12
+
+
+def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
+    columns = "fixed, s", "objective", "default, s", "PyLDL, s", "its objective"
+    quality = f"{measure.__name__}: default", "PyLDL"
+    table, peer, ratios = (
+        Table(f"{name} against PyLDL", "set", *columns, "fixed", "default", *quality),
+        PyLDL(),
+        [],
+    )
+    for title in REAL + GENERATED:
+        X, D, X_test, D_test = first_fold(*problem(title))
+        fixed.fit(X[:99], D[:99])  # compiles
+        ours, _ = timed(lambda: fixed.fit(X, D))
+        tuned, _ = timed(lambda: default.fit(X, D))
+        theirs = peer.fit(name, X, D, X_test, cap=PEER_CAP, attributes=attributes)
+        ratios.append([theirs.seconds / ours, theirs.seconds / tuned])
+        over = theirs.predictions is None
+        table.row(
+            title,
+            ours,
+            fixed.objective_,
+            tuned,
+            f"> {theirs.seconds:.0f}" if over else theirs.seconds,
+            "" if over else peer_objective(theirs, X, D),
+            *(f"{'> ' * over}{ratio:,.1f}x" for ratio in ratios[-1]),
+            measure(D_test, predict_distribution(default, X_test)),
+            "" if over else measure(D_test, theirs.predictions),
+        )
+    peer.close()
+    table.row(
+        "geometric mean",
+        *[""] * 5,
+        *(f"{geometric_mean(r):,.1f}x" for r in np.array(ratios).T),
+        "",
+        "",
+    )
+
+
+def ldlm():
+    """PyLDL's weights and rho, and the paper's alpha. PyLDL fits a softmax, so another objective."""
+    fixed = LDLM(1e-3, margin_weight=0.01, adaptive_weight=0.01, rho=0.01)
+    against_pyldl("LDLM", fixed, LDLM(), metrics.zero_one_loss, lambda *_: "not comparable")
+
+
+def ldlsf():
+    """PyLDL's own penalties, on raw features."""
+    fixed = LDLSF(1e-4, 1e-2, alpha_correlation=1e-3, standardize=False)
+
+    def objective(peer, X, D):
+        W, M = peer.attributes["_W1"], peer.attributes["_W2"]
+        F, R = X @ (W + M), np.corrcoef(D.T)
+        penalties = 1e-4 * np.abs(W).sum() + 1e-2 * np.linalg.norm(M, axis=1).sum()
+        return np.sum((F - D) ** 2) / 2 + penalties + 1e-3 * np.vdot(F @ (np.diag(R.sum(1)) - R), F)
+
+    against_pyldl("LDLSF", fixed, LDLSF(), metrics.kl, objective, ["_W1", "_W2"])
+
+
+def lasso():
+    """The peer runs at its defaults, and our tol is tightened until we are no higher."""
+    shares = 0.1, 0.01
+    columns = [
+        f"{share:.0%}: {what}"
+        for share in shares
+        for what in ("ours, s", "peer, s", "ratio", "objective / peer's - 1")
+    ]
+    table, ratios = Table("LDLSF against MultiTaskLasso", "set", *columns), []
+    LDLSF(1, 1).fit(*problem("99x60x3"))
+    for title in [*filter(datasets.locate, datasets.BENCHMARKS), *GENERATED[:1], "300x2000x5"]:
+        X, D = problem(title)
+        X = np.asfortranarray((X - X.mean(axis=0)) / np.where(X.std(axis=0), X.std(axis=0), 1))
+        cells = []
+        for alpha in np.linalg.norm(X.T @ D, axis=1).max() * np.array(shares):
+
+            def objective(model):
+                errors = X @ model.coef_.T + model.intercept_ - D
+                return np.sum(errors**2) / 2 + alpha * np.linalg.norm(model.coef_, axis=0).sum()
+
+            theirs, peer = timed(lambda: MultiTaskLasso(alpha / len(X)).fit(X, D), budget=0.3)
+            for tol in 10.0 ** np.arange(-6, -13, -1):
+                model = LDLSF(alpha, alpha, standardize=False, tol=tol).fit(X, D)
+                if (excess := objective(model) / objective(peer) - 1) <= 1e-9:
+                    break
+            ours, _ = timed(lambda: model.fit(X, D), budget=0.3)
+            ratios.append(theirs / ours)
+            cells += [ours, theirs, f"{ratios[-1]:.1f}x", f"{excess:.0e}"]
+        table.row(title, *cells)
+    print(f"\nGeometric mean {geometric_mean(ratios):.1f}x; worst {min(ratios):.2f}x.")
+
+
+def processes():
+    """Whole processes: the first ever, which compiles, later ones, and the memory for Movie."""
+    table = Table("Cold start and memory", "job", "seconds", "peak MB")
+    fit = "import ldlkit; ldlkit.{}().fit(*ldlkit.datasets.load('{}', return_X_y=True))"
+    table.row("ldlkit --help", *run_process(sys.executable, "-m", "ldlkit", "--help"))
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["NUMBA_CACHE_DIR"] = cache
+        for model in "LDLM", "LDLSF":
+            for job, name in (
+                ("first ever", "Yeast_cold"),
+                ("later", "Yeast_cold"),
+                ("later", "Movie"),
+            ):
+                table.row(
+                    f"default {model} on {name}, {job}",
+                    *run_process(sys.executable, "-c", fit.format(model, name)),
+                )
+        del os.environ["NUMBA_CACHE_DIR"]
+
+
+if __name__ == "__main__":
+    sections(ldlm=ldlm, ldlsf=ldlsf, lasso=lasso, processes=processes)

@@ -1,0 +1,118 @@
+"""Long, wide and larger-than-memory data."""
+
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import Table, problem, run_process, sections, timed
+from sklearn.svm import LinearSVC
+
+from ldlkit import LDLM, LDLSF, SABFGS, datasets, metrics, predict_distribution
+
+
+def peak_megabytes(job):
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def long():
+    X, D = problem("1020000x100x10")
+    X, D, X_test, D_test = X[:-20_000], D[:-20_000], X[-20_000:], D[-20_000:]
+    table = Table(
+        "1,000,000 x 100, 10 labels (X is 763 MB)",
+        "job",
+        "seconds",
+        "extra MB",
+        "0/1 loss",
+        "ratio",
+    )
+    products, _ = timed(lambda: (X.T @ X, X.T @ D), budget=2)
+    table.row("X'X and X'D", products, "", "", "")
+
+    def report(title, model, ratio):
+        model.fit(X[:70_000], D[:70_000])  # compiles
+        seconds, _ = timed(lambda: model.fit(X, D), budget=3)
+        loss = metrics.zero_one_loss(D_test, predict_distribution(model, X_test))
+        table.row(title, seconds, peak_megabytes(lambda: model.fit(X, D)), loss, ratio(seconds))
+        return seconds
+
+    report("LDLSF(300, 500)", LDLSF(300, 500), lambda s: f"{s / products:.1f}x the products' time")
+    LDLM(1000.0).fit(X[:999], D[:999])
+    tenth, _ = timed(lambda: LDLM(1000.0).fit(X[:100_000], D[:100_000]), budget=2)
+    ours = report("LDLM(1000)", LDLM(1000.0), lambda s: f"{s / tenth:.1f}x its time on 100,000")
+    report("SABFGS(10)", SABFGS(10.0), lambda _: "")
+    theirs, peer = timed(lambda: LinearSVC().fit(X, D.argmax(axis=1)))
+    loss = 1 - peer.score(X_test, D_test.argmax(axis=1))
+    table.row("LinearSVC", theirs, "", loss, f"{theirs / ours:.1f}x LDLM's time")
+
+
+def wide():
+    X, D = datasets.make_distributions(105_000, 50_000, 5, density=0.001, random_state=2027)
+    X, D, X_test, D_test = X[:-5000], D[:-5000], X[-5000:], D[-5000:]
+    constant = metrics.kl(D_test, np.tile(D.mean(axis=0), (5000, 1)))
+    table = Table(
+        "100,000 x 50,000 at 0.1% density", "model", "seconds", "extra MB", "KL / constant's"
+    )
+    for model in LDLSF(100, 150), LDLM(3e6), SABFGS(1e4):
+        seconds, peak = timed(lambda: peak_megabytes(lambda: model.fit(X, D)))
+        table.row(
+            model, seconds, peak, metrics.kl(D_test, predict_distribution(model, X_test)) / constant
+        )
+
+
+CAPPED = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+"""
+FIT_MAPPED = """
+import numpy, ldlkit
+X, D = (numpy.load(f"{sys.argv[1]}/{name}.npy", mmap_mode="r") for name in "XD")
+model = ldlkit.%s.fit(X, D)
+print("iterations:", model.n_iter_, file=sys.stderr)
+"""
+
+
+def capped():
+    """4 GB of features, in a process whose own memory is capped at 1 GB."""
+    X, D = problem("250000x100x10")
+    table = Table("5,500,000 x 100 (4.1 GB) under a 1 GB cap", "source", "model", "seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, part in ("X", X), ("D", D):
+            whole = np.lib.format.open_memmap(
+                f"{folder}/{name}.npy", "w+", float, (22 * len(X), part.shape[1])
+            )
+            whole.reshape(22, *part.shape)[:] = part
+            whole.flush()
+        for model in "LDLSF(300, 500)", "LDLM(1000.0)", "SABFGS(10.0)":
+            table.row(
+                "memory map",
+                model,
+                run_process(sys.executable, "-c", CAPPED + FIT_MAPPED % model, folder)[0],
+            )
+        Path(folder, "X.npy").unlink()
+
+        frame = pd.concat(
+            [pd.DataFrame(X).add_prefix("x"), pd.DataFrame(D).add_prefix("y")], axis=1
+        )
+        (parts := Path(folder, "parts")).mkdir()
+        frame.to_parquet(parts / "0.parquet", row_group_size=25_000)
+        for copy in range(1, 22):
+            (parts / f"{copy}.parquet").hardlink_to(parts / "0.parquet")
+        command = CAPPED + "from ldlkit.cli import main; main()", "fit", parts, "--labels", "y0..y9"
+        table.row(
+            "Parquet folder",
+            "ldlsf, tuned",
+            run_process(
+                sys.executable, "-c", *command, "--model", "ldlsf", "-o", f"{folder}/m.ldl"
+            )[0],
+        )
+
+
+if __name__ == "__main__":
+    sections(long=long, wide=wide, capped=capped)
