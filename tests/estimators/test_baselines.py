@@ -242,6 +242,13 @@ def test_nonlinear_models_find_what_a_linear_one_cannot(model):
     assert ours < 0.6 * linear
 
 
+@pytest.mark.parametrize("kind", [AABP, CPNN, LDLF])
+def test_a_network_on_raw_features_does_not_mind_their_common_scale(kind):
+    model = kind(**kind.paper_settings | {"max_iter": 15})
+    expected = model.fit(X, D).predict(X_NEW)
+    assert_allclose(model.fit(X / 2000, D).predict(X_NEW / 2000), expected, atol=1e-5)
+
+
 @stops_early
 @every_baseline
 def test_paper_settings_depart_from_the_defaults_and_survive_a_file(kind, tmp_path):

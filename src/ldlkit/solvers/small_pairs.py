@@ -21,7 +21,7 @@ def has_small_pairs(problem: RidgePenalised, n_classes: int) -> bool:
 
 def solve_small_pairs(problem: RidgePenalised, masses: Array, *, tol: float) -> Solution:
     """Minimise `pairwise_hinge` where each row has mass on one class only."""
-    present = masses.any(axis=0)
+    present = masses.sum(axis=0) > 0
     first, second = (present[side] for side in np.triu_indices(len(present), 1))
     parameters = problem.design.zeros(len(first))
     parameters[-1] = 1.0 * first - second  # a class with no rows loses to every other
