@@ -1,4 +1,4 @@
-"""`python benchmarks` runs every benchmark; each file also runs alone, or only its named sections."""
+"""`python benchmarks` runs every benchmark. Each file also runs alone, whole or by section."""
 
 import subprocess
 import sys

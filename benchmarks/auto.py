@@ -73,7 +73,8 @@ def cost():
 
 
 def memory():
-    fit = "import ldlkit; ldlkit.AutoLDL().fit(*ldlkit.datasets.make_distributions(100_000, 100, 10, curvature=0.3, random_state=2027))"
+    data = "ldlkit.datasets.make_distributions(100_000, 100, 10, curvature=0.3, random_state=2027)"
+    fit = f"import ldlkit; ldlkit.AutoLDL().fit(*{data})"
     Table("AutoLDL on 100,000 x 100, 10 labels", "seconds", "peak MB").row(
         *run_process(sys.executable, "-c", fit)
     )

@@ -53,7 +53,7 @@ def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
 
 
 def ldlm():
-    """PyLDL's weights and rho, and the paper's alpha. PyLDL fits a softmax, so another objective."""
+    """PyLDL's weights and rho, and the paper's alpha. PyLDL's objective is of a softmax."""
     fixed = LDLM(1e-3, margin_weight=0.01, adaptive_weight=0.01, rho=0.01)
     against_pyldl("LDLM", fixed, LDLM(), metrics.zero_one_loss, lambda *_: "not comparable")
 
@@ -72,7 +72,7 @@ def ldlsf():
 
 
 def lasso():
-    """The peer runs at its defaults, and our tol is tightened until we are no higher."""
+    """The peer runs at its defaults, and our tol is the loosest at which we are no higher."""
     shares = 0.1, 0.01
     columns = [
         f"{share:.0%}: {what}"
@@ -83,16 +83,16 @@ def lasso():
     LDLSF(1, 1).fit(*problem("99x60x3"))
     for title in [*filter(datasets.locate, datasets.BENCHMARKS), *GENERATED[:1], "300x2000x5"]:
         X, D = problem(title)
-        X = np.asfortranarray((X - X.mean(axis=0)) / np.where(X.std(axis=0), X.std(axis=0), 1))
+        X = np.asfortranarray(X / np.where(X.std(axis=0), X.std(axis=0), 1))
         cells = []
-        for alpha in np.linalg.norm(X.T @ D, axis=1).max() * np.array(shares):
+        for alpha in np.linalg.norm(X.T @ (D - D.mean(axis=0)), axis=1).max() * np.array(shares):
 
             def objective(model):
                 errors = X @ model.coef_.T + model.intercept_ - D
                 return np.sum(errors**2) / 2 + alpha * np.linalg.norm(model.coef_, axis=0).sum()
 
             theirs, peer = timed(lambda: MultiTaskLasso(alpha / len(X)).fit(X, D), budget=0.3)
-            for tol in 10.0 ** np.arange(-6, -13, -1):
+            for tol in 10.0 ** np.arange(-3, -13, -1):
                 model = LDLSF(alpha, alpha, standardize=False, tol=tol).fit(X, D)
                 if (excess := objective(model) / objective(peer) - 1) <= 1e-9:
                     break

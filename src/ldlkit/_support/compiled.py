@@ -1,21 +1,32 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
+_helpers: list[Callable[..., object]] = []
+
+
+def inlined(helper: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Let compiled loops call this function."""
+    _helpers.append(helper)
+    return helper
+
+
 def compiled(loop: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Compile a self-contained loop on its first call, so that only fitting imports Numba."""
+    """Compile a loop on its first call, so that only its callers wait for Numba's import."""
 
     @cache
     def machine_code() -> Callable[Arguments, Result]:
-        import numba
+        import numba.extending
 
-        jit = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-        dispatcher = jit(loop)
+        options: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+        while _helpers:
+            numba.extending.register_jitable(forceinline=True, **options)(_helpers.pop())
+        dispatcher = numba.njit(nogil=True, **options)(loop)
         with suppress(RuntimeError):  # no writable folder: compile once per process instead
             dispatcher.enable_caching()
         return dispatcher

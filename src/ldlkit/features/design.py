@@ -53,7 +53,7 @@ class Design:
         for block in row_blocks(*X.shape):
             rows[block] = scaling.apply(X[block])
         if not rotate:
-            return cls(rows, np.ones(X.shape[1]), scaling, fit_intercept)
+            return cls(rows, _mean_squares(rows, weights), scaling, fit_intercept)
         axes, variances = _principal_axes(rows, weights, is_sample)
         if axes is not None:
             rotation = axes.astype(rows.dtype)
@@ -93,11 +93,18 @@ class Design:
         return self.scaling.to_user_units(weights, parameters[-1])
 
 
+def _mean_squares(rows: Array, weights: Array) -> Array:
+    shares = (weights / weights.sum()).astype(rows.dtype)
+    return np.sum(
+        [shares[block] @ rows[block] ** 2 for block in row_blocks(*rows.shape)], axis=0, dtype=float
+    )
+
+
 def _principal_axes(rows: Array, weights: Array, is_sample: bool) -> tuple[Array | None, Array]:
     """Orthonormal axes (None for the features' own) and the mean square along each."""
     n_rows, n_columns = rows.shape
     if min(n_rows, n_columns) > _MAX_ROTATION:
-        return None, np.einsum("i,ij,ij->j", weights / weights.sum(), rows, rows)
+        return None, _mean_squares(rows, weights)
     step = max(n_rows // _ROTATION_SAMPLE, 1)
     sample = rows[::step] * np.sqrt(weights[::step] / weights[::step].sum())[:, None]
     wide = n_columns > n_rows and not is_sample

@@ -130,15 +130,21 @@ def _dense_products(
     stored = n_features <= _ALWAYS_STORED or n_features <= min(n_rows, MAX_STORED)
     sums: Any = 0
     cross = products = sums
-    for block in row_blocks(n_rows, n_features, 2**20) if stored else [slice(None)]:
-        rows = scaling.apply(X[block])
+    factor = scaling.factor
+    for block in row_blocks(n_rows, n_features, 2**19) if stored else [slice(None)]:
+        rows = X[block] - scaling.offset  # the factor is cheaper to apply to the sums
         if (roots[block] != 1).any():
             rows *= roots[block]
         sums, cross = sums + roots[block, 0] @ rows, cross + rows.T @ targets[block]
         if stored:
             products = products + rows.T @ rows
+    sums, cross = sums * factor, cross * factor[:, None]
     mean = sums / total * center
     correction = mean * np.sqrt(total)
-    if stored:
-        return mean, StoredGram(products - np.outer(correction, correction)), cross
-    return mean, ImplicitGram(rows, correction), cross
+    if not stored:
+        rows *= factor
+        return mean, ImplicitGram(rows, correction), cross
+    products *= factor
+    products *= factor[:, None]
+    products -= np.outer(correction, correction)
+    return mean, StoredGram(products), cross

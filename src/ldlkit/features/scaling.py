@@ -97,7 +97,8 @@ def _squared_deviations(X: Matrix, weights: Array, offset: Array) -> Array:
         return stored + has_zeros * weight_of_zeros * offset**2
     sums = np.zeros(X.shape[1])
     with np.errstate(over="ignore"):
-        for rows in row_blocks(*X.shape):
-            deviations = X[rows] - offset
-            sums += weights[rows] @ np.square(deviations, out=deviations)
+        unweighted = (weights == 1).all()
+        for rows in row_blocks(X.shape[0], X.shape[1], 2**16):
+            gaps = X[rows] - offset
+            sums += np.einsum("ij,ij->j", gaps, gaps) if unweighted else weights[rows] @ gaps**2
     return sums

@@ -34,6 +34,10 @@ class Coupling:
     on_outputs: Array
     on_weights: Array
 
+    @property
+    def is_none(self) -> bool:
+        return not ((self.on_outputs - 1).any() or self.on_weights.any())
+
     @classmethod
     def none(cls, n_labels: int) -> Self:
         return cls(zero_sum_basis(n_labels), np.ones(n_labels - 1), np.zeros(n_labels - 1))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldlkit._support.compiled import compiled
+from ldlkit._support.compiled import compiled, inlined
 from ldlkit._support.types import Array
 
 
@@ -46,72 +46,78 @@ class SplitPenalty:
 
 @compiled
 def _prox_rows(points: Array, box: float, ball: float, total: Array, specific: Array) -> float:
-    """Each row of Q is x minus its projection on a box cut by a ball, x being the point less a
-    shift. That projection is clip(shrink * x). Newton's method finds the shift with sum(Q) = 0.
-    """
-    n_features, m = points.shape
     value = 0.0
-    for k in range(n_features):
-        point, q, w = points[k], total[k], specific[k]
-        shift, low, high = 0.0, point[0], point[0]
-        for j in range(m):
-            shift += point[j]
-            low, high = min(low, point[j]), max(high, point[j])
-        shift /= m
-        squares = 0.0
-        for j in range(m):
-            squares += (point[j] - shift) ** 2
-        length = np.sqrt(squares)
-        shrink = ball / length if length > ball else 1.0
-        if shrink * max(high - shift, shift - low) <= box:  # the usual case: the ball alone acts
-            for j in range(m):
-                q[j], w[j] = (1 - shrink) * (point[j] - shift), 0.0
-            value += ball * (length - ball) if length > ball else 0.0
-            continue
+    for k in range(len(points)):
+        value += prox_row(points[k], box, ball, total[k], specific[k])
+    return value
 
-        negligible = 1e-13 * (high - low)
-        for _ in range(60):
-            # Entries join the clipped set as shrink grows, so this ends within m rounds.
-            shrink, n_clipped = 0.0, -1
-            while True:
-                count, free_squares, free_sum = 0, 0.0, 0.0
-                for j in range(m):
-                    x = point[j] - shift
-                    if abs(shrink * x) > box:
-                        count += 1
-                    else:
-                        free_squares += x * x
-                        free_sum += x
-                if count <= n_clipped:
-                    break
-                n_clipped = count
-                room = max(ball * ball - (count * box * box if count else 0.0), 0.0)
-                shrink = np.sqrt(room / free_squares) if room < free_squares else 1.0
 
-            excess = 0.0
+@inlined
+def prox_row(point: Array, box: float, ball: float, q: Array, w: Array) -> float:
+    """Fill in one row of Q and of W, and give its penalty.
+
+    q is x minus its projection on a box cut by a ball, x being the point less a shift. That
+    projection is clip(shrink * x). Newton's method finds the shift at which q sums to zero.
+    """
+    m = len(point)
+    shift, low, high = 0.0, point[0], point[0]
+    for j in range(m):
+        shift += point[j]
+        low, high = min(low, point[j]), max(high, point[j])
+    shift /= m
+    squares = 0.0
+    for j in range(m):
+        squares += (point[j] - shift) ** 2
+    length = np.sqrt(squares)
+    shrink = ball / length if length > ball else 1.0
+    if shrink * max(high - shift, shift - low) <= box:  # the usual case: the ball alone acts
+        for j in range(m):
+            q[j], w[j] = (1 - shrink) * (point[j] - shift), 0.0
+        return ball * (length - ball) if length > ball else 0.0
+
+    negligible = 1e-13 * (high - low)
+    for _ in range(60):
+        # Entries join the clipped set as shrink grows, so this ends within m rounds.
+        shrink, n_clipped = 0.0, -1
+        while True:
+            count, free_squares, free_sum = 0, 0.0, 0.0
             for j in range(m):
                 x = point[j] - shift
-                q[j] = x - min(max(shrink * x, -box), box)
-                excess += q[j]
-            if abs(excess) <= negligible:
+                if abs(shrink * x) > box:
+                    count += 1
+                else:
+                    free_squares += x * x
+                    free_sum += x
+            if count <= n_clipped:
                 break
-            low, high = (shift, high) if excess > 0 else (low, shift)
-            bend = free_sum * free_sum / free_squares if shrink < 1 else 0.0
-            newton = shift + excess / (m - shrink * (m - n_clipped - bend))
-            shift = newton if low < newton < high else (low + high) / 2
+            n_clipped = count
+            room = max(ball * ball - (count * box * box if count else 0.0), 0.0)
+            shrink = np.sqrt(room / free_squares) if room < free_squares else 1.0
 
-        largest, absolute_sum, common_squares = 0.0, 0.0, 0.0
+        excess = 0.0
         for j in range(m):
             x = point[j] - shift
-            w[j] = x - np.sign(x) * box / shrink if abs(shrink * x) > box else 0.0
-            w[j] = q[j] if shrink == 1 else w[j]
-            largest = max(largest, abs(q[j]))
-            absolute_sum += abs(w[j])
-            common_squares += (q[j] - w[j]) ** 2
-        if largest <= 100 * negligible:
-            for j in range(m):
-                q[j] = w[j] = 0.0
-            continue
-        value += box * absolute_sum if absolute_sum else 0.0
-        value += ball * np.sqrt(common_squares) if common_squares else 0.0
-    return value
+            q[j] = x - min(max(shrink * x, -box), box)
+            excess += q[j]
+        if abs(excess) <= negligible:
+            break
+        low, high = (shift, high) if excess > 0 else (low, shift)
+        bend = free_sum * free_sum / free_squares if shrink < 1 else 0.0
+        newton = shift + excess / (m - shrink * (m - n_clipped - bend))
+        shift = newton if low < newton < high else (low + high) / 2
+
+    largest, absolute_sum, common_squares = 0.0, 0.0, 0.0
+    for j in range(m):
+        x = point[j] - shift
+        w[j] = x - np.sign(x) * box / shrink if abs(shrink * x) > box else 0.0
+        w[j] = q[j] if shrink == 1 else w[j]
+        largest = max(largest, abs(q[j]))
+        absolute_sum += abs(w[j])
+        common_squares += (q[j] - w[j]) ** 2
+    if largest <= 100 * negligible:
+        for j in range(m):
+            q[j] = w[j] = 0.0
+        return 0.0
+    return (box * absolute_sum if absolute_sum else 0.0) + (
+        ball * np.sqrt(common_squares) if common_squares else 0.0
+    )

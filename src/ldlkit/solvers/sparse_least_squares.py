@@ -7,12 +7,12 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.objectives.quadratic import Quadratic
 from ldlkit.objectives.sparsity import Split, SplitPenalty
+from ldlkit.solvers.coordinate_descent import MOST_SWEEPS, sweep_features
 from ldlkit.solvers.solution import Solution
 
 _FEW_FEATURES = 48
 _FIRST_SET = 320
 _MAX_FACTORISED = 500
-_TRIAL_ITERATIONS = 20
 _RELAXATION = 1.7
 
 
@@ -26,41 +26,46 @@ class SparseSolution(Solution):
 class SparseLeastSquares:
     """Solves for one penalty after another, each from the last solution and factorisation.
 
-    ADMM does not mind bad conditioning but needs an eigendecomposition. So FISTA gets a short trial
-    first, which also narrows the set, unless `many_penalties` will share the cost.
+    ADMM does not mind bad conditioning but needs an eigendecomposition. So coordinate descent
+    gets a trial first, which also narrows the set, unless `many_penalties` will share that cost.
+    A set too large to factorise goes to FISTA, which needs only products with X.
     """
 
     def __init__(self, quadratic: Quadratic, *, many_penalties: bool = False) -> None:
         self.quadratic = quadratic
         self._weights = np.zeros(quadratic.cross.shape)
         self._spectrum: tuple[Array, Array] | None = None
-        n_features = len(self._weights)
-        self._factorise_all = n_features <= (_MAX_FACTORISED if many_penalties else _FEW_FEATURES)
-        self._features = np.arange(n_features if self._factorise_all else 0)
+        self._sweep_first = not many_penalties and quadratic.coupling.is_none
+        self._features = np.arange(len(self._weights) * (len(self._weights) <= _MAX_FACTORISED))
 
     def solve(self, penalty: SplitPenalty, *, tol: float, max_iter: int) -> SparseSolution:
-        specific, history = np.zeros_like(self._weights), [self.quadratic.at_zero]
-        if not penalty.prox(self.quadratic.cross, 1.0).total.any():
+        specific, history = np.zeros(self._weights.shape), [self.quadratic.at_zero]
+        if not self._sweep_first and not penalty.prox(self.quadratic.cross, 1.0).total.any():
             return SparseSolution(np.zeros_like(specific), history, True, specific)
         settled = not self._choose_features(penalty)
-        trial = self._spectrum is None and not self._factorise_all
-        while len(history) <= max_iter:
+        while len(history) <= max_iter and self._features.size:
             features, budget = self._features, max_iter + 1 - len(history)
-            part, start = self.quadratic.of_features(features), self._weights[features]
+            whole = features.size == len(self._weights)
+            part, start = (
+                self.quadratic if whole else self.quadratic.of_features(features),
+                self._weights[features],
+            )
+            trial, self._sweep_first = self._sweep_first, False
             rough = features.size > _MAX_FACTORISED and not settled
-            if features.size > _MAX_FACTORISED:
+            if trial:
+                found = _coordinate_descent(part, penalty, tol, min(budget, MOST_SWEEPS))
+            elif features.size > _MAX_FACTORISED:
                 found = _fista(part, penalty, start, max(tol, 1e-3) if rough else tol, budget)
-            elif trial:
-                found = _fista(part, penalty, start, tol, min(_TRIAL_ITERATIONS, budget))
             else:
                 self._spectrum = self._spectrum or np.linalg.eigh(part.gram.dense())
                 found = _admm(part, self._spectrum, penalty, start, tol, budget)
             self._weights[features], specific[features] = found.x, found.specific
             history += found.history
-            settled, trial = not self._choose_features(penalty, drop=trial), False
+            drop = trial and not found.converged and features.size > _FEW_FEATURES
+            settled = not self._choose_features(penalty, drop=drop)
             if settled and found.converged and not rough:
                 return SparseSolution(self._weights.copy(), history, True, specific)
-        return SparseSolution(self._weights.copy(), history, False, specific)
+        return SparseSolution(self._weights.copy(), history, not self._features.size, specific)
 
     def _choose_features(self, penalty: SplitPenalty, drop: bool = False) -> bool:
         """Take in the features that want to leave zero, and tell whether any was missing.
@@ -83,6 +88,21 @@ class SparseLeastSquares:
             added = np.argsort(-urgency, kind="stable")[:room]
             self._features, self._spectrum = np.union1d(kept, added), None
         return bool(missing.any())
+
+
+def _coordinate_descent(
+    quadratic: Quadratic, penalty: SplitPenalty, tol: float, max_iter: int
+) -> SparseSolution:
+    (weights, specific), history = np.zeros((2, *quadratic.cross.shape)), np.empty(max_iter)
+    gram, cross = (
+        np.ascontiguousarray(quadratic.gram.dense()),
+        np.ascontiguousarray(quadratic.cross),
+    )
+    limits = float(penalty.specific), float(penalty.common)
+    n_sweeps, converged = sweep_features(
+        gram, cross, limits, quadratic.at_zero, tol, weights, specific, history
+    )
+    return SparseSolution(weights, history[:n_sweeps].tolist(), converged, specific)
 
 
 def _admm(

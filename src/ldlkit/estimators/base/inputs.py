@@ -17,19 +17,15 @@ MAX_LABELS = 2000
 
 def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
     """X as finite floats, dense or CSR; `reset` records its width and names on the estimator."""
-    try:
-        checked = validate_data(
-            estimator,
-            X,
-            reset=reset,
-            accept_sparse="csr",
-            dtype=[np.float64, np.float32],
-            ensure_all_finite=False,
-        )
-    except ValueError as error:
-        if "could not convert" in str(error) or "inhomogeneous" in str(error):
-            locate_non_number(X, "X")
-        raise
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size:
+        checked = X  # the usual case, whose general check would outlast a small fit
+        if reset:
+            vars(estimator).pop("feature_names_in_", None)
+            estimator.n_features_in_ = X.shape[1]
+        elif hasattr(estimator, "feature_names_in_") or X.shape[1] != estimator.n_features_in_:
+            validate_data(estimator, X, reset=False, skip_check_array=True)
+    else:
+        checked = _validated(estimator, X, reset)
     if sparse.issparse(checked):
         checked = sparse.csr_array(checked, dtype=np.float64, copy=not checked.has_canonical_format)
         checked.sum_duplicates()
@@ -42,6 +38,16 @@ def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
                 f"X has {describe(values[column])} in {place(X, int(row), int(column))}."
             )
     return checked
+
+
+def _validated(estimator: Any, X: Data, reset: bool) -> Matrix:
+    accepted = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+    try:
+        return validate_data(estimator, X, reset=reset, ensure_all_finite=False, **accepted)
+    except ValueError as error:
+        if "could not convert" in str(error) or "inhomogeneous" in str(error):
+            locate_non_number(X, "X")
+        raise
 
 
 def label_names(D: Data, n_labels: int) -> Array:

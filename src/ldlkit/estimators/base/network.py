@@ -14,7 +14,6 @@ from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import LinearScores
 from ldlkit.estimators.base.rules import COUNT, FLAG, PENALTY
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.unrotated import unrotated_design
 from ldlkit.features.design import Design
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.distribution import kl_of_scores
@@ -81,7 +80,7 @@ class HiddenLayer(LinearScores, DistributionLearner):
     def _fit(self, data: TrainingSet) -> None:
         # Training magnifies rounding errors, so use double precision wherever it is cheap.
         tol = 0 if len(data) <= _FEW_ROWS else self.tol
-        design = unrotated_design(data, self._scaling(), tol=tol)
+        design = Design.build(data.X, data.weights, self._scaling(), rotate=False, tol=tol)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         lengths = _stage_lengths(self.max_iter)
         if self.early_stopping:

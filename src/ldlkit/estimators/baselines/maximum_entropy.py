@@ -9,7 +9,6 @@ from ldlkit._support.types import Array
 from ldlkit.estimators.base import Method, TrainingSet
 from ldlkit.estimators.base.rules import FLAG
 from ldlkit.estimators.base.softmax import SoftmaxLinear
-from ldlkit.estimators.base.unrotated import unrotated_design
 from ldlkit.estimators.baselines.papers import GENG_2016, RAW_FEATURES
 from ldlkit.features.design import Design
 from ldlkit.solvers import Solution, lbfgs
@@ -130,8 +129,13 @@ class SAIIS(SABFGS):
         if self.precondition:
             return super()._design(data)
         # Unlike those of L-BFGS, the paper's steps change under a rotation.
-        return unrotated_design(
-            data, self._scaling(), fit_intercept=self.fit_intercept, tol=self.tol
+        return Design.build(
+            data.X,
+            data.weights,
+            self._scaling(),
+            rotate=False,
+            fit_intercept=self.fit_intercept,
+            tol=self.tol,
         )
 
     def _solve_final(self, problem: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
