@@ -1,33 +1,25 @@
-"""The label distribution learning machine and its two special cases."""
+"""The label distribution learning machine."""
 
-from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state, gen_batches
-from sklearn.utils.metaestimators import available_if
 
 from ldlkit._support.arrays import row_blocks
-from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Data
-from ldlkit.estimators.base import PENALTY, Choice, Method, Number, TrainingSet, inputs
-from ldlkit.estimators.base.calibration import Calibration
+from ldlkit.estimators.base import PENALTY, Choice, Method, Number, TrainingSet
 from ldlkit.estimators.base.kernel_map import KERNEL_RULES, KernelMap
-from ldlkit.estimators.base.linear import TopLabelRidgePath
 from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.ldlm import theory
+from ldlkit.estimators.ldlm.online import OnlineClassifier
 from ldlkit.objectives.base import KinkedLoss, through_softmax
 from ldlkit.objectives.margin import MarginLoss
 from ldlkit.simplex import softmax
 from ldlkit.solvers import Solution
 from ldlkit.solvers.blocked_ridge import BlockedRidge
 from ldlkit.solvers.ridge_penalised import RidgePenalised
-from ldlkit.solvers.sgd import Descent
-
-_PAPER = "Wang & Geng, Label Distribution Learning Machine, ICML 2021"
 
 
-class LDLM(KernelMap, TopLabelRidgePath):
+class LDLM(KernelMap, OnlineClassifier):
     """Label distribution learning machine: a linear large-margin classifier that learns from D.
 
     With scores f = xW + b, y a row's top label, L its one-hot row, beta its second margin and
@@ -89,7 +81,7 @@ class LDLM(KernelMap, TopLabelRidgePath):
 
     method = Method(
         "ldlm",
-        _PAPER,
+        "Wang & Geng, Label Distribution Learning Machine, ICML 2021",
         "Only the top label matters; linear, or with kernel=rbf nonlinear.",
         "Standardises, adds an intercept and tunes alpha; solves by smoothed L-BFGS.",
     )
@@ -172,31 +164,6 @@ class LDLM(KernelMap, TopLabelRidgePath):
             raise ValueError(f"X has {features.shape[0]} rows but D has {len(D)}.")
         return theory.generalization_bounds(D, self._scores(features), self.rho, capacity, delta)
 
-    @available_if(lambda self: self.solver == "sgd")
-    def partial_fit(
-        self, X: Data, y: Data, classes: Data = None, sample_weight: Data = None
-    ) -> Self:
-        """One pass of Algorithm 1 over these rows, in order, from where the last call stopped.
-
-        With class labels, the first call must list all `classes`. The scaling follows all rows so
-        far. ``alpha="auto"`` is chosen on the first call's rows, and shares are calibrated on the
-        latest call's.
-        """
-        self._check_parameters()
-        first = not hasattr(self, "descent_")
-        names = self._stream_labels(y, classes) if first else self.label_names_
-        D = self._in_own_labels(y, names)
-        data, _ = self._training_set(X, D, sample_weight, None, reset=first)
-        self.spread_ = data.spread if first else self.spread_ + data.spread
-        if first:
-            chosen = self._choose_alpha(data)
-            # The constant model would stay constant however many rows were to follow.
-            self.alpha_ = data.weights.sum() if chosen.is_constant else chosen.alpha
-        self._descend(data, gen_batches(len(data), self.batch_size), first=first)
-        self.calibration_ = Calibration.fit(self._scores(data.X), data.D, data.weights, data.mean)
-        self.label_names_ = names
-        return self
-
     def can_stream(self) -> bool:
         return self.solver == "lbfgs" and self.kernel == "linear"
 
@@ -206,14 +173,7 @@ class LDLM(KernelMap, TopLabelRidgePath):
             raise ValueError("A kernel needs solver='lbfgs' and fit_intercept=True.")
 
     def _fit(self, data: TrainingSet) -> None:
-        fit = self._fit_linear(data) if self.solver == "lbfgs" else self._choose_alpha(data)
-        if self.solver == "sgd":
-            self.alpha_, random = fit.alpha, check_random_state(self.random_state)
-            size = min(self.batch_size, len(data))
-            batches = (random.randint(len(data), size=size) for _ in range(self.max_iter))
-            self._descend(
-                data, batches if size < len(data) else [slice(None)] * self.max_iter, first=True
-            )
+        fit = self._fit_linear(data) if self.solver == "lbfgs" else self._fit_by_sgd(data)
         scores = np.asfortranarray(self._scores(data.X))
         self._calibrate(data, fit, scores)
         if not data.whole:
@@ -227,24 +187,6 @@ class LDLM(KernelMap, TopLabelRidgePath):
         return data.input_rows(
             theory.support_vectors(data.D, outputs, self.rho, has_margin=has_margin)
         )
-
-    def _descend(self, data: TrainingSet, batches: Iterable[Array | slice], *, first: bool) -> None:
-        if first:
-            self.descent_ = Descent.from_zero(data.X.shape[1], data.n_labels)
-        scaling = self._scaling()
-        rate = None if self.learning_rate == "auto" else float(self.learning_rate)
-        for rows in batches:
-            batch = TrainingSet(data.X[rows], data.D[rows], data.weights[rows])
-            alpha = self.alpha_ * batch.weights.sum() / self.spread_.total_weight
-            scaled = scaling.apply(batch.X)
-            self.descent_.step(scaled, self._loss(batch)(0), alpha, rate, self.fit_intercept)
-        weights, bias = self.descent_.averaged[:-1], self.descent_.averaged[-1]
-        if not np.isfinite(weights).all():
-            raise ValueError(f"SGD diverged at learning_rate={rate}. Lower it, or use 'auto'.")
-        self.coef_, self.intercept_ = scaling.to_user_units(weights, bias)
-        loss, _ = self._loss(data)(0)(self._scores(data.X))
-        self.objective_ = loss + self.alpha_ / 2 * float(np.vdot(weights, weights))
-        self.n_iter_ = self.descent_.n_steps
 
     def _loss(self, data: TrainingSet) -> KinkedLoss:
         rho, margin, adaptive = self.rho, self.margin_weight, self.adaptive_weight
@@ -271,120 +213,3 @@ class LDLM(KernelMap, TopLabelRidgePath):
 
     def _link(self, scores: Array) -> Array:
         return softmax(scores) if self.link == "softmax" else scores
-
-    def _stream_labels(self, y: Data, classes: Data) -> Array:
-        if not inputs.is_class_labels(y):
-            return self._encode(y)[1]
-        if classes is None:
-            raise ValueError("The first call to partial_fit with class labels must pass classes.")
-        return np.unique(classes)
-
-    def _in_own_labels(self, y: Data, names: Array | None = None) -> Array:
-        """Distributions or class labels as distributions over the model's labels."""
-        names = self.label_names_ if names is None else names
-        if not inputs.is_class_labels(y):
-            D = self._encode(inputs.in_label_order(y, names))[0]
-            if D.shape[1] != len(names):
-                raise ValueError(f"D has {D.shape[1]} labels, but the model has {len(names)}.")
-            return D
-        rows, seen = self._encode(y)
-        if unknown := set(seen.tolist()) - set(names.tolist()):
-            raise ValueError(f"y has classes that the model does not: {listing(unknown)}.")
-        return rows @ (seen[:, None] == names)
-
-
-class SVRM(LDLM):
-    """Support vector regression machine: `LDLM` with no adaptive margin loss.
-
-    It uses only the top label of each row.
-    """
-
-    method = Method(
-        "svrm",
-        _PAPER,
-        "As ldlm, when only each row's top label is to be trusted.",
-        LDLM.method.departures,
-    )
-    search_space = {"rho": [0.1, 0.5]}
-    adaptive_weight = 0.0
-
-    def __init__(
-        self,
-        alpha: float | str = "auto",
-        *,
-        margin_weight: float = 1.0,
-        rho: float = 0.1,
-        link: str = "identity",
-        kernel: str = "linear",
-        gamma: float | str = "auto",
-        n_landmarks: int = 2500,
-        solver: str = "lbfgs",
-        standardize: bool = True,
-        fit_intercept: bool = True,
-        tol: float = 1e-3,
-        max_iter: int = 5000,
-        batch_size: int = 64,
-        learning_rate: float | str = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.margin_weight = margin_weight
-        self.rho = rho
-        self.link = link
-        self.kernel = kernel
-        self.gamma = gamma
-        self.n_landmarks = n_landmarks
-        self.solver = solver
-        self.standardize = standardize
-        self.fit_intercept = fit_intercept
-        self.tol = tol
-        self.max_iter = max_iter
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.random_state = random_state
-
-
-class SVRRho(LDLM):
-    """SVR-rho: `LDLM` with the rho-insensitive loss alone."""
-
-    method = Method(
-        "svr-rho",
-        _PAPER,
-        "The ablation of ldlm that keeps only its first loss.",
-        LDLM.method.departures,
-    )
-    search_space = {"rho": [0.1, 0.5, 0.9]}
-    margin_weight = adaptive_weight = 0.0
-
-    def __init__(
-        self,
-        alpha: float | str = "auto",
-        *,
-        rho: float = 0.5,
-        link: str = "identity",
-        kernel: str = "linear",
-        gamma: float | str = "auto",
-        n_landmarks: int = 2500,
-        solver: str = "lbfgs",
-        standardize: bool = True,
-        fit_intercept: bool = True,
-        tol: float = 1e-3,
-        max_iter: int = 5000,
-        batch_size: int = 64,
-        learning_rate: float | str = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.rho = rho
-        self.link = link
-        self.kernel = kernel
-        self.gamma = gamma
-        self.n_landmarks = n_landmarks
-        self.solver = solver
-        self.standardize = standardize
-        self.fit_intercept = fit_intercept
-        self.tol = tol
-        self.max_iter = max_iter
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.random_state = random_state

@@ -1,0 +1,31 @@
+site_name: ldlkit
+theme: readthedocs
+nav:
+  - index.md
+  - guide.md
+  - tables.md
+  - auto.md
+  - core-methods.md
+  - models.md
+  - comparing.md
+  - incomplete-labels.md
+  - label-enhancement.md
+  - large-data.md
+  - model-files.md
+  - reproduction.md
+  - leaderboard.md
+  - performance.md
+  - api.md
+  - contributing.md
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: null
+            heading_level: 3
+            filters: ["!^_"]
+            show_source: false
+            show_root_toc_entry: false
