@@ -111,8 +111,8 @@ def test_km_follows_its_formula(n_rows):
     K = np.exp(-cdist(features, features, "sqeuclidean") / (2 * pdist(X).mean() ** 2))
     found = scores_of(KM(standardize=False), features, labels)
     for yes, scores in zip(labels.T == 1, found.T, strict=True):
-        squares = 1 - 2 * K[yes][:, yes].mean(axis=1) + K[yes][:, yes].mean()
-        assert_allclose(scores[yes], 1 - np.sqrt(squares / squares.max()), atol=1e-4)
+        squares = 1 - 2 * K[:, yes].mean(axis=1) + K[yes][:, yes].mean()
+        assert_allclose(scores[yes], 1 - np.sqrt(squares[yes] / squares.max()), atol=1e-4)
         assert not scores[~yes].any()
 
 

@@ -143,6 +143,13 @@ def test_the_tolerance_of_delta_ldl_is_the_kl_of_the_uniform_row():
     assert_allclose(DeltaLDL().fit(X, D, WEIGHTS).tolerance_, expected)
 
 
+def test_delta_ldl_learns_from_one_hot_rows():
+    features, shares = make_distributions(700, 4, M, random_state=0)
+    labels = np.eye(M)[shares.argmax(axis=1)]
+    model = DeltaLDL().fit(features[:400], labels[:400])
+    assert -model.score(features[400:], labels[400:]) < 0.7 * np.log(M)
+
+
 def test_bcpnn_can_express_cpnn():
     ordered, free = CPNN(8).fit(X, D), BCPNN(8).fit(X, D)
     head = ordered.head_
@@ -190,3 +197,13 @@ def test_curved_effects_are_learned(kind):
 def test_duo_ldl_refuses_too_many_pairs():
     with pytest.raises(ValueError, match="124,750 pairs on 60 rows"):
         DuoLDL().fit(X, np.ones((N, 500)))
+
+
+def test_rknn_learns_from_a_few_categories():
+    kinds = np.arange(120) % 6
+    labels = D[kinds] + np.random.default_rng(0).uniform(0, 0.1, (120, M))
+    ours, constant = (
+        model.fit(np.eye(6)[kinds], labels).score(np.eye(6)[kinds], labels)
+        for model in (RKNNLDL(), MeanDistribution())
+    )
+    assert -ours < -0.3 * constant

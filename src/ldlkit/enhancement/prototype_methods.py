@@ -70,7 +70,7 @@ class KM(Enhancer):
     """Kernel method: a yes scores 1 - distance / radius, and a no scores 0.
 
     The distance is from the row to the centre of the label's yes rows, in the space of a Gaussian
-    kernel, and the radius is the largest such distance.
+    kernel, and the radius is the largest such distance of any row.
 
     Parameters
     ----------
@@ -82,6 +82,7 @@ class KM(Enhancer):
         "km",
         XU_2021,
         "Typical examples of a label should get more of it than odd ones.",
+        "The radius covers all rows, not only the yes rows, whose outermost would score as a no. "
         "The kernel's width is the mean distance among 100 of the rows. How the paper normalised "
         "the scores is unverified.",
     )
@@ -102,5 +103,5 @@ class KM(Enhancer):
             kernel = gaussian(rows[block], rows[block.start :], gamma)
             likeness[block] += kernel @ narrow[block.start :]
             likeness[block.stop :] += kernel[:, len(kernel) :].T @ narrow[block]
-        squares = labels * np.maximum(1 - 2 * likeness + (members * likeness).sum(axis=0), 0)
+        squares = np.maximum(1 - 2 * likeness + (members * likeness).sum(axis=0), 0)
         return labels * (1 - np.sqrt(squares / (squares.max(axis=0) + 1e-5)))

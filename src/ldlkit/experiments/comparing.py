@@ -229,6 +229,8 @@ def _check(data: Dataset, scoring: Scoring) -> None:
     """Raise once, here, what every cell would fail on."""
     try:
         shares = replace(data).shares
+        if data.has_gaps:
+            raise ValueError("It has missing degrees. `evaluate` takes those; `compare` does not.")
         if len(data.X.shape) != 2 or data.X.shape[0] != len(shares):
             raise ValueError(f"X has shape {data.X.shape}, but D has {len(shares)} rows.")
         if data.groups is not None and len(data.groups) != len(shares):

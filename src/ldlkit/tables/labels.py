@@ -47,8 +47,8 @@ def share_columns(
             raise ValueError(
                 f"Row {shares.index[row]} is blank under {listing(shares.columns[blank[row]])} but "
                 "not under the other labels. If a blank means no votes, pass --blank-as-zero. "
-                "If it means an unknown share, use the model incom-ldl or win-ldl (in Python, "
-                "with allow_gaps=True)."
+                "If it means an unknown share, fit or evaluate the model incom-ldl or win-ldl "
+                "(in Python, pass allow_gaps=True)."
             )
         percent = np.array([is_percent(table[name]) for name in names])
         if percent.any() and (plain := ~percent & votes.any(axis=0)).any():

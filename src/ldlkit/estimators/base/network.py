@@ -1,6 +1,6 @@
 """A linear layer and a head, trained for as long as held-out rows gain by it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import LinearScores
 from ldlkit.estimators.base.rules import COUNT, FLAG, PENALTY
 from ldlkit.estimators.base.training import TrainingSet
+from ldlkit.estimators.base.tuning import HeldOut, Trial
 from ldlkit.features.design import Design
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.distribution import kl_of_scores
@@ -103,7 +104,12 @@ class HiddenLayer(LinearScores, DistributionLearner):
             for network, _ in self._stages(design.take(train), rows, seed, lengths):
                 yield self._shares(network.head.forward(network.inputs(unseen))[0])
 
-        return held_out.best(metrics.kl.loss, held_out.walk(range(len(lengths) + 1), path)).setting
+        return self._best_stage(data, held_out, held_out.walk(range(len(lengths) + 1), path))
+
+    def _best_stage(
+        self, data: TrainingSet, held_out: HeldOut, trials: Iterable[Trial[int]]
+    ) -> int:
+        return held_out.best(metrics.kl.loss, trials).setting
 
     def _stages(
         self, design: Design, data: TrainingSet, seed: int, lengths: list[int]

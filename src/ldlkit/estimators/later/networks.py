@@ -1,19 +1,23 @@
 """Networks with one hidden layer."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from ldlkit._support.types import Array
-from ldlkit.estimators.base import Method, Number, TrainingSet
+from ldlkit import metrics
+from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.base import HeldOut, Method, Number, TrainingSet
 from ldlkit.estimators.base.network import HiddenLayer, log_mean
 from ldlkit.estimators.base.rules import FLAG
+from ldlkit.estimators.base.sharpening import Sharpening
+from ldlkit.estimators.base.tuning import Trial
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.differences import difference_error, differences, from_differences
 from ldlkit.objectives.distribution import entropy, kl_of_scores
 from ldlkit.objectives.heads import ConditionalHead, DenseHead, Head
 from ldlkit.objectives.tolerant import tolerant_kl
-from ldlkit.simplex import clip, floor_for
+from ldlkit.simplex import clip, floor_for, softmax
 
 _SEARCH_SPACE: dict[str, list[Any]] = {"n_hidden": [16, 64, 128], "alpha": [0.0, 1e-3, 1e-1]}
 _MAX_DIFFERENCES = 5 * 10**7
@@ -30,6 +34,9 @@ class DeltaLDL(HiddenLayer):
     ----------
     tolerance : float or "auto"
         "auto" is the paper's: the mean KL from the training rows to the uniform row.
+    calibrate : bool
+        A loss that gives up on far rows makes predictions too sharp, and on peaked data worse by
+        KL than the constant. True lets the rows that stop training also set their sharpness.
     n_hidden, alpha, early_stopping, standardize, tol, max_iter, random_state
         As in `AABP`.
 
@@ -37,17 +44,21 @@ class DeltaLDL(HiddenLayer):
     ----------
     coef_, intercept_ : arrays (n_hidden, d) and (n_hidden,), in the units of X
     head_ : DenseHead
-    tolerance_, objective_, n_iter_
+    sharpening_, tolerance_, objective_, n_iter_
     """
 
     method = Method(
         "delta-ldl",
         "Li, Wu, Lu & Jia, Approximately Correct Label Distribution Learning, ICML 2025",
         "Most rows should be nearly right, even if a few are far off.",
-        "Integrates in closed form, and trains by L-BFGS with early stopping, not by Adam. "
-        "Follows the network in PyLDL; the paper's architecture and settings are unverified.",
+        "Integrates in closed form, trains by L-BFGS with early stopping, not by Adam, and "
+        "calibrates the shares. Follows the network in PyLDL; the paper's architecture and "
+        "settings are unverified.",
     )
-    rules = HiddenLayer.rules | {"tolerance": Number(least=1e-6, below=100, also=("auto",))}
+    rules = HiddenLayer.rules | {
+        "tolerance": Number(least=1e-6, below=100, also=("auto",)),
+        "calibrate": FLAG,
+    }
     search_space = _SEARCH_SPACE
 
     def __init__(
@@ -55,6 +66,7 @@ class DeltaLDL(HiddenLayer):
         n_hidden: int = 64,
         *,
         tolerance: float | str = "auto",
+        calibrate: bool = True,
         alpha: float = 0.0,
         early_stopping: bool = True,
         standardize: bool = True,
@@ -64,6 +76,7 @@ class DeltaLDL(HiddenLayer):
     ) -> None:
         self.n_hidden = n_hidden
         self.tolerance = tolerance
+        self.calibrate = calibrate
         self.alpha = alpha
         self.early_stopping = early_stopping
         self.standardize = standardize
@@ -76,10 +89,32 @@ class DeltaLDL(HiddenLayer):
         self.tolerance_ = float(
             max(to_uniform, 1e-6) if self.tolerance == "auto" else self.tolerance
         )
+        self.sharpening_ = Sharpening(1.0, *np.zeros((2, data.n_labels)))
         super()._fit(data)
 
     def _loss(self, data: TrainingSet) -> Loss:
         return tolerant_kl(data.D, data.weights, self.tolerance_)
+
+    def _best_stage(
+        self, data: TrainingSet, held_out: HeldOut, trials: Iterable[Trial[int]]
+    ) -> int:
+        if not self.calibrate:
+            return super()._best_stage(data, held_out, trials)
+
+        def calibrated(trial: Trial[int]) -> Trial[tuple[int, Sharpening]]:
+            P, sharpening = trial.outputs, self.sharpening_
+            if trial.setting:  # stage 0 is the constant predictor
+                sharpening = Sharpening.fit(P, held_out, data.mean, metrics.kl.loss)
+            return Trial((trial.setting, sharpening), sharpening.apply(P))
+
+        stage, self.sharpening_ = held_out.best(metrics.kl.loss, map(calibrated, trials)).setting
+        return stage
+
+    def _shares(self, outputs: Array) -> Array:
+        return clip(softmax(outputs), 1e-30)
+
+    def _distribution(self, X: Matrix) -> Array:
+        return self.sharpening_.apply(super()._distribution(X))
 
 
 class BCPNN(HiddenLayer):

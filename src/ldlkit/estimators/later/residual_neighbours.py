@@ -98,29 +98,30 @@ class RKNNLDL(SoftmaxLinear):
     def _fit(self, data: TrainingSet) -> None:
         space = Space.of(data.X, data.spread, self.standardize)
         self.kernel_ = GaussianKernel.of(data.X, space, self.n_landmarks)
-        data = _with_copies_merged(data, space)
-        self.rows_, self.distributions_, self.weights_ = space.place(data.X), data.D, data.weights
-        self.floor_ = floor_for(data.mean)
+        self.floor_, rows = floor_for(data.mean), space.place(data.X)
+        first, kinds = number_copies(rows)
+        members = sparse.csr_array((data.weights, (kinds, np.arange(len(data)))))
+        weights = members.sum(axis=1)
+        D = np.asfortranarray(members @ data.D / weights[:, None])
+        self.rows_, self.distributions_, self.weights_ = rows[first], D, weights
 
-        graph = averaging_graph(nearest_others(self.rows_, self.n_neighbors), data.weights)
-        means, rest = graph @ data.D, 1 - self.mixing
+        graph = averaging_graph(nearest_others(self.rows_, self.n_neighbors), weights)
+        means, rest = graph @ D, 1 - self.mixing
         # While every r is the same, the kernel model simply fits what the neighbours leave over.
-        left_over = np.asfortranarray(data.D - self.mixing * means) / rest
+        left_over = np.asfortranarray(data.D - self.mixing * means[kinds]) / rest
         residual = replace(data, D=left_over, weights=data.weights * rest**2)
         start = self._choose_alpha(residual)
 
-        error = np.average(((means - data.D) ** 2).sum(axis=1), weights=data.weights)
-        restraint = self.alpha_mixing * error + 1e-12
-        loss = NeighbourMixture(
-            data.D, data.weights, graph, self.mixing, restraint, self.smoothness
-        )
-        solution = self._problem(start.design, residual, start.alpha).solve(
+        error = np.average(((means - D) ** 2).sum(axis=1), weights=weights)
+        terms = self.mixing, self.alpha_mixing * error + 1e-12, self.smoothness
+        loss, design = NeighbourMixture(D, weights, graph, *terms), start.design.take(first)
+        solution = self._problem(design, residual, start.alpha).solve(
             through_softmax(loss), start.parameters, tol=self.tol, max_iter=self.max_iter
         )
         self._record(solution)
         self.alpha_ = start.alpha
-        self.mixing_ = loss.best_mixing(softmax(start.design.scores(solution.x)))
-        self.dual_coef_, self.intercept_ = start.design.to_user_units(solution.x)
+        self.mixing_ = loss.best_mixing(softmax(design.scores(solution.x)))
+        self.dual_coef_, self.intercept_ = design.to_user_units(solution.x)
 
     def _design(self, data: TrainingSet) -> Design:
         return self.kernel_.design(data.X, data.weights, tol=self.tol)
@@ -147,12 +148,3 @@ class RKNNLDL(SoftmaxLinear):
         mixing = (graph @ self.mixing_)[:, None]
         mixed = mixing * (graph @ self.distributions_) + (1 - mixing) * super()._distribution(X)
         return clip(mixed, self.floor_)
-
-
-def _with_copies_merged(data: TrainingSet, space: Space) -> TrainingSet:
-    """One row for each distinct row of features, with the copies' total weight and mean D."""
-    first, kinds = number_copies(space.place(data.X))
-    members = sparse.csr_array((data.weights, (kinds, np.arange(len(data)))))
-    weights = members.sum(axis=1)
-    D = np.asfortranarray(members @ data.D / weights[:, None])
-    return replace(data.take(first), D=D, weights=weights)
