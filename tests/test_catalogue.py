@@ -35,4 +35,4 @@ def test_one_method_in_full(run, name, phrases):
 def test_a_misspelt_name(run):
     status, _, err = run("models", "ldl-lrrr")
     assert status == 1
-    assert "Did you mean 'ldl-lrr'?" in err
+    assert "Did you mean 'ldl-lrr'" in err

@@ -43,7 +43,8 @@ class Entry:
 
 def entries() -> list[Entry]:
     """Models, then enhancement methods; each by task and by name."""
-    found = [Entry(name, kind) for name, kind in [*MODELS.items(), *ENHANCERS.items()]]
+    found = [Entry(name, kind) for name, kind in MODELS.items()]
+    found += [Entry(name, kind) for name, kind in ENHANCERS.items()]
     return sorted(found, key=lambda entry: (entry.name in ENHANCERS, entry.kind.task, entry.name))
 
 

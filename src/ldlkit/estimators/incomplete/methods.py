@@ -106,7 +106,7 @@ class WInLDL(IncompleteLearner):
         "win-ldl",
         "Li & Chen, No Regularization Is Needed: Efficient and Effective Incomplete Label "
         "Distribution Learning, IJCAI 2024",
-        "Some degrees are missing; the faster of the two models for that.",
+        "Some degrees are missing, and errors in the small ones matter most.",
         f"{_SHARED_DEPARTURES} The growing weights at the gaps are left out: their targets are the "
         "model's own outputs, so they slow the iteration without moving its limit. Follows the "
         "objective in PyLDL; the paper's text and settings are unverified.",
