@@ -13,6 +13,7 @@ import typer
 from ldlkit import __version__
 from ldlkit.cli import comparing, listings, modelling
 from ldlkit.cli.demo import demo
+from ldlkit.cli.enhancing import enhance
 from ldlkit.cli.explaining import explain
 from ldlkit.cli.output import note
 
@@ -30,6 +31,7 @@ for command in (
     explain,
     comparing.compare,
     comparing.reproduce,
+    enhance,
     listings.datasets,
     listings.models,
 ):

@@ -1,5 +1,6 @@
 """Thin scikit-learn shells over objectives and solvers. A method exported here works everywhere."""
 
+from ldlkit.estimators.auto import AutoLDL
 from ldlkit.estimators.baselines import (
     AABP,
     AAKNN,
@@ -18,32 +19,68 @@ from ldlkit.estimators.baselines import (
     PTBayes,
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
+from ldlkit.estimators.incomplete import IncomLDL, WInLDL
+from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
+from ldlkit.estimators.later import (
+    BCPNN,
+    LDLDPA,
+    LDLHR,
+    LDLLC,
+    LDLLCLR,
+    LDLLDM,
+    LDLLRR,
+    RKNNLDL,
+    DeltaLDL,
+    DuoLDL,
+)
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer
+from ldlkit.estimators.trees import DistributionBoosting, DistributionForest
+from ldlkit.estimators.uncertainty import calibrate, predict_intervals, predict_sets
 
 __all__ = [
     "AABP",
     "AAKNN",
+    "BCPNN",
     "CPNN",
     "EDLLRL",
     "LDL4C",
+    "LDLDPA",
     "LDLF",
+    "LDLHR",
+    "LDLLC",
+    "LDLLCLR",
+    "LDLLDM",
+    "LDLLRR",
     "LDLM",
     "LDLSCL",
     "LDLSF",
     "LDLSVR",
     "LLSFLDL",
     "PTSVM",
+    "RKNNLDL",
     "SABFGS",
     "SAIIS",
     "SVM",
     "SVR",
     "SVRM",
+    "AutoLDL",
+    "DeltaLDL",
+    "DistributionBoosting",
+    "DistributionForest",
+    "DuoLDL",
+    "IncomLDL",
+    "KernelRidgeLDL",
+    "KernelSoftmax",
     "MajorityLabel",
     "MeanDistribution",
     "PTBayes",
     "SVRRho",
+    "WInLDL",
+    "calibrate",
     "predict_distribution",
+    "predict_intervals",
+    "predict_sets",
     "scorer",
 ]

@@ -1,5 +1,6 @@
 """From a user's table to a `Dataset`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from ldlkit.simplex import one_hot
 from ldlkit.tables.cells.kinds import kind_of, reason_to_leave_out
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
 from ldlkit.tables.formats import ReadOptions, Source, read_table
+from ldlkit.tables.formats.parts import is_large
 from ldlkit.tables.items import count_votes, join_items
 from ldlkit.tables.labels import answers, share_columns
 from ldlkit.tables.table import Table, Tables
@@ -35,6 +37,7 @@ def read_dataset(
     weight: str | None = None,
     group: str | None = None,
     blank_as_zero: bool = False,
+    allow_gaps: bool = False,
     sheet: str | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
@@ -63,6 +66,8 @@ def read_dataset(
         A column whose equal values mark related rows, which stay in one fold.
     blank_as_zero
         Read a blank label cell beside filled ones as no votes.
+    allow_gaps
+        Otherwise, read it as an unknown share (NaN), for `IncomLDL` and `WInLDL`.
     sheet, decimal, day_first
         The sheet, decimal mark and date order, where the file leaves them open.
     """
@@ -73,7 +78,11 @@ def read_dataset(
             raise ValueError(
                 f"{source} has no named columns, so options that name any do not apply."
             )
-        return datasets.load_mat(source) if Path(source).suffix else datasets.load(str(source))
+        return (
+            datasets.load_mat(str(source))
+            if Path(str(source)).suffix
+            else datasets.load(str(source))
+        )
     if (vote or join is not None) and not item:
         raise ValueError("--vote and --join need --item, the column that names each item.")
 
@@ -86,7 +95,7 @@ def read_dataset(
         table, D, varying = count_votes(table, item, *answers(table, vote, labels))
         used = [vote]
     else:
-        D, used = _labels(table, labels, blank_as_zero)
+        D, used = _labels(table, labels, blank_as_zero, allow_gaps)
     tables = Tables([table])
     if join is not None and item:
         details = read_table(join, replace(options, sheet=None), [item], text)
@@ -105,7 +114,7 @@ def read_dataset(
     weights = _weights(tables, weight, D) if weight else None
     groups = _groups(tables, group) if group else None
     X.index = D.index = pd.Index(as_text(table[item])) if item else D.index
-    name = "table" if isinstance(source, pd.DataFrame) else Path(source).stem
+    name = Path(source).stem if isinstance(source, str | os.PathLike) else "table"
     return Dataset("stdin" if name == "-" else name, X, D, weights, groups, table.notes)
 
 
@@ -115,14 +124,18 @@ def as_names(names: Sequence[str] | str) -> list[str]:
 
 def is_matrix_source(source: Source) -> bool:
     """Whether it is a .mat file, or a bare name that no file has and so means a benchmark."""
-    if isinstance(source, pd.DataFrame) or str(source) == "-":
+    if not isinstance(source, str | os.PathLike) or str(source) == "-":
         return False
     path = Path(source)
-    is_name = not path.suffix and path.name == str(source) and not path.is_file()
+    is_name = (
+        not path.suffix and path.name == str(source) and not path.is_file() and not is_large(path)
+    )
     return is_name or path.suffix.lower() == ".mat"
 
 
-def _labels(table: Table, labels: list[str], blank_as_zero: bool) -> tuple[pd.DataFrame, list[str]]:
+def _labels(
+    table: Table, labels: list[str], blank_as_zero: bool, allow_gaps: bool
+) -> tuple[pd.DataFrame, list[str]]:
     if not labels:
         raise ValueError(
             f"{table.name}: Name the label columns with --labels, or for one row per vote use "
@@ -134,7 +147,7 @@ def _labels(table: Table, labels: list[str], blank_as_zero: bool) -> tuple[pd.Da
     if len(columns) == 1:
         codes, names = answers(table, columns[0])
         return pd.DataFrame(one_hot(codes, len(names)), table.frame.index, names), columns
-    D = share_columns(table, columns, blank_as_zero=blank_as_zero)
+    D = share_columns(table, columns, blank_as_zero=blank_as_zero, allow_gaps=allow_gaps)
     # Labels keep the caller's spelling, so that it does not change with how the file was saved.
     asked = {table.find(name): name.strip() for name in labels if name in table}
     return D.rename(columns=asked), columns
@@ -187,6 +200,8 @@ def _features(
 
 def _weights(tables: Tables, weight: str, D: pd.DataFrame) -> Array:
     if weight not in tables and canonical(weight) in VOTE_TOTAL:
+        if D.isna().any(axis=None):
+            raise ValueError("A row with a blank label has no known total to be its weight.")
         return D.sum(axis=1).to_numpy(np.float64)
     table = tables.holding(weight)
     weights = table.read_as(weight, "number").to_numpy()

@@ -21,7 +21,10 @@ from ldlkit.objectives.heads import DenseHead, Head
 from ldlkit.simplex import clip, floor_for, softmax
 from ldlkit.solvers.layered import Layered, Network
 
+_FEW_ROWS = 500
 _ROUNDING_ERROR = 1e-10
+_FIRST_SPREAD = 0.2
+"""Of a unit's input. What is random at the start is never all unlearned, so it is kept small."""
 
 
 def log_mean(data: TrainingSet) -> Array:
@@ -75,7 +78,9 @@ class HiddenLayer(LinearScores, DistributionLearner):
         return network
 
     def _fit(self, data: TrainingSet) -> None:
-        design = Design.build(data.X, data.weights, self._scaling(), rotate=False, tol=self.tol)
+        # Training magnifies rounding errors, so use double precision wherever it is cheap.
+        tol = 0 if len(data) <= _FEW_ROWS else self.tol
+        design = Design.build(data.X, data.weights, self._scaling(), rotate=False, tol=tol)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         lengths = _stage_lengths(self.max_iter)
         if self.early_stopping:
@@ -106,7 +111,8 @@ class HiddenLayer(LinearScores, DistributionLearner):
         """The network and the iterations so far, at the start and after each stage."""
         random, layer = np.random.RandomState(seed), design.zeros(self.n_hidden)
         layer[:-1] = random.normal(size=layer[:-1].shape) * (design.variances > 0)[:, None]
-        layer /= np.sqrt(design.variances.sum() or 1)
+        layer *= _FIRST_SPREAD / np.sqrt(design.variances.sum() or 1)
+        layer[-1] = random.normal(size=self.n_hidden)  # at zero, sigmoids make only odd functions
         network, n_iter = Network(layer, self._head(data, random)), 0
         problem = Layered(design, self._loss(data), self.alpha)
         yield network, n_iter

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from ldlkit._support.files import PathLike
 from ldlkit.tables.cells.text import as_typed
 from ldlkit.tables.formats.delimited import read_delimited
 from ldlkit.tables.formats.header import MAX_BYTES, check_size, column_names
-from ldlkit.tables.formats.parquet import read_parquet
+from ldlkit.tables.formats.parquet import ENDINGS, read_parquet
+from ldlkit.tables.formats.parts import ParquetPart, Part, TextPart
 from ldlkit.tables.formats.workbook import read_workbook
 from ldlkit.tables.table import Table, rows_note
 
-Source: TypeAlias = PathLike | pd.DataFrame
-"""A file, "-" for standard input, or a data frame."""
+Source: TypeAlias = PathLike | pd.DataFrame | Part
+"""A file, "-" for standard input, a data frame, or a part of a large file."""
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _NOT_TEXT = {
@@ -50,9 +50,18 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         table = Table("The table", source.set_axis(column_names(source.columns), axis=1))
     else:
-        name = "Standard input" if str(source) == "-" else str(source)
+        name = "Standard input" if str(source) == "-" else str(getattr(source, "path", source))
         try:
-            table = _read_file(Path(source), name, options, expected, as_text)
+            if isinstance(source, ParquetPart):
+                table = read_parquet(source.path, name, source.row_groups, source.rows_before)
+            elif isinstance(source, TextPart):
+                table = _without_padding(
+                    read_delimited(
+                        source.read(), name, expected, as_text, options.decimal, source.rows_before
+                    )
+                )
+            else:
+                table = _read_file(Path(source), name, options, expected, as_text)
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{name}: {error}") from None
     table.decimal, table.day_first = options.decimal or table.decimal, options.day_first
@@ -65,11 +74,13 @@ def _read_file(
     path: Path, name: str, options: ReadOptions, expected: Collection[str], as_text: Collection[str]
 ) -> Table:
     ending = path.suffix.lower()
+    if path.is_dir():
+        raise ValueError("It is a folder. Only `fit` and `predict` read one, of Parquet files.")
     if str(path) != "-":
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
     if ending in {".xlsx", ".xlsm"}:
         return _without_padding(read_workbook(path, name, expected, options.sheet))
-    if ending in {".parquet", ".pq"}:
+    if ending in ENDINGS:
         return read_parquet(path, name)
     raw = _read_bytes(sys.stdin.buffer) if str(path) == "-" else path.read_bytes()
     for start, what in _NOT_TEXT.items():
@@ -87,10 +98,8 @@ def _read_bytes(stream: BinaryIO) -> bytes:
 
 
 def _without_padding(table: Table) -> Table:
-    """Drop empty rows, empty unnamed columns and a row of totals."""
+    """Drop empty unnamed columns and a row of totals."""
     frame = table.frame
-    if len(empty := _empty_rows(frame)):
-        frame = frame.drop(index=empty)
     unnamed = [name for name in frame.columns if name.startswith("unnamed ")]
     frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
     if len(frame) > 2 and _ends_with_totals(frame):
@@ -98,19 +107,6 @@ def _without_padding(table: Table) -> Table:
         frame = frame.iloc[:-1]
     table.frame = frame
     return table
-
-
-def _empty_rows(frame: pd.DataFrame) -> pd.Index:
-    rows = frame.index
-    # Numeric columns go first, as the quickest way to rule most rows out.
-    for place in np.argsort([dtype.kind == "O" for dtype in frame.dtypes]):
-        column = frame.iloc[:, place].loc[rows]
-        blank = column.isna()
-        if column.dtype.kind == "O":
-            blank |= column.astype(str).str.strip() == ""
-        if (rows := rows[blank]).empty:
-            break
-    return rows
 
 
 def _ends_with_totals(frame: pd.DataFrame) -> bool:
