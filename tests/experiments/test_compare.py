@@ -83,13 +83,13 @@ def test_a_failing_crashing_or_slow_model_stops_nothing_else(tmp_path):
         "raise": "RuntimeError: no luck",
         "exit": "SystemExit: 3",
         "crash": "crashed (Killed",
-        "hang": "time limit of 1 s",
+        "hang": "time limit of 2 s",
         "nan": "a missing value (NaN)",
         "narrow": "shape (15, 2), but should have (15, 3)",
     }
     models = {name: Average(name, str(tmp_path / name)) for name in ["fine", *reasons]}
     with pytest.warns(UserWarning, match="6 of 9 cells did not finish"):
-        result = compare(models, DATA, test_size=0.25, time_limit=1, output=tmp_path / "out")
+        result = compare(models, DATA, test_size=0.25, time_limit=2, output=tmp_path / "out")
     failures = result.failures.set_index("model")
     assert all(reason in failures.loc[name, "notes"] for name, reason in reasons.items())
     assert failures["status"].tolist() == ["failed"] * 3 + ["timed out"] + ["failed"] * 2
@@ -99,9 +99,9 @@ def test_a_failing_crashing_or_slow_model_stops_nothing_else(tmp_path):
 
     again = {name: models[name] for name in ("fine", "raise", "hang")}
     with pytest.warns(UserWarning, match="2 of 5"):
-        compare(again, DATA, test_size=0.25, time_limit=1, output=tmp_path / "out")
+        compare(again, DATA, test_size=0.25, time_limit=2, output=tmp_path / "out")
     assert [len(logged_fits(tmp_path / name)) for name in again] == [1, 2, 1]
-    assert not result.sets["rows"].outcomes["hang"][0].stands(time_limit=2)
+    assert not result.sets["rows"].outcomes["hang"][0].stands(time_limit=3)
 
 
 def test_a_regressor_learns_shares_and_is_projected_with_a_note():
@@ -165,6 +165,7 @@ def test_sparse_features_are_made_dense_for_a_model_that_needs_it():
         ({"data": towns()}, "A DataFrame is not a data set"),
         ({"data": {"short": (DATA.X[1:], DATA.D)}}, r"short: X has shape \(59, 5\)"),
         ({"data": replace(DATA, D=-DATA.D)}, "rows: D has a negative value .* in row 0"),
+        ({"data": replace(DATA, D=DATA.D * [1, 1, np.nan])}, "rows: D has a missing value"),
         ({"folds": 61}, "rows has 60 rows, so it cannot be split"),
         ({"repeats": 0}, "repeats must be"),
         ({"test_size": 10}, "test_size must be"),

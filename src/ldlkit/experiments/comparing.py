@@ -21,6 +21,7 @@ from ldlkit.experiments.fingerprint import fingerprint
 from ldlkit.experiments.isolation import stop_workers
 from ldlkit.experiments.splits import Split, Splitting
 from ldlkit.experiments.store import Store
+from ldlkit.simplex import as_distributions
 from ldlkit.tables import read_dataset
 
 _Cell = tuple[Entrant, Dataset, Split]
@@ -228,7 +229,7 @@ def _is_pair(source: Any) -> bool:
 def _check(data: Dataset, scoring: Scoring) -> None:
     """Raise once, here, what every cell would fail on."""
     try:
-        shares = replace(data).shares
+        shares = as_distributions(data.D)
         if len(data.X.shape) != 2 or data.X.shape[0] != len(shares):
             raise ValueError(f"X has shape {data.X.shape}, but D has {len(shares)} rows.")
         if data.groups is not None and len(data.groups) != len(shares):

@@ -72,7 +72,7 @@ class _Worker:
     """A process that runs one task after another, since it takes seconds to start."""
 
     def __init__(self) -> None:
-        self._killed, self._search_path = False, list(sys.path)
+        self._killed, self._search_path, self._owner = False, list(sys.path), os.getpid()
         self._imported: dict[str, int] = {}
         start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
         self._process = subprocess.Popen(
@@ -110,7 +110,7 @@ class _Worker:
             alarm.cancel()
 
     def kill(self) -> None:
-        if self._killed:
+        if self._killed or os.getpid() != self._owner:  # a fork must leave its parent's workers
             return
         self._killed = True
         with suppress(OSError):

@@ -70,7 +70,7 @@ def _measure_section(result: Comparison, measure: str, control: str, corrected: 
     verdicts = result.verdicts(measure, control, corrected=corrected)
     cells = tested_cells(result, measure, verdicts, result.models)
     better = "higher" if metrics.get(measure).larger_is_better else "lower"
-    title = f"{measure} ({better} is better)"
+    title = f"Mean {measure}; {better} is better"
     if len(result.sets) == 1:
         scores = result.scores(next(iter(result.sets)), measure)
         draw = partial(plots.split_scores, scores, measure)
