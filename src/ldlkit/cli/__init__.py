@@ -29,9 +29,9 @@ for command in (
     modelling.predict,
     modelling.evaluate,
     explain,
+    enhance,
     comparing.compare,
     comparing.reproduce,
-    enhance,
     listings.datasets,
     listings.models,
 ):
