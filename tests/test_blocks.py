@@ -198,3 +198,12 @@ def test_killing_a_worker_changes_no_result(cluster, small_blocks, monkeypatch):
         monkeypatch.setattr(BlockedRidge, "evaluate", kill_in_the_third_pass)
         assert_array_equal(SABFGS(5.0).fit(rows, D).coef_, expected)
         assert len(passes) > 3
+
+
+def test_parts_that_differ_from_the_whole(run, tmp_path):
+    table = towns(600).assign(batch=np.arange(600) // 100, remark='a 5" nail')
+    table.loc[:99, "income"], table.loc[200:299, LABELS] = np.nan, 0
+    table.to_parquet("hive", partition_cols=["batch"])
+    data = ldlkit.stream_dataset("hive", LABELS)
+    assert data.n_rows == 500
+    assert {"income", "batch"} <= set(data.sample.X)

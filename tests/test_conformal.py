@@ -54,3 +54,11 @@ def test_the_default_model_and_coverage_on_the_command_line(run):
     assert (
         np.mean([top in found for top, found in zip(true.idxmax(axis=1), sets, strict=True)]) > 0.85
     )
+
+
+def test_class_labels_get_intervals_that_hold_0_or_1():
+    classes = np.where(X[:, 0] > 0, "yes", "no")
+    model = calibrate(LDLM().fit(X[:300], classes[:300]), X[300:500], classes[300:500])
+    low, high = predict_intervals(model, X[500:])
+    true = classes[500:, None] == model.classes_
+    assert ((low <= true) & (true <= high)).mean() > 0.9 > (high - low).mean()

@@ -88,3 +88,10 @@ def test_a_model_without_features_still_gets_a_report(tmp_path):
     model = ldlkit.MeanDistribution().fit(pd.DataFrame({"x": np.arange(3)}), np.eye(3))
     ldlkit.write_report(tmp_path / "report.html", explain(model))
     assert "gives every row the same shares" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["ldlsf", "sa-bfgs", "forest"])
+def test_a_level_is_set_against_the_other_levels(name):
+    table = pd.DataFrame({"side": ["north", "south"] * 50, "a": [20, 45] * 50, "b": [80, 55] * 50})
+    effects = explain(fit_dataset(name, read_dataset(table, ["a", "b"]))).effects
+    assert effects["a"].to_dict() == pytest.approx({"side = south": 0.25}, abs=0.01)

@@ -43,7 +43,7 @@ class Entry:
 
 def entries() -> list[Entry]:
     """Models, then enhancement methods; each by task and by name."""
-    found = [Entry(name, kind) for name, kind in [*MODELS.items(), *ENHANCERS.items()]]
+    found = [*map(Entry, MODELS, MODELS.values()), *map(Entry, ENHANCERS, ENHANCERS.values())]
     return sorted(found, key=lambda entry: (entry.name in ENHANCERS, entry.kind.task, entry.name))
 
 

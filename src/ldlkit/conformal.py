@@ -25,6 +25,7 @@ class Conformal:
     top_errors: Array
     vote_errors: Array
     share_errors: Array
+    is_one_hot: bool
 
     @classmethod
     def of(cls, D: Array, P: Array) -> Self:
@@ -35,7 +36,10 @@ class Conformal:
         held, ahead = np.take_along_axis(D, order, 1).cumsum(axis=1), _mass_ahead(P, order)
         last_needed = np.column_stack([(held < share - 1e-9).sum(axis=1) for share in _VOTE_SHARES])
         votes = np.take_along_axis(ahead, last_needed, 1)
-        return cls(*(np.sort(errors, axis=0) for errors in (top, votes, np.abs(D - P) / _scale(P))))
+        top, votes, shares = (
+            np.sort(each, axis=0) for each in (top, votes, np.abs(D - P) / _scale(P))
+        )
+        return cls(top, votes, shares, is_one_hot=bool((D.max(axis=1) == 1).all()))
 
     def label_sets(self, P: Array, coverage: float, vote_share: float | None = None) -> Array:
         """A mask of labels that holds a true top label, or `vote_share` of the votes."""
@@ -55,6 +59,9 @@ class Conformal:
 
     def intervals(self, P: Array, coverage: float) -> tuple[Array, Array]:
         """Lower and upper ends; each label's interval has the coverage by itself."""
+        if self.is_one_hot:  # a share is 0 or 1, and only the label set can tell which
+            sets = self.label_sets(P, coverage)
+            return 1.0 * (sets & (sets.sum(axis=1, keepdims=True) == 1)), 1.0 * sets
         reach = _quantile(self.share_errors, coverage) * _scale(P)
         return np.maximum(P - reach, 0), np.minimum(P + reach, 1)
 

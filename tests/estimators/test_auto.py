@@ -67,3 +67,8 @@ def test_wide_sparse_rows():
     assert model.score(features[400:], shares[400:]) > -metrics.kl(
         shares[400:], np.tile(shares.mean(axis=0), (100, 1))
     )
+
+
+def test_a_clear_signal_in_few_rows_is_kept():
+    share = np.linspace(0.1, 0.9, 8)
+    assert AutoLDL().fit(share[:, None], np.c_[share, 1 - share]).members_

@@ -16,6 +16,7 @@ from ldlkit.tables.formats import header
 TOWNS = towns()
 CLEAN = TOWNS.to_csv(index=False)
 LINES = CLEAN.splitlines()
+TOTALS = "Total,,,,," + ",".join(map(str, TOWNS[LABELS].sum()))
 
 
 def saved(table=TOWNS, **options):
@@ -50,7 +51,9 @@ SAME = {
     "sep line": "sep=;\n" + saved(sep=";"),
     "empty rows": "\n".join([*LINES[:4], "", ",,,,,,,", "   ", *LINES[4:], "", ",,,,,,,"]),
     "footnote": CLEAN + "\nSource: the town halls\n",
-    "totals": CLEAN + "Total,,,,," + ",".join(map(str, TOWNS[LABELS].sum())),
+    "totals": CLEAN + TOTALS,
+    "totals and a padded footnote": CLEAN + TOTALS + "\nSource: the town halls,,,,,,,",
+    "totals on top": "\n".join([LINES[0], TOTALS, *LINES[1:]]),
     "trailing separator": "\n".join([LINES[0], *(line + "," for line in LINES[1:])]),
     "index column": TOWNS.to_csv(),
     "column order": saved(TOWNS.iloc[:, ::-1]),
@@ -108,6 +111,23 @@ def test_a_row_whose_only_feature_is_missing_is_still_a_row(write):
     assert len(predict_table(model, write('income\n1,5\nNA\n\n""\n3\n'))) == 4
 
 
+def test_a_named_decimal_comma_holds_in_a_comma_separated_file(write):
+    data = read_dataset(write('x,a,b\n"1,5",1.200,800\n2,3,4\n'), ["a", "b"], decimal=",")
+    assert (data.X["x"].tolist(), data.D["a"].tolist()) == ([1.5, 2], [1200, 3])
+
+
+def test_a_row_that_is_merely_called_total_is_predicted(write):
+    model = fit_dataset("ldlsf", read_dataset(TOWNS, LABELS, features="income"))
+    assert len(predict_table(model, write("firm,income\nShell,900\nBP,800\nTotal,700\n"))) == 3
+
+
+def test_percentages_without_their_sign_are_refused_at_prediction(write):
+    table = TOWNS.assign(turnout=[f"{percent}%" for percent in range(20, 80)])
+    model = fit_dataset("ldlsf", read_dataset(table, LABELS, features="turnout"))
+    with pytest.raises(ValueError, match=r"'turnout' was 0.2 to 0.79 in training, but here has 40"):
+        predict_table(model, write("turnout\n40\n"))
+
+
 def test_parquet(tmp_path, clean):
     TOWNS.to_parquet(tmp_path / "towns.parquet")
     assert_same(tmp_path / "towns.parquet", clean)
@@ -138,6 +158,8 @@ REFUSED = {
     "Some labels are in per cent": with_column("no", "{}%".format),
     "--day-first or --month-first": with_column("polled", lambda day: f"01/{day.month}/2021"),
     "--decimal": "income;yes;no;maybe\n1;1.200;3;4\n2;5;6;7\n",
+    "Row 202.*'1.493' may have": "income;yes;no;maybe\n" + "1;900;3;4\n" * 200 + "2;1.493;6;7",
+    "Row 2.*'1.200' may have": "income\tyes\tno\tmaybe\n1\t1.200\t3\t4\n2\t950\t6\t7",
     "Row 4 has more cells": "\n".join([*LINES[:3], LINES[3] + ",9", *LINES[4:]]),
     "Row 182 has more cells": "\n".join([LINES[0], *LINES[1:] * 3, LINES[3] + ",9"]),
     "Row 61 has 6 of the header's 8 cells": CLEAN[:-11],

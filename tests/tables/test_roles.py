@@ -157,3 +157,30 @@ def test_emobank_equals_a_pandas_count(real_tables):
     expected = pd.read_csv(ratings).groupby(["id", "V"]).size().unstack(fill_value=0)
     assert data.D.sort_index().to_numpy().tolist() == expected.to_numpy().tolist()
     assert list(data.X) == ["document", "category", "subcategory"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "listed", "labels"),
+    [
+        (["+", "0", "-"], [], ["0", "+", "-"]),
+        (["yes", "no", "n/a"], ["yes", "no", "n/a"], ["yes", "no", "n/a"]),
+        (["1.0", "2", "2.0"], ["1..3"], ["1", "2", "3"]),
+        (["1.1", "1.10", "2"], [], ["1.1", "1.10", "2"]),
+    ],
+)
+def test_no_real_answer_is_lost_or_merged(tmp_path, answers, listed, labels):
+    pd.DataFrame({"item": 1, "size": 2, "vote": answers}).to_csv(
+        path := tmp_path / "t.csv", index=False
+    )
+    data = read_dataset(path, listed, item="item", vote="vote")
+    assert (data.label_names, data.D.to_numpy().sum()) == (labels, 3)
+
+
+def test_unknown_cells_and_nested_columns():
+    table = TOWNS.assign(
+        size=[1.5, "unknown", "unknown"] * 20, tags=[["a", "b"]] * 60, zone=["NA", "EU"] * 30
+    )
+    data = read_dataset(table, LABELS, group="zone")
+    assert data.X["size"].isna().sum() == 40
+    assert "'tags' (lists or records)" in data.notes[0]
+    assert len(set(data.groups)) == 2

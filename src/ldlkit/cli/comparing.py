@@ -68,6 +68,7 @@ def compare(
     from ldlkit.experiments.evaluation import MEASURES
     from ldlkit.experiments.store import RESULT_FILE
     from ldlkit.reports.folder import FILES, PAGE
+    from ldlkit.tables.training_table import is_matrix_source
 
     typed = comma_list(models)
     entered = {
@@ -82,7 +83,12 @@ def compare(
     with connected(scheduler):
         result = ldlkit.compare(
             entered,
-            [options.read(source) for source in sources],
+            [
+                (DataOptions() if is_matrix_source(source) and len(sources) > 1 else options).read(
+                    source
+                )
+                for source in sources
+            ],
             folds=folds,
             repeats=repeats,
             test_size=test_size,

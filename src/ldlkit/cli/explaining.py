@@ -39,6 +39,8 @@ def explain(
     if source is not None:
         labels = [str(label) for label in final_step(model).label_names_] if columns else []
         categories = [name for name, kind in columns.items() if kind == "category"]
+        if labels and not (options.labels or options.vote):
+            note("Looking for a column for each label; --labels or --vote names other columns.")
         data = options.read(
             source, model, labels=labels, features=list(columns), categorical=categories
         )

@@ -27,6 +27,10 @@ from ldlkit.cli.options import (
 )
 from ldlkit.cli.output import note, show_parts, show_scores
 
+Stream = Annotated[
+    bool, Option("--stream", help="Read in blocks, as large files and folders are anyway.")
+]
+
 
 @with_option_group
 def fit(
@@ -41,9 +45,7 @@ def fit(
             help="Also score a copy on held-out rows, and keep that for `explain` and --coverage."
         ),
     ] = True,
-    stream: Annotated[
-        bool, Option("--stream", help="Read in blocks, as large files and folders are anyway.")
-    ] = False,
+    stream: Stream = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Train a model and save it."""
@@ -52,11 +54,10 @@ def fit(
 
     estimator = build_model(model, parameters)
     check_output(output, source, options.join)
-    needs_whole = any(
-        [options.vote, options.join, options.group, "," not in (options.labels or "")]
-    )
+    if str(output) == "-" or output.suffix.lower() in {".csv", ".tsv", ".xlsx", ".parquet", ".mat"}:
+        raise ValueError(f"{output} is no name for a model file. End it in .ldl.")
     in_blocks = reads_in_blocks(
-        estimator, source, asked=stream or bool(scheduler), possible=not needs_whole
+        estimator, source, options.settings({}), asked=stream or bool(scheduler)
     )
     with connected(scheduler), progress(f"Fitting {estimator.method.name}", 2 + check) as advance:
         data: Any = (
@@ -78,6 +79,8 @@ def fit(
             review.scores[name]["kl"]["mean"] for name in (estimator.method.name, "mean")
         )
         note(f"KL on held-out rows: {ours:.4f}, against {constant:.4f} for the constant predictor.")
+    elif check:
+        note("There are too few rows or groups to check the model, so --coverage will not work.")
     note(f"Saved {output}.")
 
 
@@ -97,12 +100,14 @@ def predict(
     vote_share: Annotated[
         float | None, Option(help="Let the set hold this share of the votes, not the top label.")
     ] = None,
+    stream: Stream = False,
     verbatim: Annotated[
         bool, Option("--verbatim", help="In CSV, put no apostrophe before text such as =1+1.")
     ] = False,
 ) -> None:
     """Write each row's predicted shares and top label."""
-    from ldlkit.tables.formats.parts import is_large
+    from ldlkit.tables.formats.parts import suits_parts
+    from ldlkit.tables.predictions import columns_of
     from ldlkit.tables.writing import check_table_path
 
     check_output(output, model_file, source, options.join)
@@ -110,7 +115,7 @@ def predict(
         check_table_path(output)
     model = ldlkit.load(model_file)
     settings: dict[str, Any] = asdict(options) | {"coverage": coverage, "vote_share": vote_share}
-    if is_large(source):
+    if stream or suits_parts(source, columns_of(model)):
         parts = ldlkit.predict_parts(model, source, comma_list(keep), **settings)
     else:
         parts = iter([ldlkit.predict_table(model, source, comma_list(keep), **settings)])

@@ -79,18 +79,18 @@ class DataOptions(FileOptions):
         from ldlkit.estimators.incomplete import takes_gaps
         from ldlkit.tables import read_dataset
 
-        data = read_dataset(source, **self._settings(defaults), allow_gaps=takes_gaps(model))
+        data = read_dataset(source, **self.settings(defaults), allow_gaps=takes_gaps(model))
         note(*data.notes, f"{data.name}: {data.size}.")
         return data
 
     def stream(self, source: str, *, on_dask: bool) -> "StreamedDataset":
         from ldlkit.tables import stream_dataset
 
-        data = stream_dataset(source, on_dask=on_dask, **self._settings({}))
+        data = stream_dataset(source, on_dask=on_dask, **self.settings({}))
         note(*data.sample.notes, f"{data.sample.name}: {data.size}, read in blocks.")
         return data
 
-    def _settings(self, defaults: dict[str, Any]) -> dict[str, Any]:
+    def settings(self, defaults: dict[str, Any]) -> dict[str, Any]:
         settings = asdict(self)
         for name in "labels", "features", "drop", "categorical":
             settings[name] = comma_list(settings[name]) or defaults.get(name, [])

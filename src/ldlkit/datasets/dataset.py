@@ -21,6 +21,18 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     """What was skipped or left out in reading."""
 
+    def __post_init__(self) -> None:
+        for name in "X", "D", "weights", "groups":
+            part = getattr(self, name)
+            if isinstance(part, list | tuple) or (
+                name in {"weights", "groups"} and part is not None
+            ):
+                object.__setattr__(self, name, part := np.asarray(part))
+            if part is not None and part.shape[:1] != self.X.shape[:1]:
+                raise ValueError(
+                    f"{self.name}: X has shape {self.X.shape}, but {name} has {part.shape}."
+                )
+
     def __len__(self) -> int:
         return self.D.shape[0]
 

@@ -12,7 +12,7 @@ from ldlkit.enhancement.base import Enhancer
 from ldlkit.enhancement.catalogue import enhance
 from ldlkit.tables import read_dataset
 from ldlkit.tables.formats import ReadOptions, Source, read_table
-from ldlkit.tables.training_table import as_names, is_matrix_source
+from ldlkit.tables.training_table import as_names, is_matrix_source, with_range_ends
 
 
 def enhance_table(
@@ -33,7 +33,7 @@ def enhance_table(
     """
     keep, kept = as_names(keep), None
     if not is_matrix_source(source):
-        ends = [end for name in as_names(labels) for end in [name, *name.split("..")]]
+        ends = with_range_ends([*as_names(labels)])
         table = read_table(source, ReadOptions(sheet, decimal, day_first), [*ends, *keep], keep)
         kept = table.frame[table.find_all(keep)]
         if isinstance(source, str) and source == "-":  # it cannot be read a second time

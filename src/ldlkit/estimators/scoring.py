@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ldlkit import metrics
 from ldlkit._support.types import Data
-from ldlkit.estimators.base.inputs import in_label_order
+from ldlkit.estimators.base.inputs import over_labels
 
 
 def predict_distribution(model: Any, X: Data) -> Data:
@@ -17,7 +16,8 @@ def predict_distribution(model: Any, X: Data) -> Data:
 
 
 def final_step(model: Any) -> Any:
-    """The estimator at the end of any Pipelines."""
+    """The estimator at the end of any Pipelines, or that a fitted search chose."""
+    model = getattr(model, "best_estimator_", model)
     return final_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
@@ -27,7 +27,9 @@ class _Scorer:
     options: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, model: Any, X: Data, y: Data, sample_weight: Data = None) -> float:
-        D = in_label_order(y, getattr(final_step(model), "label_names_", np.arange(0)))
+        estimator = final_step(model)
+        names = getattr(estimator, "label_names_", getattr(estimator, "classes_", None))
+        D = y if names is None else over_labels(y, names)
         P = predict_distribution(model, X)
         value = self.measure(D, P, sample_weight=sample_weight, **self.options)
         return value if self.measure.larger_is_better else -value

@@ -6,9 +6,8 @@ import numpy as np
 
 from ldlkit._support.types import Array, Data
 from ldlkit.conformal import Conformal
-from ldlkit.estimators.base.inputs import in_label_order
+from ldlkit.estimators.base.inputs import over_labels
 from ldlkit.estimators.scoring import final_step, predict_distribution
-from ldlkit.simplex import as_distributions
 
 
 def calibrate(model: Any, X: Data, D: Data) -> Any:
@@ -17,7 +16,7 @@ def calibrate(model: Any, X: Data, D: Data) -> Any:
     The errors stay with the model, also in its file, until it is fitted again.
     """
     estimator, P = final_step(model), _shares(model, X)
-    true = as_distributions(in_label_order(D, estimator.label_names_))
+    true = over_labels(D, estimator.label_names_)
     if true.shape != P.shape:
         raise ValueError(f"D has shape {true.shape}, but the predictions have shape {P.shape}.")
     estimator.conformal_ = Conformal.of(true, P)
@@ -43,7 +42,7 @@ def conformal_of(model: Any) -> Conformal:
     if not hasattr(final_step(model), "conformal_"):
         raise ValueError(
             "The model has no held-out errors to measure coverage by. Call ldlkit.calibrate, or "
-            "run `ldlkit fit` on ten or more rows without --no-check."
+            "run `ldlkit fit` on ten or more rows or groups, without --no-check."
         )
     return final_step(model).conformal_
 

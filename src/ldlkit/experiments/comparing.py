@@ -1,6 +1,5 @@
 """Running several models on the same splits of several data sets."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -18,10 +17,10 @@ from ldlkit.experiments.comparison import ComparedSet, Comparison
 from ldlkit.experiments.entrants import Entrant, Tuning, distinct_names, enter
 from ldlkit.experiments.evaluation import MEASURES, score
 from ldlkit.experiments.fingerprint import fingerprint
+from ldlkit.experiments.inputs import as_dataset, is_pair, measure_names
 from ldlkit.experiments.isolation import stop_workers
 from ldlkit.experiments.splits import Split, Splitting
 from ldlkit.experiments.store import Store
-from ldlkit.tables import read_dataset
 
 _Cell = tuple[Entrant, Dataset, Split]
 
@@ -88,7 +87,7 @@ def compare(
     if n_jobs == 0:
         raise ValueError("The number of jobs must be at least 1, or -1 for all cores.")
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
-    scoring = Scoring(_measure_names(measures), ties, kl_floor, inner_folds, seed)
+    scoring = Scoring(measure_names(measures), ties, kl_floor, inner_folds, seed)
     entrants, sets = enter(models, tune, max_candidates, seed), _data_sets(data)
     for part in sets.values():
         _check(part, scoring)
@@ -179,21 +178,14 @@ def _described(entrant: Entrant) -> str:
     return " ".join(repr(entrant.estimator).split()) + tuning
 
 
-def _measure_names(measures: Sequence[str]) -> list[str]:
-    listed = [measures] if isinstance(measures, str | metrics.Measure) else measures
-    if not listed:
-        raise ValueError("There is no measure to compare by.")
-    return list(dict.fromkeys(metrics.get(measure).__name__ for measure in listed))
-
-
 def _data_sets(data: Any) -> dict[str, Dataset]:
     if isinstance(data, Mapping):
-        names, parts = [str(name) for name in data], [_data_set(part) for part in data.values()]
+        names, parts = [str(name) for name in data], [as_dataset(part) for part in data.values()]
     else:
         several = isinstance(data, Iterable) and not (
-            isinstance(data, str) or hasattr(data, "shape") or _is_pair(data)
+            isinstance(data, str) or hasattr(data, "shape") or is_pair(data)
         )
-        parts = [_data_set(part) for part in (data if several else [data])]
+        parts = [as_dataset(part) for part in (data if several else [data])]
         names = distinct_names(part.name for part in parts)
     if not parts:
         raise ValueError("There is no data set to compare on.")
@@ -204,37 +196,14 @@ def _data_sets(data: Any) -> dict[str, Dataset]:
     }
 
 
-def _data_set(source: Any) -> Dataset:
-    if isinstance(source, Dataset):
-        return source
-    if isinstance(source, str | os.PathLike):
-        return read_dataset(source)
-    if _is_pair(source):
-        return Dataset("data", *source)
-    raise ValueError(
-        f"A {type(source).__name__} is not a data set. Pass a Dataset, such as read_dataset "
-        "gives for a table, a pair (X, D) of arrays, or a benchmark's name."
-    )
-
-
-def _is_pair(source: Any) -> bool:
-    return (
-        isinstance(source, tuple | list)
-        and len(source) == 2
-        and all(hasattr(part, "shape") for part in source)
-    )
-
-
 def _check(data: Dataset, scoring: Scoring) -> None:
     """Raise once, here, what every cell would fail on."""
     try:
         shares = replace(data).shares
         if data.has_gaps:
             raise ValueError("It has missing degrees. `evaluate` takes those; `compare` does not.")
-        if len(data.X.shape) != 2 or data.X.shape[0] != len(shares):
-            raise ValueError(f"X has shape {data.X.shape}, but D has {len(shares)} rows.")
-        if data.groups is not None and len(data.groups) != len(shares):
-            raise ValueError(f"There are {len(data.groups)} groups for {len(shares)} rows.")
+        if len(data.X.shape) != 2:
+            raise ValueError(f"X must have rows and columns, but its shape is {data.X.shape}.")
         score(replace(data), shares, scoring.measures, scoring.ties, scoring.kl_floor)
     except ValueError as error:
         raise ValueError(f"{data.name}: {error}") from None

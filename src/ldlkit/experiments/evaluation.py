@@ -16,7 +16,9 @@ from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.incomplete import takes_gaps
 from ldlkit.estimators.scoring import predict_distribution
-from ldlkit.experiments.fitting import as_estimator, fit_dataset, name_of
+from ldlkit.experiments.adapting import fit_and_predict
+from ldlkit.experiments.fitting import as_estimator, name_of
+from ldlkit.experiments.inputs import as_dataset, measure_names
 from ldlkit.experiments.splits import k_fold
 from ldlkit.incomplete import fill_gaps, hide_degrees, observed_mean, pool_gaps
 from ldlkit.review import Review, Scores
@@ -63,7 +65,7 @@ class Evaluation:
 
 def evaluate(
     model: Any,
-    data: Dataset,
+    data: Any,
     *,
     folds: int = 10,
     seed: int = 0,
@@ -81,6 +83,9 @@ def evaluate(
     the data has gaps of its own, a row's gaps are scored as one label, and the default measures
     that need every degree are left out.
     """
+    data = as_dataset(data)
+    if data.weights is not None and not np.all(data.weights):
+        data = data.take(np.flatnonzero(data.weights))
     estimator, splits = as_estimator(model), k_fold(data, folds, seed)
     measures = _usable(measures, data)
     if hide and not takes_gaps(estimator):
@@ -91,9 +96,10 @@ def evaluate(
     with progress(f"Evaluating {name_of(estimator)}", len(splits), show_progress) as advance:
         for fold, (train, test) in enumerate(splits):
             seen, unseen = training.take(train), data.take(test)
-            fitted = fit_dataset(estimator, seen)
-            predictions[test] = predict_distribution(fitted, unseen.X)
-            scores = scores_beside_trivial(fitted, seen, unseen, predictions[test], measures, ties)
+            predictions[test] = fit_and_predict(estimator, seen, unseen.X)
+            scores = scores_beside_trivial(
+                estimator, seen, unseen, predictions[test], measures, ties
+            )
             rows |= {(name, fold): values for name, values in scores.items()}
             advance(1)
     kind = "grouped " * (data.groups is not None)
@@ -106,9 +112,9 @@ def evaluate(
 
 
 def _usable(measures: Sequence[str], data: Dataset) -> list[str]:
-    names = [metrics.get(measure).__name__ for measure in measures]
+    names = measure_names(measures)
     unusable = [name for name in names if name in _NEED_EVERY_DEGREE and data.has_gaps]
-    if unusable and measures is not MEASURES:
+    if unusable and tuple(names) != MEASURES:
         raise ValueError(f"{data.name} has missing degrees, so {listing(unusable)} is unknown.")
     return [name for name in names if name not in unusable]
 

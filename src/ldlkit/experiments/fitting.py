@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,8 +12,9 @@ from ldlkit.estimators.catalogue import create
 from ldlkit.estimators.scoring import final_step
 from ldlkit.tables import TablePreparation
 from ldlkit.tables.formats.header import MAX_BYTES
-from ldlkit.tables.formats.parts import is_large
-from ldlkit.tables.streams import StreamedDataset
+from ldlkit.tables.formats.parts import needs_parts, suits_parts
+from ldlkit.tables.streams import StreamedDataset, obstacle_to_streaming
+from ldlkit.tables.training_table import with_range_ends
 
 
 def as_estimator(model: Any) -> Any:
@@ -28,16 +28,19 @@ def name_of(model: Any) -> str:
     return estimator.method.name if isinstance(estimator, Learner) else type(estimator).__name__
 
 
-def reads_in_blocks(estimator: Learner, source: str, *, asked: bool, possible: bool) -> bool:
+def reads_in_blocks(
+    estimator: Learner, source: str, options: dict[str, Any], *, asked: bool
+) -> bool:
     """Whether to stream: if `asked`, if nothing else will do, or if a large file allows it."""
-    path = Path(source)
-    needed = asked or (is_large(path) and (path.is_dir() or path.stat().st_size > MAX_BYTES))
-    if needed and not estimator.can_stream():
+    if not asked and not needs_parts(source):
+        possible = estimator.can_stream() and not obstacle_to_streaming(options["labels"], options)
+        return possible and suits_parts(source, with_range_ends(options["labels"]))
+    if not estimator.can_stream():
         raise ValueError(
             f"{estimator.method.name} needs all rows in memory, from one file of at most "
             f"{MAX_BYTES:,} bytes. To learn block by block, use {STREAMING_MODELS}."
         )
-    return needed or (possible and is_large(path) and estimator.can_stream())
+    return True
 
 
 def fit_dataset(model: Any, data: Dataset | StreamedDataset) -> Any:

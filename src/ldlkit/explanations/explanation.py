@@ -5,22 +5,16 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.names import canonical, listing
-from ldlkit.conformal import Conformal
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import AutoLDL
-from ldlkit.estimators.scoring import final_step, predict_distribution
+from ldlkit.estimators.scoring import predict_distribution
 from ldlkit.experiments import evaluation
-from ldlkit.experiments.fitting import fit_dataset, name_of
-from ldlkit.experiments.splits import k_fold
+from ldlkit.experiments.fitting import name_of
+from ldlkit.experiments.inputs import as_dataset
 from ldlkit.explanations.effects import effects_of
 from ldlkit.explanations.importance import permutation_importance
-from ldlkit.explanations.view import ModelView, linear_coef
-from ldlkit.incomplete import fill_gaps
+from ldlkit.explanations.view import ModelView
 from ldlkit.review import Review
-
-_FEWEST_CHECKED = 10
-_ENOUGH_CHECKED = 100
-_MOST_CHECKED = 20_000
 
 
 @dataclass(frozen=True)
@@ -67,10 +61,10 @@ def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
     specific = feature["specific_to"]
     if not specific or len(specific) == len(effects):
         return "all labels"
-    if not feature["common"]:
+    rest = effects.drop(specific).abs().max()
+    if rest < 1e-9:
         return f"only {', '.join(specific)}"
-    slight = effects.drop(specific).abs().max() < 0.2 * effects.abs().max()
-    return f"mainly {', '.join(specific)}" if slight else "all labels"
+    return f"mainly {', '.join(specific)}" if rest < 0.2 * effects.abs().max() else "all labels"
 
 
 def explain(model: Any, data: Dataset | None = None) -> Explanation:
@@ -82,12 +76,12 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
     view = ModelView.of(model)
     review, importance = getattr(view.estimator, "held_out_check_", (None, {}))
     if data is not None:
-        data = _in_model_order(data, view.labels)
+        data = _in_model_order(as_dataset(data), view.labels)
         basis = (
             f"Scored on the {len(data):,} rows of {data.name}. If the model was trained on them, "
             "it will do worse on new ones."
         )
-        review, importance = _review(model, data, basis), _importance(model, data)
+        review, importance = _review(model, data, basis), permutation_importance(model, data)
     effects, features = effects_of(view)
     return Explanation(
         name_of(model),
@@ -98,49 +92,6 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
         review,
         view.estimator.summary() if isinstance(view.estimator, AutoLDL) else None,
     )
-
-
-def check_on_held_out(model: Any, data: Dataset) -> Review | None:
-    """Fit a copy on four fifths of the rows, and keep with `model` how it did on the rest.
-
-    `explain` and conformal prediction then work on the saved model without its data. What is kept
-    is sorted errors and a `Review`, which has the names and shares of the ten worst rows. Small
-    data takes further folds, until 100 rows were held out. Under ten rows or groups give None.
-    """
-    if len(data) > _MOST_CHECKED:
-        data = data.take(np.sort(np.random.default_rng(0).permutation(len(data))[:_MOST_CHECKED]))
-    if (len(data) if data.groups is None else len(np.unique(data.groups))) < _FEWEST_CHECKED:
-        return None
-    estimator, importance = final_step(model), {}
-    rows, predictions = [], []
-    scores: dict[tuple[str, int], dict[str, float]] = {}
-    for fold, (train, test) in enumerate(k_fold(data, 5, seed=0)):
-        seen, unseen = data.take(train), data.take(test)
-        copy = fit_dataset(model, seen)
-        rows.append(test)
-        predictions.append(np.asarray(predict_distribution(copy, unseen.X)))
-        of_fold = evaluation.scores_beside_trivial(copy, seen, unseen, predictions[-1])
-        scores |= {(name, fold): values for name, values in of_fold.items()}
-        if fold == 0 and linear_coef(estimator) is None:
-            importance = _importance(copy, unseen)
-        if sum(map(len, rows)) >= _ENOUGH_CHECKED:
-            break
-    checked, P = data.take(np.concatenate(rows)), np.concatenate(predictions)
-    basis = f"{len(checked):,} rows were scored by a copy trained on {len(seen):,} others."
-    review = evaluation.review_of(
-        checked, P, evaluation.summarise(evaluation.fold_table(scores)), basis
-    )
-    estimator.held_out_check_ = review, importance
-    if not data.has_gaps:
-        estimator.conformal_ = Conformal.of(checked.shares, P)
-    return review
-
-
-def _importance(model: Any, data: Dataset) -> dict[str, float]:
-    if data.has_gaps:
-        P = np.asarray(predict_distribution(model, data.X))
-        data = data.with_shares(fill_gaps(data.shares, P))
-    return permutation_importance(ModelView.of(model), data)
 
 
 def _review(model: Any, data: Dataset, basis: str) -> Review:

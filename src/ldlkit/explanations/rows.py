@@ -31,7 +31,7 @@ class RowExplanation:
 def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
     """Split the prediction for the row at that position of X over the user's columns."""
     view = ModelView.of(model)
-    cells = X.iloc[[row]] if isinstance(X, pd.DataFrame) else X[[row]]
+    cells = _row_of(X, row)
     prepared, mean = view.prepare(cells), view.estimator.spread_.mean
     parts = list(view.columns.values())
     without = np.empty((len(parts), len(view.labels)))
@@ -54,6 +54,12 @@ def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
     return RowExplanation(
         prediction, average, changes, prediction - average - changes.sum(), values
     )
+
+
+def _row_of(X: Data, row: int) -> Data:
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[[row]]
+    return (X.tocsr() if hasattr(X, "tocsr") else np.asarray(X))[[row]]
 
 
 def _shown(cell: object) -> str:

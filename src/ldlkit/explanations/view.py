@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +35,7 @@ class ModelView:
 
     @classmethod
     def of(cls, model: Any) -> Self:
+        model = getattr(model, "best_estimator_", model)
         estimator, encoders = final_step(model), encoders_of(model)
         if not isinstance(estimator, Learner):
             raise TypeError(
@@ -56,6 +58,18 @@ class ModelView:
             features += outputs
         names, flags = zip(*features, strict=True)
         return cls(model, estimator, list(names), np.array(flags), columns)
+
+    @cached_property
+    def column_of(self) -> list[slice]:
+        """For each feature, all the features of its column."""
+        return [part for part in self.columns.values() for _ in range(part.start, part.stop)]
+
+    @cached_property
+    def is_level(self) -> Array:
+        levels = np.zeros(len(self.features), bool)
+        for encoder in encoders_of(self.model):
+            levels[self.columns[encoder.column]] = encoder.kind == "category"
+        return levels
 
     @property
     def labels(self) -> list[str]:

@@ -30,15 +30,21 @@ class NumberEncoder:
     median: float
     flags_gaps: bool
     is_yes_no: bool
+    low: float
+    high: float
 
     @classmethod
     def learn(cls, name: str, cells: pd.Series) -> Self:
         values = cls._values(cells)
         known = values[~np.isnan(values)]
-        median = float(np.median(known)) if known.size else 0.0
-        return cls(
-            name, median, known.size < values.size, bool(((known == 0) | (known == 1)).all())
-        )
+        low, median, high = np.percentile(known, [0, 50, 100]).tolist() if known.size else (0, 0, 0)
+        is_yes_no = bool(((known == 0) | (known == 1)).all())
+        return cls(name, median, known.size < values.size, is_yes_no, low, high)
+
+    def far_outside(self, values: Array) -> Array:
+        """Which values lie five whole training ranges beyond that range."""
+        margin = 5 * (self.high - self.low) or np.inf
+        return (values < self.low - margin) | (values > self.high + margin)
 
     @staticmethod
     def _values(cells: pd.Series) -> Array:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
-from ldlkit.tables.cells.text import Distinct, as_typed, refuse_cell
+from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell, without_point
 from ldlkit.tables.formats.header import MAX_CELLS, check_size
 from ldlkit.tables.table import Table, rows_note
 
@@ -61,7 +61,7 @@ def join_items(table: Table, details: Table, item: str, *, training: bool) -> Ta
 def _item_keys(column: pd.Series, *, required: bool) -> Array:
     """Identifiers keep their letter case, which in generated ones tells items apart."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
-    keys = np.array([as_typed(value).strip() for value in values.tolist()], dtype=object)
+    keys = without_point(as_text(pd.Series(values)).str.strip(), "").to_numpy(object)
     if required and (blank := (keys == "")[codes]).any():
         refuse_cell(column, blank.argmax(), "is blank, so the vote belongs to no item.")
     return keys[codes]

@@ -1,5 +1,6 @@
 """Label distributions from columns of shares, or from a column of answers."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,9 +10,8 @@ from ldlkit._support.names import listing
 from ldlkit._support.types import Array
 from ldlkit.estimators.base.inputs import MAX_LABELS
 from ldlkit.incomplete import as_incomplete
-from ldlkit.tables.cells.kinds import kind_of
-from ldlkit.tables.cells.numbers import is_percent, is_yes_no
-from ldlkit.tables.cells.text import Distinct, as_typed, refuse_cell
+from ldlkit.tables.cells.numbers import is_percent
+from ldlkit.tables.cells.text import MISSING, Distinct, as_text, refuse_cell, without_point
 from ldlkit.tables.table import Table, rows_note
 
 _SCALES = [
@@ -25,6 +25,10 @@ _SCALES = [
     "never, rarely, seldom, sometimes, often, usually, always",
     "none, very low, low, mild, medium, moderate, high, severe, very high",
 ]
+
+
+class NoVotesError(ValueError):
+    pass
 
 
 def share_columns(
@@ -58,9 +62,10 @@ def share_columns(
 
     kept = votes.any(axis=1) | partly_blank
     table.notes += rows_note(shares.index[~kept], "with no votes")
-    if kept.sum() > 5 and np.allclose(votes[-1], votes[:-1].sum(axis=0), rtol=1e-9):
-        table.notes += rows_note(shares.index[-1:], "of totals")
-        kept[-1] = False
+    for end in np.flatnonzero(kept)[[0, -1]] if kept.sum() > 5 else ():  # totals without a word
+        if np.allclose(2 * votes[end], votes.sum(axis=0), rtol=1e-9):
+            table.notes += rows_note(shares.index[[end]], "of totals")
+            kept[end] = False
     keep_rows(table, kept)
     if (partly_blank & kept).any():
         with table.naming_errors():
@@ -71,56 +76,56 @@ def share_columns(
 def answers(table: Table, name: str, order: Sequence[str] = ()) -> tuple[Array, list[str]]:
     """Each row's label as a number, and the labels in their order. Blank rows are dropped."""
     column = table[name]
-    values = Distinct.of(column)
-    if kind_of(column) == "number" and not is_yes_no(values) and _all_numbers(table, name):
-        codes, numbers = pd.factorize(table.read_as(name, "number"), sort=True)
-        keys = labels = [as_typed(number) for number in numbers]
-        ranked = list(range(len(labels)))
-    else:
-        codes, keys, labels = values.categories()
-        ranked = _natural_order(column, keys, labels)
+    if len(order) == 1 and (span := re.fullmatch(r"(-?\d+)\.\.(-?\d+)", order[0])):
+        order = [str(step) for step in range(int(span[1]), int(span[2]) + 1)[: MAX_LABELS + 1]]
+    listed = Distinct.of(pd.Series(order, dtype=str), missing=[""]).keys
+    values = Distinct.of(column, missing=sorted(set(MISSING) - set(listed)))
+    if not order and values.keys.eq("+").any():  # then "-" is its opposite, and not a blank
+        values = Distinct.of(column, missing=sorted(set(MISSING) - {"-"}))
+    codes, keys, labels = values.categories()
+    ranked = _natural_order(column, keys, labels)
     with table.naming_errors():
         if order:
-            wanted = Distinct.of(pd.Series(order, dtype=str)).keys.str.rstrip(".").tolist()
+            wanted = without_point(listed).tolist()
             places = np.array([wanted.index(key) if key in wanted else -1 for key in keys])
             if (unlisted := (codes >= 0) & (places[codes] < 0)).any():
-                refuse_cell(column, unlisted.argmax(), f"is not among the labels {listing(order)}.")
+                refuse_cell(
+                    column, int(unlisted.argmax()), f"is not among the labels {listing(order)}."
+                )
             labels = list(order)
         else:
             places, labels = np.argsort(ranked), [labels[index] for index in ranked]
         _check_count(name, len(labels), int((codes >= 0).sum()))
-    table.notes += rows_note(column.index[codes < 0], f"with no {name!r}")
+    unusual = [spelling for spelling in values.spellings[~values.present] if spelling]
+    what = f"with no {name!r}" + f", counting {listing(unusual)} as blank" * bool(unusual)
+    table.notes += rows_note(column.index[codes < 0], what)
     keep_rows(table, codes >= 0)
     return places[codes[codes >= 0]], labels
 
 
 def keep_rows(table: Table, kept: Array) -> None:
     if not kept.any():
-        raise ValueError(f"{table.name}: No row has any votes.")
+        raise NoVotesError(f"{table.name}: No row has any votes.")
     if not kept.all():
         table.frame = table.frame[kept]
-
-
-def _all_numbers(table: Table, name: str) -> bool:
-    """A scale may have an answer such as "don't know" beside its numbers."""
-    try:
-        table.read_as(name, "number")
-    except ValueError:
-        return False
-    return True
 
 
 def _natural_order(column: pd.Series, keys: list[str], labels: list[str]) -> list[int]:
     """The order of an ordered Categorical, of a common rating scale, or of leading numbers."""
     places = range(len(keys))
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
-        given = [as_typed(level).strip() for level in column.dtype.categories]
+        given = without_point(as_text(column.dtype.categories.to_series()).str.strip(), "").tolist()
         return sorted(places, key=lambda index: given.index(labels[index]))
     words = [key.replace("_", " ") for key in keys]
     scale = max((scale.split(", ") for scale in _SCALES), key=lambda s: len(set(s) & set(words)))
     if len(set(scale) & set(words)) > len(words) / 2:
         return sorted(places, key=lambda i: scale.index(words[i]) if words[i] in scale else 99)
-    leading = pd.Series(keys, dtype=str).str.extract(r"^([+-]?\d+(?:\.\d+)?)")[0].astype(float)
+    leading = (
+        pd.Series(keys, dtype=str)
+        .str.extract(r"^([+-]?\d+(?:[.,]\d+)?)")[0]
+        .str.replace(",", ".")
+        .astype(float)
+    )
     return np.argsort(leading.to_numpy(), kind="stable").tolist()
 
 

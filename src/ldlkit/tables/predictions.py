@@ -19,7 +19,7 @@ from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.estimators.uncertainty import conformal_of
 from ldlkit.tables.cells.kinds import Kind
 from ldlkit.tables.cells.text import as_text, refuse_cell
-from ldlkit.tables.encoders import CategoryEncoder, Encoder
+from ldlkit.tables.encoders import CategoryEncoder, Encoder, NumberEncoder
 from ldlkit.tables.formats import ReadOptions, Source, read_table
 from ldlkit.tables.formats.parts import parts_of
 from ldlkit.tables.items import join_items
@@ -48,7 +48,9 @@ def predict_table(
     Notes are in the result's ``attrs["notes"]``.
     """
     options = ReadOptions(sheet, decimal, day_first)
-    X, kept, notes = read_features(model, source, as_names(keep), options, item, join)
+    X, kept, notes = read_features(
+        model, source, as_names(keep) or as_names(item or ()), options, item, join
+    )
     shares = np.asarray(predict_distribution(model, X))
     labels = final_step(model).label_names_
     predicted = pd.DataFrame(shares, kept.index, [str(label) for label in labels])
@@ -95,6 +97,7 @@ def _uncertainty(
 
 def encoders_of(model: Any) -> list[Encoder]:
     """How the model reads a table's columns; empty if it takes a plain matrix."""
+    model = getattr(model, "best_estimator_", model)
     first = model[0] if isinstance(model, Pipeline) else None
     return first.encoders_ if isinstance(first, TablePreparation) else []
 
@@ -157,7 +160,8 @@ def read_features(
             refuse_cell(
                 X.iloc[:, gaps[0, 1]], gaps[0, 0], "is missing, and this model takes no gaps."
             )
-    notes = tables.notes + _unseen_levels(model, X)
+    with main.naming_errors():
+        notes = tables.notes + _unseen_levels(model, X) + _far_values(model, X)
     return (X.to_numpy() if by_position else X), pd.DataFrame(kept, main.frame.index), notes
 
 
@@ -169,6 +173,31 @@ def position_of(row: str, kept: pd.DataFrame) -> int:
             f"There is no row {row}. They run from {names.iloc[0]} to {names.iloc[-1]}."
         )
     return int(matches[0])
+
+
+def _far_values(model: Any, X: pd.DataFrame) -> list[str]:
+    notes = []
+    for encoder in encoders_of(model):
+        if encoder.kind == "number" and isinstance(encoder, NumberEncoder):
+            values = X[encoder.column].to_numpy()
+            far = values[encoder.far_outside(values)]
+            learned = f"{encoder.low:g} to {encoder.high:g} in training"
+            if (
+                far.size
+                and encoder.high <= 1
+                and far.max() <= 100
+                and far.min() > 0
+                and 2 * far.size > np.count_nonzero(values > 0)
+            ):
+                raise ValueError(
+                    f"Column {encoder.column!r} was {learned}, but here has {far[0]:g}. "
+                    "If these are percentages, write them with %."
+                )
+            if far.size:
+                notes.append(
+                    f"{far.size:,} rows have a {encoder.column!r} far outside the {learned}."
+                )
+    return notes
 
 
 def _unseen_levels(model: Any, X: pd.DataFrame) -> list[str]:

@@ -13,12 +13,17 @@ from ldlkit._support.blocks import Blocks, DaskBlocks, LocalBlocks
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
 from ldlkit.datasets import Dataset
+from ldlkit.estimators.base.streaming import sample_size
+from ldlkit.tables.cells.dates import day_comes_first
 from ldlkit.tables.cells.kinds import kind_of
-from ldlkit.tables.formats.parts import parts_of
-from ldlkit.tables.training_table import as_names, read_dataset
+from ldlkit.tables.cells.text import Distinct
+from ldlkit.tables.formats import ReadOptions, read_table
+from ldlkit.tables.formats.parts import Part, parts_of
+from ldlkit.tables.labels import NoVotesError
+from ldlkit.tables.training_table import as_names, read_dataset, with_range_ends
 
-_SAMPLE_ROWS = 30_000
-_SAMPLE_CELLS = 4_000_000
+_PARTS_PROBED = 6
+_ROWS_PROBED = 5000
 
 
 @dataclass(frozen=True)
@@ -44,19 +49,12 @@ def stream_dataset(
     each row must hold its own shares: there is no `vote`, `join` or `group`.
     """
     labels = as_names(labels)
-    if refused := [name for name in ("vote", "join", "group") if options.get(name) is not None]:
-        raise ValueError(f"A table that is read in blocks cannot use {listing(refused)}.")
-    if len(labels) < 2 and ".." not in "".join(labels):
-        raise ValueError(
-            "A table that is read in blocks needs a column for each label, in --labels."
-        )
-    parts = parts_of(source, [end for name in labels for end in [name, *name.split("..")]])
-
-    # The first part settles which columns are features, and of which kind, for all parts.
-    first = read_dataset(parts[0], labels, **options)
-    categories = [name for name in first.X if kind_of(first.X[name]) == "category"]
-    options |= {"features": list(first.X), "categorical": categories, "drop": ()}
-    read = partial(read_dataset, labels=labels, **options)
+    if obstacle := obstacle_to_streaming(labels, options):
+        raise ValueError(f"A table that is read in blocks {obstacle}.")
+    parts = parts_of(source, with_range_ends(labels))
+    first, options = _settle_columns(parts, labels, options)
+    categories = options["categorical"]
+    read = partial(_read_part, labels=labels, **options)
     if on_dask:
         from dask.delayed import delayed
 
@@ -65,12 +63,14 @@ def stream_dataset(
         blocks = LocalBlocks([partial(read, part) for part in parts], spill=True)
     blocks = blocks.stored()
 
-    counts, notes = zip(*blocks.map(lambda data: (len(data), data.notes)).results(), strict=True)
-    share = min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // first.X.shape[1], 1000)) / sum(counts)
+    sizes = list(blocks.map(lambda data: data and (len(data), data.notes)).results())
+    blocks = blocks.only(map(bool, sizes))
+    counts, notes = zip(*filter(None, sizes), strict=True)
+    share = sample_size(first.X.shape[1]) / sum(counts)
     picks = list(blocks.map(partial(_pick, share), (np.cumsum(counts) - counts).tolist()).results())
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
     weights = None if first.weights is None else np.concatenate([pick.weights for pick in picks])
-    later = [note for of_part in notes[1:] for note in of_part]
+    later = [note for of_part in notes for note in of_part]
     later[5:] = [f"There are {len(later) - 5:,} more such notes."] * (len(later) > 5)
     sample = Dataset(
         Path(source).stem,
@@ -78,9 +78,51 @@ def stream_dataset(
         pd.concat([pick.D for pick in picks]),
         weights,
         None,
-        first.notes + later,
+        [note for note in first.notes if note.startswith("Left out")] + later,
     )
     return StreamedDataset(blocks, sample, sum(counts))
+
+
+def obstacle_to_streaming(labels: list[str], options: dict[str, Any]) -> str | None:
+    if refused := [name for name in ("vote", "join", "group") if options.get(name) is not None]:
+        return f"cannot use {listing(refused)}"
+    return (
+        "needs a column for each label, in --labels" if len(with_range_ends(labels)) < 3 else None
+    )
+
+
+def _settle_columns(
+    parts: list[Part], labels: list[str], options: dict[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
+    """Which columns are features, and how they are spelt, judged on parts from start to end."""
+    reading = ReadOptions(decimal=options.get("decimal"))
+    text = as_names(options.get("categorical", ()))
+    frames = []
+    for place in np.unique(np.linspace(0, len(parts) - 1, _PARTS_PROBED).astype(int)):
+        table = read_table(parts[place], reading, with_range_ends(labels), text)
+        frames.append(table.frame.iloc[:: len(table.frame) // _ROWS_PROBED + 1].copy())
+    rows = pd.concat(frames)
+    orders = {
+        day_comes_first(Distinct.of(column))
+        for _, column in rows.items()
+        if column.dtype.kind == "O" and kind_of(column) == "date"
+    } - {None}
+    if options.get("day_first") is None and len(orders) == 1:
+        options = options | {"day_first": orders.pop()}
+    options = options | {"decimal": table.decimal}
+    try:
+        probe = read_dataset(rows, labels, **options)
+    except ValueError as error:
+        raise ValueError(str(error).replace("The table", table.name, 1)) from None
+    categories = [name for name in probe.X if kind_of(probe.X[name]) == "category"]
+    return probe, options | {"features": list(probe.X), "categorical": categories, "drop": ()}
+
+
+def _read_part(part: Part, **options: Any) -> Dataset | None:
+    try:
+        return read_dataset(part, **options)
+    except NoVotesError:
+        return None
 
 
 def _pick(share: float, data: Dataset, start: int) -> Dataset:

@@ -16,7 +16,7 @@ from ldlkit.simplex import one_hot
 from ldlkit.tables.cells.kinds import kind_of, reason_to_leave_out
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
 from ldlkit.tables.formats import ReadOptions, Source, read_table
-from ldlkit.tables.formats.parts import is_large
+from ldlkit.tables.formats.parts import is_parquet_folder
 from ldlkit.tables.items import count_votes, join_items
 from ldlkit.tables.labels import answers, share_columns
 from ldlkit.tables.table import Table, Tables
@@ -87,8 +87,9 @@ def read_dataset(
         raise ValueError("--vote and --join need --item, the column that names each item.")
 
     options = ReadOptions(sheet, decimal, day_first)
-    text = [name for name in (item, group, *categorical) if name]
-    ends = [end for name in (*labels, *features, *drop) for end in [name, *name.split("..")]]
+    text = [name for name in (item, group, vote, *categorical) if name]
+    text += labels if len(labels) == 1 and not vote else []
+    ends = with_range_ends([*labels, *features, *drop])
     table = read_table(source, options, [*roles, *(features if vote else ends)], text)
     varying: list[str] = []
     if vote and item:
@@ -122,13 +123,21 @@ def as_names(names: Sequence[str] | str) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
+def with_range_ends(names: list[str]) -> list[str]:
+    """What to look for in a header: each name, and both ends of one such as ``a..b``."""
+    return [end for name in names for end in [name, *name.split("..")]]
+
+
 def is_matrix_source(source: Source) -> bool:
     """Whether it is a .mat file, or a bare name that no file has and so means a benchmark."""
     if not isinstance(source, str | os.PathLike) or str(source) == "-":
         return False
     path = Path(source)
     is_name = (
-        not path.suffix and path.name == str(source) and not path.is_file() and not is_large(path)
+        not path.suffix
+        and path.name == str(source)
+        and not path.is_file()
+        and not is_parquet_folder(path)
     )
     return is_name or path.suffix.lower() == ".mat"
 
@@ -213,7 +222,7 @@ def _weights(tables: Tables, weight: str, D: pd.DataFrame) -> Array:
 
 def _groups(tables: Tables, group: str) -> Array:
     table = tables.holding(group)
-    codes, _, _ = Distinct.of(table[group]).categories()
+    codes, _, _ = Distinct.of(table[group], missing=[""]).categories()
     if codes.min() < 0:
         with table.naming_errors():
             refuse_cell(

@@ -97,7 +97,10 @@ def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
             writer = writer or stack.enter_context(
                 pyarrow_parquet().ParquetWriter(path, table.schema)
             )
-            writer.write_table(table.cast(writer.schema))
+            try:
+                writer.write_table(table.cast(writer.schema))
+            except ValueError as error:
+                raise ValueError(f"A kept column changes its type ({error}). Write CSV.") from None
 
 
 def _write_workbook(parts: Iterable[pd.DataFrame], path: Path) -> None:

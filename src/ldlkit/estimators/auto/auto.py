@@ -81,7 +81,7 @@ class AutoLDL(DistributionLearner):
         check_is_fitted(self)
         weights = pd.Series(dict(zip(self.members_, self.weights_, strict=True)), dtype=float)
         table = pd.DataFrame({self.measure: pd.Series(self.held_out_scores_, dtype=float)})
-        weights["constant"], weights["blend"] = float(not self.members_), 1.0
+        weights["constant"], weights["blend"] = float(not self.members_), float(bool(self.members_))
         return table.assign(weight=weights.reindex(table.index, fill_value=0))
 
     def _fit(self, data: TrainingSet) -> None:

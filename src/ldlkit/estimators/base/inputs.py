@@ -10,7 +10,7 @@ from sklearn.utils.validation import column_or_1d, validate_data
 from ldlkit._support.arrays import describe, locate_non_number, place
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Data, Matrix
-from ldlkit.simplex import one_hot
+from ldlkit.simplex import as_distributions, one_hot
 
 MAX_LABELS = 2000
 
@@ -18,7 +18,7 @@ MAX_LABELS = 2000
 def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
     """X as finite floats, dense or CSR; `reset` records its width and names on the estimator."""
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size:
-        checked = X  # the usual case, whose general check would outlast a small fit
+        checked: Matrix = X  # the usual case, whose general check would outlast a small fit
         if reset:
             vars(estimator).pop("feature_names_in_", None)
             estimator.n_features_in_ = X.shape[1]
@@ -100,12 +100,26 @@ def encode_classes(y: Data) -> tuple[Array, Array]:
 
 def in_label_order(D: Data, names: Array) -> Data:
     """D with its columns in the model's order, where both name them."""
-    if not hasattr(D, "columns") or names.dtype != object:
+    unnamed = np.array_equal(names, np.arange(len(names)))
+    if not hasattr(D, "columns") or unnamed or list(D.columns) == list(range(D.shape[1])):
         return D
-    given = [str(name) for name in D.columns]
+    given, names = [str(name) for name in D.columns], names.astype(str)
     if set(given) != set(names):
         raise ValueError(f"D has the labels {listing(given)}; the model has {listing(names)}.")
     return D.iloc[:, [given.index(name) for name in names]]
+
+
+def over_labels(y: Data, names: Array) -> Array:
+    """Distributions or class labels, as distributions over a fitted model's labels."""
+    if not is_class_labels(y):
+        D = as_distributions(in_label_order(y, names))
+        if D.shape[1] != len(names):
+            raise ValueError(f"D has {D.shape[1]} labels, but the model has {len(names)}.")
+        return D
+    rows, seen = encode_classes(y)
+    if unknown := set(seen.tolist()) - set(names.tolist()):
+        raise ValueError(f"y has classes that the model does not: {listing(unknown)}.")
+    return rows @ (seen[:, None] == names)
 
 
 def encode_groups(groups: Data, n_rows: int) -> Array | None:
@@ -115,7 +129,7 @@ def encode_groups(groups: Data, n_rows: int) -> Array | None:
 
     if shape_of(groups) != (n_rows,):
         raise ValueError(f"groups has shape {shape_of(groups)}, but there are {n_rows} rows.")
-    codes, _ = factorize(np.asarray(groups))
+    codes, _ = factorize(np.asarray(groups), sort=True)
     if codes.min() < 0:
         raise ValueError(f"groups has a missing value in row {codes.argmin()}.")
     return codes

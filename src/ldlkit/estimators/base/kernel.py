@@ -1,11 +1,10 @@
 """Support vector machines: a ridge path in a kernel's features, with C in the place of alpha."""
 
-from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.kernel_map import KernelMap
 from ldlkit.estimators.base.linear import LinearFit
 from ldlkit.estimators.base.rules import COUNT, Choice, Number
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut
+from ldlkit.estimators.base.tuning import HeldOut, quick_folds
 from ldlkit.features.kernels import GaussianKernel, Space
 
 

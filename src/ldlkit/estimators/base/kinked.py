@@ -3,10 +3,9 @@
 import numpy as np
 
 from ldlkit._support.types import Array
-from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut
+from ldlkit.estimators.base.tuning import HeldOut, quick_folds
 from ldlkit.objectives.base import KinkedLoss, through_softmax
 from ldlkit.solvers import Solution
 from ldlkit.solvers.ridge_penalised import RidgePenalised

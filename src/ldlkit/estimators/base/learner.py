@@ -100,6 +100,11 @@ class Learner(BaseEstimator):
 
     def _encode(self, y: Data) -> tuple[Array, Array]:
         """The targets as distributions, and the names of the labels."""
+        if len(inputs.shape_of(y)) == 1 and inputs.is_class_labels(y):
+            raise ValueError(
+                "D must have one column per label. For class labels, pass pandas.get_dummies(y) "
+                "or use a classifier such as LDLM."
+            )
         D = as_distributions(y)
         return D, inputs.label_names(y, D.shape[1])
 

@@ -9,12 +9,11 @@ from sklearn.utils import check_random_state
 from ldlkit import metrics
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import LinearScores
 from ldlkit.estimators.base.rules import COUNT, FLAG, PENALTY
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut, Trial
+from ldlkit.estimators.base.tuning import HeldOut, Trial, quick_folds
 from ldlkit.features.design import Design
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.distribution import kl_of_scores

@@ -2,11 +2,10 @@
 
 from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import RidgePath
 from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut
+from ldlkit.estimators.base.tuning import HeldOut, quick_folds
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.distribution import kl_of_scores
 from ldlkit.simplex import softmax

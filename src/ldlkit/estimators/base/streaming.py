@@ -49,7 +49,7 @@ def is_long(X: Data) -> bool:
     shape: Any = getattr(X, "shape", ())
     if sparse.issparse(X) or len(shape) != 2 or not 0 < shape[1] <= 2000:
         return False
-    return shape[0] > 2 * _sample_size(shape[1])
+    return shape[0] > 2 * sample_size(shape[1])
 
 
 def as_blocks(X: Data, y: Data, sample_weight: Data, groups: Data) -> Blocks:
@@ -152,7 +152,7 @@ def sample_of(estimator: Any, raw: Blocks) -> tuple[TrainingSet, Array]:
 
     counts = np.array([summary.n_rows if summary else 0 for summary in summaries])
     blocks = checked.map(lambda entry: entry and entry[0])
-    share = _sample_size(estimator.n_features_in_) / counts.sum()
+    share = sample_size(estimator.n_features_in_) / counts.sum()
     picks = [
         part
         for part in blocks.map(partial(_pick, share), (counts.cumsum() - counts).tolist()).results()
@@ -173,7 +173,7 @@ def sample_of(estimator: Any, raw: Blocks) -> tuple[TrainingSet, Array]:
     return sample, filled[0].names
 
 
-def _sample_size(n_features: int) -> int:
+def sample_size(n_features: int) -> int:
     return min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // n_features, 5000))
 
 

@@ -89,6 +89,10 @@ class HeldOut:
         return best[0] if self.is_clearly_lower(best[1], first[1]) else first[0]
 
     def is_clearly_lower(self, losses: Array, rival: Array) -> bool:
+        # Halving the loss, and gaining nearly everywhere, is clear however uneven the gains are.
+        gains = np.bincount(self._units, rival - losses)
+        if 0 <= 2 * self._shares @ losses < self._shares @ rival and (gains > 0).mean() >= 0.75:
+            return True
         # The fewer the rows, the more a lucky candidate would cost, so the more proof it needs.
         return bool(self._lead(losses, rival) > 1 + 6 / np.sqrt(self._units.max() + 1))
 
@@ -126,3 +130,8 @@ def _has_a_measured_feature(X: Matrix, units: Array) -> bool:
         return False
     sample = np.sort(X[np.unique(units, return_index=True)[1][:500]], axis=0)
     return bool((np.diff(sample, axis=0) > 0).mean(axis=0).max() > 0.5)
+
+
+def quick_folds(data: TrainingSet, enough: int = 400) -> HeldOut:
+    """As many of three folds as it takes to hold out `enough` rows."""
+    return HeldOut(data, 3, enough=enough)

@@ -9,8 +9,8 @@ import numpy as np
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import Choice, DistributionLearner, Method, Number, TrainingSet
-from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.softmax import kl_of_softmax
+from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
 from ldlkit.features.kernels import Space, dense
 from ldlkit.simplex import softmax

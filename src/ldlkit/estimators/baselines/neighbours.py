@@ -8,7 +8,7 @@ import numpy as np
 from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import DistributionLearner, Method, Number, TrainingSet
-from ldlkit.estimators.base.folds import quick_folds
+from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
 from ldlkit.features.kernels import Space
 from ldlkit.features.neighbours import neighbour_means

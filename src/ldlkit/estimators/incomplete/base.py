@@ -7,8 +7,8 @@ import numpy as np
 from ldlkit import metrics
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, TrainingSet, inputs
-from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.linear import RidgePath
+from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.scoring import final_step
 from ldlkit.incomplete import as_incomplete, fill_gaps, observed_mean
 from ldlkit.objectives.base import Loss

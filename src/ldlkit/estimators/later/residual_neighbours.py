@@ -7,9 +7,9 @@ from scipy import sparse
 
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import PENALTY, HeldOut, Method, Number, TrainingSet
-from ldlkit.estimators.base.folds import quick_folds
 from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.base.softmax import SoftmaxLinear
+from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.features.design import Design
 from ldlkit.features.graphs import averaging_graph, nearest_others, number_copies
 from ldlkit.features.kernels import GaussianKernel, Space

@@ -7,6 +7,7 @@ import numpy as np
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import PENALTY, Choice, Method, Number, TrainingSet
+from ldlkit.estimators.base.inputs import over_labels
 from ldlkit.estimators.base.kernel_map import KERNEL_RULES, KernelMap
 from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.ldlm import theory
@@ -139,7 +140,7 @@ class LDLM(KernelMap, OnlineClassifier):
 
     def certify(self, X: Data, y: Data) -> theory.Certificates:
         """The rows of (X, y) whose prediction the paper's theorems prove right."""
-        return theory.certify(self._in_own_labels(y), self.outputs(X))
+        return theory.certify(over_labels(y, self.label_names_), self.outputs(X))
 
     def generalization_bounds(
         self, X: Data, y: Data, delta: float = 0.05
@@ -159,7 +160,7 @@ class LDLM(KernelMap, OnlineClassifier):
         blocks = (scaling.apply(features[rows]) for rows in row_blocks(*features.shape))
         radius = max(np.square(block).sum(axis=1).max() for block in blocks) + self.fit_intercept
         capacity = np.sqrt(radius * (np.square(weights).sum(axis=1) + bias**2).max())
-        D = self._in_own_labels(y)
+        D = over_labels(y, self.label_names_)
         if len(D) != features.shape[0]:
             raise ValueError(f"X has {features.shape[0]} rows but D has {len(D)}.")
         return theory.generalization_bounds(D, self._scores(features), self.rho, capacity, delta)

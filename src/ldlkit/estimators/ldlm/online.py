@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.metaestimators import available_if
 
-from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import TrainingSet, inputs
 from ldlkit.estimators.base.calibration import Calibration
@@ -38,7 +37,7 @@ class OnlineClassifier(TopLabelRidgePath):
         self._check_parameters()
         first = not hasattr(self, "descent_")
         names = self._stream_labels(y, classes) if first else self.label_names_
-        D = self._in_own_labels(y, names)
+        D = inputs.over_labels(y, names)
         data, _ = self._training_set(X, D, sample_weight, None, reset=first)
         self.spread_ = data.spread if first else self.spread_ + data.spread
         if first:
@@ -84,16 +83,3 @@ class OnlineClassifier(TopLabelRidgePath):
         if classes is None:
             raise ValueError("The first call to partial_fit with class labels must pass classes.")
         return np.unique(classes)
-
-    def _in_own_labels(self, y: Data, names: Array | None = None) -> Array:
-        """Distributions or class labels as distributions over the model's labels."""
-        names = self.label_names_ if names is None else names
-        if not inputs.is_class_labels(y):
-            D = self._encode(inputs.in_label_order(y, names))[0]
-            if D.shape[1] != len(names):
-                raise ValueError(f"D has {D.shape[1]} labels, but the model has {len(names)}.")
-            return D
-        rows, seen = self._encode(y)
-        if unknown := set(seen.tolist()) - set(names.tolist()):
-            raise ValueError(f"y has classes that the model does not: {listing(unknown)}.")
-        return rows @ (seen[:, None] == names)

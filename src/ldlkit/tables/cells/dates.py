@@ -22,6 +22,13 @@ def looks_like_dates(values: Distinct) -> bool:
     return values.mostly(_spelled_as_dates(values))
 
 
+def day_comes_first(values: Distinct) -> bool | None:
+    """What a number above 12 shows, if there is one."""
+    year_last = values.keys[values.keys.str.fullmatch(_YEAR_LAST)]
+    first, second = (year_last.str.extract(r"(\d+)\D(\d+)").astype(float).max() > 12).tolist()
+    return first if first or second else None
+
+
 def as_dates(column: pd.Series, day_first: bool | None = None) -> Array:
     """Times in UTC, or NaT where missing."""
     if column.dtype.kind == "M":
@@ -33,8 +40,7 @@ def as_dates(column: pd.Series, day_first: bool | None = None) -> Array:
     if year_last.any():
         parts = texts[year_last].str.extract(r"(\d+)\D(\d+)\D(\d+)(.*)")
         first, second = parts[0].astype(int), parts[1].astype(int)
-        if day_first is None and (first.max() > 12 or second.max() > 12):
-            day_first = bool(first.max() > 12)
+        day_first = day_comes_first(values) if day_first is None else day_first
         if day_first is None:
             unclear = (first != second).reindex(texts.index, fill_value=False).to_numpy()
             values.refuse_any(

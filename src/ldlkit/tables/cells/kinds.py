@@ -24,7 +24,7 @@ def kind_of(column: pd.Series) -> Kind:
         return "number"
     if column.dtype.kind == "M":
         return "date"
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype) or _is_nested(column):
         return "category"
     filled = column.dropna()
     values = Distinct.of(filled.iloc[:: len(filled) // _SAMPLE + 1])
@@ -38,6 +38,8 @@ def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
     filled = column.dropna()
     if filled.empty:
         return "empty"
+    if _is_nested(column):
+        return "lists or records"
     if kind == "number":
         return "identifier" if _IDENTIFIER.search(str(column.name).strip()) else None
     if kind == "date":
@@ -47,3 +49,9 @@ def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
         words = np.mean([len(str(cell).split()) for cell in filled.iloc[:200]])
         return "free text" if words > 3 else "identifier"
     return None
+
+
+def _is_nested(column: pd.Series) -> bool:
+    return (
+        column.dtype == object and not column.dropna().iloc[:100].map(pd.api.types.is_scalar).all()
+    )

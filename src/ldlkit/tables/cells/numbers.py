@@ -35,12 +35,18 @@ def decimal_mark(texts: pd.Series) -> str | None:
 
 def looks_numeric(values: Distinct) -> bool:
     point, comma = _readings(_bare(values.keys))
-    return values.mostly(point | comma) or is_yes_no(values)
+    return (
+        (point | comma).any() and values.mostly(point | comma | _says_unknown(values))
+    ) or is_yes_no(values)
+
+
+def _says_unknown(values: Distinct) -> Array:
+    return values.keys.isin(_NO_NUMBER).to_numpy() & values.present
 
 
 def is_yes_no(values: Distinct) -> bool:
     words = values.keys.str.rstrip(".")
-    return bool(words.isin(_YES_NO).any() and words.isin([*_YES_NO, "", "0", "1"]).all())
+    return bool(words.isin(_YES_NO).any() and words.isin([*_YES_NO, *_NO_NUMBER, "0", "1"]).all())
 
 
 def is_percent(column: pd.Series) -> bool:

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import NoReturn, Self
@@ -29,13 +30,18 @@ def as_typed(value: object) -> str:
     """A cell as the user would have typed it: 7 and not 7.0, a date without its midnight."""
     if isinstance(value, str):
         return value
-    if pd.isna(value):
+    if pd.isna(value) is True:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return str(value)
+
+
+def without_point(texts: pd.Series, full_stop: str = ".") -> pd.Series:
+    """2.0 as 2, since a column of codes is saved that way once it has a gap; "No." as "No"."""
+    return texts.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True).str.rstrip(full_stop)
 
 
 def refuse_cell(column: pd.Series, position: int, problem: str) -> NoReturn:
@@ -57,7 +63,7 @@ class Distinct:
     """Without letter case, stray spaces or choice of Unicode form; empty if missing."""
 
     @classmethod
-    def of(cls, column: pd.Series) -> Self:
+    def of(cls, column: pd.Series, missing: Collection[str] = MISSING) -> Self:
         codes, values = pd.factorize(column, use_na_sentinel=False)
         if isinstance(values.dtype, pd.StringDtype):
             spellings = pd.Series(values).fillna("")
@@ -66,7 +72,7 @@ class Distinct:
         spellings = spellings.str.strip()
         keys = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
         keys = keys.str.strip().str.casefold()
-        return cls(column, codes, spellings, keys.mask(keys.isin(MISSING), ""))
+        return cls(column, codes, spellings, keys.mask(keys.isin(missing), ""))
 
     @property
     def counts(self) -> Array:
@@ -88,12 +94,12 @@ class Distinct:
 
     def categories(self) -> tuple[Array, list[str], list[str]]:
         """Each row's level (-1 if missing), and the levels' keys and commonest spellings."""
-        keys = self.keys.str.rstrip(".").where(self.present)
+        keys = without_point(self.keys).where(self.present)
         level_of_value, levels = pd.factorize(keys, sort=True)
         commonest = np.lexsort((self.counts, level_of_value))
         commonest = commonest[level_of_value[commonest] >= 0]
         names = np.empty(len(levels), dtype=object)
-        names[level_of_value[commonest]] = self.spellings.to_numpy()[commonest]
+        names[level_of_value[commonest]] = without_point(self.spellings, "").to_numpy()[commonest]
         return level_of_value[self.codes], levels.tolist(), names.tolist()
 
 

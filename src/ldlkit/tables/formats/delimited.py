@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import charset_normalizer
 import pandas as pd
@@ -44,6 +44,36 @@ class _Text:
     def records(self, separator: str) -> Iterator[list[str]]:
         return csv.reader(self.lines(), delimiter=separator, skipinitialspace=True)
 
+    def parse(self, text_columns: set[int], decimal: str) -> pd.DataFrame:
+        """The rows below the header, with columns numbered."""
+        columns = range(max(len(row) for row in self.rows[self.header :]))
+        # pandas' parser miscounts rows that end in a bare CR, so those get translated.
+        bare_cr = self.raw.count(b"\r", 0, 2**20) > self.raw.count(b"\r\n", 0, 2**20) + 1
+        return pd.read_csv(
+            self.lines() if bare_cr else io.BytesIO(self.raw),
+            encoding=self.encoding,
+            sep=self.separator,
+            skiprows=self.header + 1,
+            names=columns,
+            index_col=False,
+            dtype=dict.fromkeys(text_columns, str),
+            decimal=decimal,
+            na_values={i: [""] if i in text_columns else _COMMON_BLANKS for i in columns},
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+
+
+def _mixes_whole_and_thousands(rows: list[list[str]]) -> bool:
+    """Whether a column has both 950 and 1.200, which no program writes for decimals."""
+    return any(
+        any(cell.isdigit() for cell in column)
+        and any(re.fullmatch(r"\d+\.\d\d0", cell) for cell in column)
+        for column in zip_longest(*rows, fillvalue="")
+    )
+
 
 def header_row(raw: bytes, expected: Collection[str]) -> int:
     return _Text(raw, expected).header
@@ -62,32 +92,21 @@ def read_delimited(
     separator, rows, header = file.separator, file.rows, file.header
     names = column_names(rows[header])
     check_size(len(names) * raw.count(b"\n"), MAX_CELLS, "cells")
-    cells = pd.Series(list(islice(chain(*rows[header + 1 :]), _SAMPLE_CELLS)), dtype=str)
-    decimal = decimal or decimal_mark(cells) or (None if separator == ";" else ".")
-    unclear = decimal is None and cells.str.fullmatch(r"-?\d{1,3}\.\d{3}").any()
-
+    body = rows[header + 1 :]
+    cells = pd.Series(list(islice(chain(*body), _SAMPLE_CELLS)), dtype=str)
+    decimal = decimal or decimal_mark(cells) or ("." if separator == "," else None)
     wanted_as_text = {canonical(column) for column in as_text}
-    text = {i for i, column in enumerate(names) if unclear or canonical(column) in wanted_as_text}
-    width = max(len(row) for row in rows[header:])
+    text = {i for i, column in enumerate(names) if canonical(column) in wanted_as_text}
+    if decimal == separator:
+        text = set(range(len(names)))
     try:
-        frame = pd.read_csv(
-            # pandas' parser miscounts rows that end in a bare CR, so those get translated.
-            file.lines()
-            if raw.count(b"\r", 0, 2**20) > raw.count(b"\r\n", 0, 2**20) + 1
-            else io.BytesIO(raw),
-            encoding=file.encoding,
-            sep=separator,
-            skiprows=header + 1,
-            names=range(width),
-            index_col=False,
-            dtype=dict.fromkeys(text, str),
-            decimal="," if decimal == "," and separator != "," else ".",
-            na_values={i: [""] if i in text else _COMMON_BLANKS for i in range(width)},
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
+        frame = file.parse(text, "," if decimal == "," != separator else ".")
+        # With no clue to the mark, a point may have stood for thousands: look at those as typed.
+        if decimal is None and (separator == ";" or _mixes_whole_and_thousands(body)):
+            dotted = {
+                i for i, column in frame.items() if column.dtype == float and (column % 1 > 0).any()
+            }
+            frame = file.parse(text | dotted, ".") if dotted else frame
     except pd.errors.ParserError as error:
         raise ValueError(_explain(error, len(names), rows_before)) from None
     frame.index += header + 2 + rows_before
@@ -137,6 +156,7 @@ def _check_short_rows(table: Table, records: Iterator[list[str]], width: int) ->
                 "The file may be cut off, or a separator missing."
             )
     table.frame = table.frame.drop(index=[*short, *empty])
+    table.notes += rows_note(pd.Index([row for row in empty if row < last_full]), "left empty")
     table.notes += rows_note(pd.Index(short), "of text below the table")
 
 

@@ -1,5 +1,4 @@
 import csv
-import re
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,18 +8,17 @@ from typing import BinaryIO, TypeAlias
 import pandas as pd
 
 from ldlkit._support.files import PathLike
-from ldlkit.tables.cells.text import as_typed
 from ldlkit.tables.formats.delimited import read_delimited
 from ldlkit.tables.formats.header import MAX_BYTES, check_size, column_names
+from ldlkit.tables.formats.margins import without_margins
 from ldlkit.tables.formats.parquet import ENDINGS, read_parquet
 from ldlkit.tables.formats.parts import ParquetPart, Part, TextPart
 from ldlkit.tables.formats.workbook import read_workbook
-from ldlkit.tables.table import Table, rows_note
+from ldlkit.tables.table import Table
 
 Source: TypeAlias = PathLike | pd.DataFrame | Part
 """A file, "-" for standard input, a data frame, or a part of a large file."""
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip or xlsx file",
     b"PAR1": "a Parquet file",
@@ -54,8 +52,9 @@ def read_table(
         try:
             if isinstance(source, ParquetPart):
                 table = read_parquet(source.path, name, source.row_groups, source.rows_before)
+                table.frame = table.frame.assign(**source.partition)
             elif isinstance(source, TextPart):
-                table = _without_padding(
+                table = without_margins(
                     read_delimited(
                         source.read(), name, expected, as_text, options.decimal, source.rows_before
                     )
@@ -79,14 +78,14 @@ def _read_file(
     if str(path) != "-":
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
     if ending in {".xlsx", ".xlsm"}:
-        return _without_padding(read_workbook(path, name, expected, options.sheet))
+        return without_margins(read_workbook(path, name, expected, options.sheet))
     if ending in ENDINGS:
         return read_parquet(path, name)
     raw = _read_bytes(sys.stdin.buffer) if str(path) == "-" else path.read_bytes()
     for start, what in _NOT_TEXT.items():
         if raw.startswith(start):
             raise ValueError(f"It is {what}. Tables are plain text, or end in .xlsx or .parquet.")
-    return _without_padding(read_delimited(raw, name, expected, as_text, options.decimal))
+    return without_margins(read_delimited(raw, name, expected, as_text, options.decimal))
 
 
 def _read_bytes(stream: BinaryIO) -> bytes:
@@ -95,23 +94,3 @@ def _read_bytes(stream: BinaryIO) -> bytes:
         content += chunk
         check_size(len(content), MAX_BYTES, "bytes or more")
     return bytes(content)
-
-
-def _without_padding(table: Table) -> Table:
-    """Drop empty unnamed columns and a row of totals."""
-    frame = table.frame
-    unnamed = [name for name in frame.columns if name.startswith("unnamed ")]
-    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
-    if len(frame) > 2 and _ends_with_totals(frame):
-        table.notes += rows_note(frame.index[-1:], "of totals")
-        frame = frame.iloc[:-1]
-    table.frame = frame
-    return table
-
-
-def _ends_with_totals(frame: pd.DataFrame) -> bool:
-    """Whether the last row says "Total" in a column where no other row does."""
-    for place, cell in enumerate(frame.iloc[-1]):
-        if _TOTAL.fullmatch(as_typed(cell).strip()):
-            return bool((frame.iloc[:, place] == cell).sum() == 1)
-    return False

@@ -1,0 +1,37 @@
+"""What `evaluate` and `compare` accept as data and as measures."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from ldlkit import metrics
+from ldlkit.datasets import Dataset
+from ldlkit.tables import read_dataset
+
+
+def measure_names(measures: Sequence[str]) -> list[str]:
+    listed = [measures] if isinstance(measures, str | metrics.Measure) else measures
+    if not listed:
+        raise ValueError("There is no measure to compare by.")
+    return list(dict.fromkeys(metrics.get(measure).__name__ for measure in listed))
+
+
+def as_dataset(source: Any) -> Dataset:
+    if isinstance(source, Dataset):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return read_dataset(source)
+    if is_pair(source):
+        return Dataset("data", *source)
+    raise ValueError(
+        f"A {type(source).__name__} is not a data set. Pass a Dataset, such as read_dataset "
+        "gives for a table, a pair (X, D) of arrays, or a benchmark's name."
+    )
+
+
+def is_pair(source: Any) -> bool:
+    return (
+        isinstance(source, tuple | list)
+        and len(source) == 2
+        and all(hasattr(part, "shape") for part in source)
+    )

@@ -1,0 +1,50 @@
+"""What people put around a table: empty columns, footnotes and totals."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ldlkit.tables.cells.numbers import as_numbers
+from ldlkit.tables.cells.text import as_typed
+from ldlkit.tables.table import Table, rows_note
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[^:]+: |\*|(\S+ ){4}|(source|note)s?\b", re.IGNORECASE)
+
+
+def without_margins(table: Table) -> Table:
+    frame = table.frame
+    unnamed = [name for name in frame.columns if name.startswith("unnamed ")]
+    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
+    end = len(frame)
+    while end > 1 and _is_footnote(frame.iloc[end - 1]):
+        end -= 1
+    table.notes += rows_note(frame.index[end:], "of text below the table")
+    frame = frame.iloc[:end]
+    for place, others in (-1, slice(-1)), (0, slice(1, None)):
+        if len(frame) > 2 and _is_total(frame, place, table.decimal):
+            table.notes += rows_note(frame.index[[place]], "of totals")
+            frame = frame.iloc[others]
+    table.frame = frame
+    return table
+
+
+def _is_footnote(row: pd.Series) -> bool:
+    alone = len(row) > 2 and row.iloc[1:].isna().all()
+    return bool(alone and _FOOTNOTE.match(as_typed(row.iloc[0])))
+
+
+def _is_total(frame: pd.DataFrame, place: int, decimal: str | None) -> bool:
+    """Whether the row says "Total", and in some column holds the sum of the others."""
+    if not any(
+        isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in frame.iloc[place]
+    ):
+        return False
+    for _, column in frame.items():
+        with suppress(ValueError):
+            numbers = as_numbers(column, decimal or ".")
+            if numbers[place] and np.isclose(2 * numbers[place], np.nansum(numbers), rtol=1e-3):
+                return True
+    return False
