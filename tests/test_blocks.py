@@ -134,7 +134,7 @@ def test_wide_sparse_rows_are_never_made_dense(model):
 
 @pytest.fixture
 def files(run, tmp_path):
-    table = towns(600).assign(remark='a "quoted",\nbroken line')
+    table = towns(600).fillna(900).assign(remark='a "quoted",\nbroken line')
     (tmp_path / "t.csv").write_text("A title\n\n" + table.to_csv(index=False))
     (tmp_path / "folder").mkdir()
     for index in range(3):

@@ -102,6 +102,11 @@ def floor_for(mean: Array) -> Array:
     return np.clip(mean / 20, 1e-9, 0.005)
 
 
+def floored(mean: Array) -> Array:
+    """The mean row as a prediction: with no share below its floor."""
+    return clip(mean[None], floor_for(mean))[0]
+
+
 def clip(scores: Array, floor: Array | float) -> Array:
     """Raise scores to a positive floor and rescale each row to sum to one."""
     shares = np.maximum(scores, floor)

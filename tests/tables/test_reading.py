@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from samples import LABELS, towns
 
 from ldlkit import LDLSF, fit_dataset, predict_table, read_dataset
-from ldlkit.tables.formats import header
+from ldlkit.tables import limits
 
 TOWNS = towns()
 CLEAN = TOWNS.to_csv(index=False)
@@ -197,8 +197,8 @@ def test_damaged_binary_files(name, write):
 
 def test_limits(write, tmp_path):
     with (huge := tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(header.MAX_BYTES + 1)
-    wide = write("yes,no,maybe" + ",x" * header.MAX_COLUMNS + "\n1,2,3\n")
+        file.truncate(limits.MAX_BYTES + 1)
+    wide = write("yes,no,maybe" + ",x" * limits.MAX_COLUMNS + "\n1,2,3\n")
     with xlsxwriter.Workbook(far := tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, LABELS)

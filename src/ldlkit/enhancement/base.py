@@ -11,8 +11,8 @@ from ldlkit.enhancement.logical import as_logical, best_sharpness, implied_share
 from ldlkit.estimators.base import Method, Number
 from ldlkit.estimators.base.inputs import check_features
 from ldlkit.estimators.base.rules import SHARED_RULES, Rule
-from ldlkit.features.kernels import Space
 from ldlkit.features.scaling import RunningSpread, best_storage
+from ldlkit.features.spaces import Space
 from ldlkit.simplex import softmax
 
 XU_2021 = "Xu, Liu & Geng, Label Enhancement for Label Distribution Learning, IEEE TKDE 2021"

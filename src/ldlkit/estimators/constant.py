@@ -6,7 +6,7 @@ from sklearn.utils import Tags
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import DistributionLearner, Method, TopLabelLearner, TrainingSet
 from ldlkit.estimators.base.calibration import Calibration
-from ldlkit.simplex import clip, floor_for
+from ldlkit.simplex import floored
 
 
 class MeanDistribution(DistributionLearner):
@@ -19,7 +19,7 @@ class MeanDistribution(DistributionLearner):
     method = Method("mean", "", "The constant predictor: the best KL without any features.")
 
     def _fit(self, data: TrainingSet) -> None:
-        self.mean_ = clip(data.mean[None], floor_for(data.mean))[0]
+        self.mean_ = floored(data.mean)
 
     def _distribution(self, X: Matrix) -> Array:
         return np.tile(self.mean_, (X.shape[0], 1))

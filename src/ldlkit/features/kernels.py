@@ -1,4 +1,4 @@
-"""Distances between rows, and the Gaussian kernel as features for a linear model."""
+"""Distances between rows, and kernels as features for a linear model."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,7 +11,7 @@ from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.design import Design
 from ldlkit.features.scaling import Scaling
-from ldlkit.features.spaces import AnySpace, Space  # noqa: F401
+from ldlkit.features.spaces import AnySpace
 
 _JITTER = 1e-7
 
@@ -37,9 +37,7 @@ def mean_distance(rows: Matrix) -> float:
 
 def gaussian(rows: Matrix, others: Matrix, gamma: float) -> Array:
     """exp(-gamma ||x - z||^2) for each row x and each other row z."""
-    exponents = squared_distances(rows, others)
-    exponents *= -gamma
-    return np.exp(exponents, out=exponents)
+    return likeness(squared_distances(rows, others), "rbf", gamma)
 
 
 def likeness(squares: Array, family: str, gamma: float) -> Array:
@@ -58,7 +56,7 @@ def choose_landmarks(rows: Matrix, most: int) -> Matrix:
 
 @storable
 @dataclass(frozen=True)
-class GaussianKernel:
+class Kernel:
     """Each row's likeness to some landmarks. It is the exact kernel if every row is one."""
 
     space: AnySpace

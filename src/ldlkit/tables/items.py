@@ -8,7 +8,7 @@ import pandas as pd
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell, without_point
-from ldlkit.tables.formats.header import MAX_CELLS, check_size
+from ldlkit.tables.limits import MAX_CELLS, check_size
 from ldlkit.tables.table import Table, rows_note
 
 

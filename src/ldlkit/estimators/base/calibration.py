@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array
-from ldlkit.simplex import clip, floor_for, softmax
+from ldlkit.simplex import floored, softmax
 
 _ENOUGH_ROWS = 10_000
 
@@ -32,7 +32,7 @@ class Calibration:
         scores, shares = np.asfortranarray(scores[rows]), weights[rows] / weights[rows].sum()
         # One imagined row at the mean keeps the sharpness finite on separable classes.
         targets = (D[rows] + (mean - D[rows]) / (len(D) + 1)) * shares[:, None]
-        log_mean = np.log(clip(mean[None], floor_for(mean))[0])
+        log_mean = np.log(floored(mean))
         sharpness, cross_entropy = _best_sharpness(scores, np.zeros_like(mean), targets, shares)
         if cross_entropy < -targets.sum(axis=0) @ log_mean:
             return cls(sharpness, np.zeros_like(mean))
@@ -42,7 +42,7 @@ class Calibration:
 
     @classmethod
     def constant(cls, mean: Array) -> Self:
-        return cls(0.0, np.log(np.maximum(mean, floor_for(mean))))
+        return cls(0.0, np.log(floored(mean)))
 
     def apply(self, scores: Array) -> Array:
         shares = softmax(self.sharpness * np.asfortranarray(scores) + self.offsets)

@@ -9,7 +9,8 @@ from ldlkit.estimators.base.training import TrainingSet
 from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.estimators.base.widths import choose_width
 from ldlkit.features.design import Design
-from ldlkit.features.kernels import GaussianKernel, Space, choose_landmarks
+from ldlkit.features.kernels import Kernel, choose_landmarks
+from ldlkit.features.spaces import Space
 
 _ENOUGH_HELD_OUT = 800
 
@@ -29,7 +30,7 @@ class KernelMap(RidgePath):
     kernel: str
     gamma: float | str
     n_landmarks: int
-    kernel_: GaussianKernel | None
+    kernel_: Kernel | None
 
     def _design(self, data: TrainingSet) -> Design:
         self.kernel_ = None if self.kernel == "linear" else self._choose_kernel(data)
@@ -37,13 +38,13 @@ class KernelMap(RidgePath):
             return super()._design(data)
         return self.kernel_.design(data.X, data.weights, tol=self.tol)
 
-    def _choose_kernel(self, data: TrainingSet) -> GaussianKernel:
+    def _choose_kernel(self, data: TrainingSet) -> Kernel:
         space = Space.of(data.X, data.spread, self.standardize)
         rows, gamma = space.place(data.X), self.gamma
         if isinstance(gamma, str):
             units = HeldOut(data).units
             gamma, _ = choose_width(rows, np.sqrt(data.D), data.weights, units, self.kernel)
-        return GaussianKernel(space, choose_landmarks(rows, self.n_landmarks), gamma, self.kernel)
+        return Kernel(space, choose_landmarks(rows, self.n_landmarks), gamma, self.kernel)
 
     def _held_out(self, data: TrainingSet) -> HeldOut:
         return HeldOut(data) if self.kernel == "linear" else HeldOut(data, enough=_ENOUGH_HELD_OUT)

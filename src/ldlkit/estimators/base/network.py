@@ -18,7 +18,7 @@ from ldlkit.features.design import Design
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.distribution import kl_of_scores
 from ldlkit.objectives.heads import DenseHead, Head
-from ldlkit.simplex import clip, floor_for, softmax
+from ldlkit.simplex import floored, softmax
 from ldlkit.solvers.layered import Layered, Network
 
 _FEW_ROWS = 500
@@ -29,7 +29,7 @@ _FIRST_SPREAD = 0.2
 
 def log_mean(data: TrainingSet) -> Array:
     """The scores whose softmax is the constant prediction."""
-    return np.log(clip(data.mean[None], floor_for(data.mean))[0])
+    return np.log(floored(data.mean))
 
 
 class HiddenLayer(LinearScores, DistributionLearner):

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array
 from ldlkit.estimators.base.tuning import HeldOut
-from ldlkit.simplex import clip, floor_for, softmax
+from ldlkit.simplex import floored, softmax
 
 RowLoss = Callable[[Array, Array], Array]
 
@@ -26,7 +26,7 @@ class Sharpening:
 
     @classmethod
     def constant(cls, mean: Array) -> Self:
-        log_mean = np.log(clip(mean[None], floor_for(mean))[0])
+        log_mean = np.log(floored(mean))
         return cls(0.0, log_mean, log_mean)
 
     @classmethod

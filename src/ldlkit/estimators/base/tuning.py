@@ -42,7 +42,7 @@ class HeldOut:
         every_fold: bool = False,
         enough: int = _ENOUGH_HELD_OUT,
     ) -> None:
-        units = self.units = _independent_units(data)
+        units = self.units = _held_out_units(data)
         n_units = units.max() + 1
         self.possible = n_units >= MIN_ROWS
         n_folds = min(n_folds, n_units)
@@ -106,7 +106,7 @@ class HeldOut:
         return float(mean / (error + 1e-6 * abs(mean)))
 
 
-def _independent_units(data: TrainingSet) -> Array:
+def _held_out_units(data: TrainingSet) -> Array:
     """Number the rows so that a group, or the copies of one row, share a number."""
     if data.groups is not None and len(np.unique(data.groups)) >= MIN_ROWS:
         return np.unique(data.groups, return_inverse=True)[1]

@@ -12,7 +12,8 @@ from ldlkit.estimators.base import Choice, DistributionLearner, Method, Number, 
 from ldlkit.estimators.base.softmax import kl_of_softmax
 from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
-from ldlkit.features.kernels import Space, dense
+from ldlkit.features.kernels import dense
+from ldlkit.features.spaces import Space
 from ldlkit.simplex import softmax
 
 _MAX_COVARIANCE_CELLS = 5 * 10**7

@@ -10,8 +10,8 @@ from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import DistributionLearner, Method, Number, TrainingSet
 from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
-from ldlkit.features.kernels import Space
 from ldlkit.features.neighbours import neighbour_means
+from ldlkit.features.spaces import Space
 from ldlkit.simplex import clip, floor_for
 
 _SIZES = np.array([128, 64, 32, 16, 8, 5, 3, 2, 1])

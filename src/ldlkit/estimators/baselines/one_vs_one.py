@@ -8,9 +8,9 @@ import numpy as np
 from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import DistributionLearner, Method, TrainingSet
-from ldlkit.estimators.base.kernel import KernelPath
 from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
 from ldlkit.estimators.base.pairwise import PlattSigmoids, votes
+from ldlkit.estimators.base.support_vector import SupportVectorPath
 from ldlkit.estimators.baselines.papers import GENG_2016
 from ldlkit.objectives.hinges import pairwise_hinge
 from ldlkit.simplex import one_hot
@@ -22,7 +22,7 @@ _MAX_CELLS = 5 * 10**7
 _WIDTH = 0.3
 
 
-class _OneVsOne(KernelPath):
+class _OneVsOne(SupportVectorPath):
     def __init__(
         self,
         C: float | str = "auto",
@@ -89,7 +89,7 @@ class SVM(_OneVsOne, TopLabelRidgePath):
     coef_ : array (pairs, d) in the units of X, or (pairs, landmarks)
         A positive score is a vote for the first label of the pair.
     intercept_ : array (pairs,)
-    kernel_ : GaussianKernel or None
+    kernel_ : Kernel or None
     calibration_, C_, objective_, n_iter_
         `objective_` is the sum of the objectives, divided by C.
     """

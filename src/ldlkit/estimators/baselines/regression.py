@@ -7,9 +7,9 @@ from scipy.special import logit
 
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import PENALTY, DistributionLearner, Method, Number, TrainingSet
-from ldlkit.estimators.base.kernel import KernelPath
 from ldlkit.estimators.base.linear import TopLabelRidgePath
 from ldlkit.estimators.base.softmax import kl_of_softmax
+from ldlkit.estimators.base.support_vector import SupportVectorPath
 from ldlkit.estimators.base.tuning import Trial
 from ldlkit.objectives.base import Loss
 from ldlkit.objectives.hinges import tube
@@ -20,8 +20,8 @@ from ldlkit.solvers.ridge_penalised import RidgePenalised
 _LINEAR_AS_PUBLISHED: dict[str, Any] = {"C": 1.0, "standardize": False}
 
 
-class _TubeRegression(KernelPath):
-    rules = KernelPath.rules | {"epsilon": PENALTY}
+class _TubeRegression(SupportVectorPath):
+    rules = SupportVectorPath.rules | {"epsilon": PENALTY}
 
     def _loss(self, data: TrainingSet) -> Loss:
         raise NotImplementedError
@@ -59,7 +59,7 @@ class SVR(_TubeRegression, TopLabelRidgePath):
     ----------
     coef_ : array (m, d) in the units of X, or (m, landmarks)
     intercept_ : array (m,)
-    kernel_ : GaussianKernel or None
+    kernel_ : Kernel or None
     calibration_, C_, objective_, n_iter_
         `objective_` is the objective divided by C.
     """
@@ -125,7 +125,7 @@ class LDLSVR(_TubeRegression, DistributionLearner):
     ----------
     coef_ : array (m, landmarks), or (m, d) in the units of X
     intercept_ : array (m,)
-    kernel_ : GaussianKernel or None
+    kernel_ : Kernel or None
     C_, objective_, n_iter_
         `objective_` is the objective divided by C.
     """

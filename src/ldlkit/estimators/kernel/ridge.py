@@ -7,7 +7,7 @@ from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, Method,
 from ldlkit.estimators.base.sharpening import Sharpening
 from ldlkit.estimators.base.widths import choose_width, pairwise_squares
 from ldlkit.estimators.kernel.links import LINKS, from_targets, to_targets
-from ldlkit.features.kernels import GaussianKernel, choose_landmarks, dense, likeness
+from ldlkit.features.kernels import Kernel, choose_landmarks, dense, likeness
 from ldlkit.features.spaces import AnySpace, RankSpace, Space, StretchedSpace
 from ldlkit.solvers import kernel_ridge
 
@@ -103,7 +103,7 @@ class KernelRidgeLDL(DistributionLearner):
         if self.space == "learned":
             solution = self._solve_learned(space, rows, targets, data, held_out)
         elif len(data) <= self.max_exact:
-            self.kernel_ = GaussianKernel(space, rows, self.gamma_, self.kernel)
+            self.kernel_ = Kernel(space, rows, self.gamma_, self.kernel)
             solution = self._solve_exact(rows, targets, data.weights, held_out.units)
             solution = solution._replace(held_out=solution.held_out[held_out.rows])
         else:
@@ -137,7 +137,7 @@ class KernelRidgeLDL(DistributionLearner):
         self, space: AnySpace, rows: Matrix, targets: Array, data: TrainingSet, held_out: HeldOut
     ) -> kernel_ridge.RidgeSolution:
         landmarks = choose_landmarks(rows, self.n_landmarks)
-        self.kernel_ = kernel = GaussianKernel(space, landmarks, self.gamma_, self.kernel)
+        self.kernel_ = kernel = Kernel(space, landmarks, self.gamma_, self.kernel)
         inner = kernel.of_placed(landmarks)
 
         def equations(part: Array) -> Array:
@@ -175,7 +175,7 @@ class KernelRidgeLDL(DistributionLearner):
             for train, test in held_out.splits
         ]
         space = StretchedSpace(space, stretch(slice(None)))
-        self.kernel_ = GaussianKernel(space, rows @ space.stretch, self.gamma_, self.kernel)
+        self.kernel_ = Kernel(space, rows @ space.stretch, self.gamma_, self.kernel)
         solution = self._solve_exact(self.kernel_.landmarks, targets, weights, units)
         return solution._replace(held_out=np.concatenate(predictions))
 

@@ -12,8 +12,9 @@ from ldlkit.estimators.base.softmax import SoftmaxLinear
 from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.features.design import Design
 from ldlkit.features.graphs import averaging_graph, nearest_others, number_copies
-from ldlkit.features.kernels import GaussianKernel, Space
+from ldlkit.features.kernels import Kernel
 from ldlkit.features.neighbours import nearest_rows
+from ldlkit.features.spaces import Space
 from ldlkit.objectives.base import Loss, through_softmax
 from ldlkit.objectives.distribution import squared_error
 from ldlkit.objectives.mixture import NeighbourMixture
@@ -97,7 +98,7 @@ class RKNNLDL(SoftmaxLinear):
 
     def _fit(self, data: TrainingSet) -> None:
         space = Space.of(data.X, data.spread, self.standardize)
-        self.kernel_ = GaussianKernel.of(data.X, space, self.n_landmarks)
+        self.kernel_ = Kernel.of(data.X, space, self.n_landmarks)
         self.floor_, rows = floor_for(data.mean), space.place(data.X)
         first, kinds = number_copies(rows)
         members = sparse.csr_array((data.weights, (kinds, np.arange(len(data)))))

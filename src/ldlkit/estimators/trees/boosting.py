@@ -7,9 +7,8 @@ import numpy as np
 from ldlkit import metrics
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import HeldOut, Method, Number, TrainingSet
-from ldlkit.estimators.base.sharpening import Sharpening
 from ldlkit.estimators.trees.base import TreeLearner, draw_units
-from ldlkit.simplex import softmax
+from ldlkit.simplex import floored, softmax
 from ldlkit.solvers.trees import Grower, Trees, leaf_sums
 
 _PATIENCE = 25
@@ -65,7 +64,7 @@ class DistributionBoosting(TreeLearner):
 
     def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Array:
         weights, n_folds = data.weights / data.weights.mean(), len(held_out.splits)
-        start = Sharpening.constant(data.mean).log_mean
+        start = np.log(floored(data.mean))
         folds = [
             (np.isin(np.arange(len(data)), train), test, np.tile(start, (len(data), 1)).copy("F"))
             for train, test in held_out.splits
@@ -100,4 +99,4 @@ class DistributionBoosting(TreeLearner):
         return replace(tree, values=self.learning_rate * np.clip(steps, -3, 3)), leaves
 
     def _shares(self, totals: Array) -> Array:
-        return np.maximum(softmax(totals + Sharpening.constant(self.mean_).log_mean), 1e-12)
+        return np.maximum(softmax(totals + np.log(floored(self.mean_))), 1e-12)

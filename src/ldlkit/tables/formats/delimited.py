@@ -11,13 +11,8 @@ import pandas as pd
 
 from ldlkit._support.names import canonical
 from ldlkit.tables.cells.numbers import decimal_mark
-from ldlkit.tables.formats.header import (
-    MAX_CELLS,
-    ROWS_SEARCHED,
-    check_size,
-    column_names,
-    find_header,
-)
+from ldlkit.tables.formats.header import ROWS_SEARCHED, column_names, find_header
+from ldlkit.tables.limits import MAX_CELLS, check_size
 from ldlkit.tables.table import Table, rows_note
 
 _SAMPLE_CELLS = 5000
@@ -83,7 +78,7 @@ def read_delimited(
     raw: bytes,
     name: str,
     expected: Collection[str],
-    as_text: Collection[str],
+    text_columns: Collection[str],
     decimal: str | None,
     rows_before: int = 0,
 ) -> Table:
@@ -95,7 +90,7 @@ def read_delimited(
     body = rows[header + 1 :]
     cells = pd.Series(list(islice(chain(*body), _SAMPLE_CELLS)), dtype=str)
     decimal = decimal or decimal_mark(cells) or ("." if separator == "," else None)
-    wanted_as_text = {canonical(column) for column in as_text}
+    wanted_as_text = {canonical(column) for column in text_columns}
     text = {i for i, column in enumerate(names) if canonical(column) in wanted_as_text}
     if decimal == separator:
         text = set(range(len(names)))

@@ -1,20 +1,13 @@
-"""Finding the header below any titles, and the limits on a table's size."""
+"""Finding the header below any titles."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 from ldlkit._support.names import canonical
 from ldlkit.tables.cells.text import as_typed
+from ldlkit.tables.limits import MAX_COLUMNS, check_size
 
-MAX_BYTES = 2**31
-MAX_COLUMNS = 100_000
-MAX_CELLS = 500_000_000
 ROWS_SEARCHED = 100
-
-
-def check_size(amount: int, limit: int, unit: str) -> None:
-    if amount > limit:
-        raise ValueError(f"It has {amount:,} {unit}; the limit is {limit:,}.")
 
 
 def find_header(rows: Sequence[Sequence[object]], expected: Collection[str]) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from ldlkit.tables.formats.header import MAX_CELLS, check_size
+from ldlkit.tables.limits import MAX_CELLS, check_size
 from ldlkit.tables.table import Table
 
 ENDINGS = {".parquet", ".pq"}

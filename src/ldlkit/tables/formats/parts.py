@@ -10,8 +10,8 @@ import numpy as np
 from ldlkit._support.files import PathLike
 from ldlkit._support.types import Array
 from ldlkit.tables.formats.delimited import header_row
-from ldlkit.tables.formats.header import MAX_BYTES
 from ldlkit.tables.formats.parquet import ENDINGS, pyarrow_parquet
+from ldlkit.tables.limits import MAX_BYTES
 
 PART_BYTES = 2**24
 _PART_CELLS = 2**22

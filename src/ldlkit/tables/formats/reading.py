@@ -9,11 +9,12 @@ import pandas as pd
 
 from ldlkit._support.files import PathLike
 from ldlkit.tables.formats.delimited import read_delimited
-from ldlkit.tables.formats.header import MAX_BYTES, check_size, column_names
+from ldlkit.tables.formats.header import column_names
 from ldlkit.tables.formats.margins import without_margins
 from ldlkit.tables.formats.parquet import ENDINGS, read_parquet
 from ldlkit.tables.formats.parts import ParquetPart, Part, TextPart
 from ldlkit.tables.formats.workbook import read_workbook
+from ldlkit.tables.limits import MAX_BYTES, check_size
 from ldlkit.tables.table import Table
 
 Source: TypeAlias = PathLike | pd.DataFrame | Part
@@ -42,9 +43,12 @@ class ReadOptions:
 
 
 def read_table(
-    source: Source, options: ReadOptions, expected: Collection[str], as_text: Collection[str] = ()
+    source: Source,
+    options: ReadOptions,
+    expected: Collection[str],
+    text_columns: Collection[str] = (),
 ) -> Table:
-    """`expected` names tell the header from any titles; `as_text` columns stay as typed."""
+    """`expected` names tell the header from any titles; `text_columns` columns stay as typed."""
     if isinstance(source, pd.DataFrame):
         table = Table("The table", source.set_axis(column_names(source.columns), axis=1))
     else:
@@ -56,11 +60,16 @@ def read_table(
             elif isinstance(source, TextPart):
                 table = without_margins(
                     read_delimited(
-                        source.read(), name, expected, as_text, options.decimal, source.rows_before
+                        source.read(),
+                        name,
+                        expected,
+                        text_columns,
+                        options.decimal,
+                        source.rows_before,
                     )
                 )
             else:
-                table = _read_file(Path(source), name, options, expected, as_text)
+                table = _read_file(Path(source), name, options, expected, text_columns)
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{name}: {error}") from None
     table.decimal, table.day_first = options.decimal or table.decimal, options.day_first
@@ -70,7 +79,11 @@ def read_table(
 
 
 def _read_file(
-    path: Path, name: str, options: ReadOptions, expected: Collection[str], as_text: Collection[str]
+    path: Path,
+    name: str,
+    options: ReadOptions,
+    expected: Collection[str],
+    text_columns: Collection[str],
 ) -> Table:
     ending = path.suffix.lower()
     if path.is_dir():
@@ -85,7 +98,7 @@ def _read_file(
     for start, what in _NOT_TEXT.items():
         if raw.startswith(start):
             raise ValueError(f"It is {what}. Tables are plain text, or end in .xlsx or .parquet.")
-    return without_margins(read_delimited(raw, name, expected, as_text, options.decimal))
+    return without_margins(read_delimited(raw, name, expected, text_columns, options.decimal))
 
 
 def _read_bytes(stream: BinaryIO) -> bytes:

@@ -9,13 +9,8 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ldlkit._support.names import listing, resolve
-from ldlkit.tables.formats.header import (
-    MAX_BYTES,
-    ROWS_SEARCHED,
-    check_size,
-    column_names,
-    find_header,
-)
+from ldlkit.tables.formats.header import ROWS_SEARCHED, column_names, find_header
+from ldlkit.tables.limits import MAX_BYTES, check_size
 from ldlkit.tables.table import Table
 
 MAX_SHEET_CELLS = 50_000_000

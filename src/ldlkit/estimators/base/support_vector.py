@@ -5,10 +5,11 @@ from ldlkit.estimators.base.linear import LinearFit
 from ldlkit.estimators.base.rules import COUNT, Choice, Number
 from ldlkit.estimators.base.training import TrainingSet
 from ldlkit.estimators.base.tuning import HeldOut, quick_folds
-from ldlkit.features.kernels import GaussianKernel, Space
+from ldlkit.features.kernels import Kernel
+from ldlkit.features.spaces import Space
 
 
-class KernelPath(KernelMap):
+class SupportVectorPath(KernelMap):
     """Minimises 1/2 ||W||^2 + C * loss, with a free intercept.
 
     With ``kernel="rbf"``, `coef_` has a column for each landmark of `kernel_`.
@@ -27,10 +28,10 @@ class KernelPath(KernelMap):
     def _given_alpha(self) -> float | None:
         return None if isinstance(self.C, str) else 1 / self.C
 
-    def _choose_kernel(self, data: TrainingSet) -> GaussianKernel:
+    def _choose_kernel(self, data: TrainingSet) -> Kernel:
         gamma, named = self.gamma, {"distance": None, "features": 1 / data.X.shape[1]}
         space = Space.of(data.X, data.spread, self.standardize)
-        return GaussianKernel.of(
+        return Kernel.of(
             data.X, space, self.n_landmarks, named[gamma] if isinstance(gamma, str) else gamma
         )
 
