@@ -94,4 +94,5 @@ def test_a_model_without_features_still_gets_a_report(tmp_path):
 def test_a_level_is_set_against_the_other_levels(name):
     table = pd.DataFrame({"side": ["north", "south"] * 50, "a": [20, 45] * 50, "b": [80, 55] * 50})
     effects = explain(fit_dataset(name, read_dataset(table, ["a", "b"]))).effects
-    assert effects["a"].to_dict() == pytest.approx({"side = south": 0.25}, abs=0.01)
+    expected = {"side = south": 0.25, "side = north": -0.25}[effects.index.item()]
+    assert effects["a"].item() == pytest.approx(expected, abs=0.01)

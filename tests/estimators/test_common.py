@@ -45,9 +45,9 @@ def shares(model, rows=X_NEW):
     return np.asarray(predict_distribution(model, rows))
 
 
-def assert_near(actual, expected):
+def assert_near(actual, expected, tolerance=0.01):
     """Equal but for where an iterative solver happened to stop."""
-    assert np.abs(actual - expected).mean() < 0.01
+    assert np.abs(actual - expected).mean() < tolerance
 
 
 def kl_against_constant(model, X, D, n_train):
@@ -129,7 +129,9 @@ def test_weights(model):
     """A weight of 2 is a repeated row, and a weight of 0 an absent one."""
     weights = np.where(D[:, 0] > np.median(D[:, 0]), 2, np.arange(len(D)) % 2)
     repeated = clone(model).fit(X.repeat(weights, axis=0), D.repeat(weights, axis=0))
-    assert_near(shares(model.fit(X, D, sample_weight=weights)), shares(repeated))
+    # A leaf's least size counts rows, so a forest on repeated rows splits a little further.
+    tolerance = 0.015 if model.method.name == "forest" else 0.01
+    assert_near(shares(model.fit(X, D, sample_weight=weights)), shares(repeated), tolerance)
 
 
 def test_constant_features_give_the_target(model):
