@@ -165,7 +165,7 @@ def test_sparse_features_are_made_dense_for_a_model_that_needs_it():
         ({"data": towns()}, "A DataFrame is not a data set"),
         ({"data": {"short": (DATA.X[1:], DATA.D)}}, r"short: X has shape \(59, 5\)"),
         ({"data": replace(DATA, D=-DATA.D)}, "rows: D has a negative value .* in row 0"),
-        ({"data": replace(DATA, D=DATA.D * [1, 1, np.nan])}, "rows: D has a missing value"),
+        ({"data": replace(DATA, D=DATA.D * [1, 1, np.nan])}, "rows: It has missing degrees"),
         ({"folds": 61}, "rows has 60 rows, so it cannot be split"),
         ({"repeats": 0}, "repeats must be"),
         ({"test_size": 10}, "test_size must be"),

@@ -110,7 +110,7 @@ def test_the_command(run, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--models", "ldlsff", "-o", "out"], "Did you mean 'ldlsf'?"),
+        (["--models", "ldlsff", "-o", "out"], "Did you mean 'ldlsf'"),
         (["--models", "ldlm:roh=1", "-o", "out"], "Did you mean 'rho'?"),
         (["--models", "ldlm:rho", "-o", "out"], "name=value"),
         (["--models", "ldlsf", "--control", "svm", "-o", "out"], "no compared model 'svm'"),

@@ -79,7 +79,7 @@ def test_ldlsf_has_every_table_and_figure(provide, run, tmp_path):
     ("arguments", "message"),
     [
         (["ldlsf"], "Put 'SJAFFE.mat', 'SBU_3DFE.mat'"),
-        (["ldl"], "Did you mean 'ldlm'?"),
+        (["ldl"], "Did you mean 'ldlm'"),
         (["ldlm", "--max-rows", 3], "max_rows must be"),
     ],
 )

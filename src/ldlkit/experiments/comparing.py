@@ -180,7 +180,8 @@ def _described(entrant: Entrant) -> str:
 
 def _data_sets(data: Any) -> dict[str, Dataset]:
     if isinstance(data, Mapping):
-        names, parts = [str(name) for name in data], [as_dataset(part) for part in data.values()]
+        names = [str(name) for name in data]
+        parts = list(map(as_dataset, data.values(), names))
     else:
         several = isinstance(data, Iterable) and not (
             isinstance(data, str) or hasattr(data, "shape") or is_pair(data)

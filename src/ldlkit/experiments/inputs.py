@@ -16,13 +16,13 @@ def measure_names(measures: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(metrics.get(measure).__name__ for measure in listed))
 
 
-def as_dataset(source: Any) -> Dataset:
+def as_dataset(source: Any, name: str = "data") -> Dataset:
     if isinstance(source, Dataset):
         return source
     if isinstance(source, str | os.PathLike):
         return read_dataset(source)
     if is_pair(source):
-        return Dataset("data", *source)
+        return Dataset(name, *source)
     raise ValueError(
         f"A {type(source).__name__} is not a data set. Pass a Dataset, such as read_dataset "
         "gives for a table, a pair (X, D) of arrays, or a benchmark's name."

@@ -37,9 +37,8 @@ def convergence(study: Study, claims: Claims) -> Section:
         figures.append(Figure(f"Convergence on {name}", draw, 6.4, 3))
     note = (
         "The paper gives no weights for this figure; under its settings, all are 0.001 here. The "
-        "solver is ldlkit's, not the paper's: a short trial of FISTA, then ADMM, whose first step "
-        f"can raise the objective. That counts as settled once it stays within {_SETTLED:.1%} of "
-        "its last value."
+        "solver is ldlkit's, not the paper's, and its first ADMM step can raise the objective. "
+        f"That counts as settled once it stays within {_SETTLED:.1%} of its last value."
     )
     return Section("Figure 3", [note, *figures])
 
