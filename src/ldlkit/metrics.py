@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ldlkit._support.arrays import as_floats, as_weights
+from ldlkit._support.arrays import as_floats, as_weights, row_blocks
 from ldlkit._support.names import listing, resolve
 from ldlkit._support.types import Array, Data
 from ldlkit.simplex import as_distributions, as_predictions
@@ -34,13 +34,23 @@ class Measure:
 
     def __call__(self, D: Data, P: Data, *, sample_weight: Data = None, **options: Any) -> float:
         values = self.per_row(D, P, **options)
+        if sample_weight is None:
+            return float(values.mean())
         weights = as_weights(sample_weight, len(values))
         counted = weights > 0  # an infinite value of no weight must not make the mean NaN
         return float(np.average(values[counted], weights=weights[counted]))
 
     def per_row(self, D: Data, P: Data, **options: Any) -> Array:
         """The value of each row."""
-        return self.formula(*_checked(D, P), **options)
+        true, predicted = _checked(D, P)
+        if self is mu:  # its rows are not independent
+            return self.formula(true, predicted, **options)
+        blocks = row_blocks(
+            len(true), true.shape[1], 2**15
+        )  # so that temporaries stay in the cache
+        return np.concatenate(
+            [self.formula(true[rows], predicted[rows], **options) for rows in blocks]
+        )
 
     def loss(self, D: Array, P: Array) -> Array:
         """Per-row values of arrays that need no checking, signed so that smaller is better."""
@@ -83,6 +93,10 @@ def _checked(D: Data, P: Data) -> tuple[Array, Array]:
     return true, predicted
 
 
+def _dot(rows: Array, others: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, others)
+
+
 def _ratio(numerator: Array, denominator: Array) -> Array:
     """Element-wise division in which 0/0 counts 0."""
     return numerator / np.where(denominator > 0, denominator, 1)
@@ -100,7 +114,7 @@ def kl(D: Array, P: Array, *, floor: float = KL_FLOOR) -> Array:
     absent = D == 0  # added above and below, so that these terms come to 0 ln(1)
     with np.errstate(divide="ignore", over="ignore"):
         ratio = (D + absent) / (np.maximum(P, np.minimum(D, floor)) + absent)
-    return np.maximum(np.einsum("ij,ij->i", D, np.log(ratio)), 0)
+    return np.maximum(_dot(D, np.log(ratio)), 0)
 
 
 @_distance
@@ -124,7 +138,7 @@ def canberra(D: Array, P: Array) -> Array:
 @_similarity
 def cosine(D: Array, P: Array) -> Array:
     """Cosine of the angle between the two rows."""
-    return _ratio((D * P).sum(axis=1), np.sqrt((D * D).sum(axis=1) * (P * P).sum(axis=1)))
+    return _ratio(_dot(D, P), np.sqrt(_dot(D, D) * _dot(P, P)))
 
 
 @_similarity

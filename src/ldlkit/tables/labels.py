@@ -38,13 +38,13 @@ def share_columns(
 
     If blanks are left as gaps, all rows come back as shares.
     """
-    shares = pd.concat([table.read_as(name, "number") for name in names], axis=1)
-    values = shares.to_numpy()
-    blank, votes = np.isnan(values), np.nan_to_num(values)
+    shares = pd.DataFrame({name: table.read_as(name, "number") for name in names}, copy=False)
+    blank = shares.isna().to_numpy()
     with table.naming_errors():
-        if votes.min() < 0:
-            row, column = np.argwhere(votes < 0)[0]
-            refuse_cell(table[names[column]], row, "is negative, which no share or count can be.")
+        for name in shares.columns[shares.min() < 0]:
+            row = int((shares[name] < 0).argmax())
+            refuse_cell(table[name], row, "is negative, which no share or count can be.")
+        positive = (shares > 0).to_numpy()
         partly_blank = blank.any(axis=1) & ~blank.all(axis=1) & (not blank_as_zero)
         if partly_blank.any() and not allow_gaps:
             row = partly_blank.argmax()
@@ -55,22 +55,24 @@ def share_columns(
                 "(in Python, pass allow_gaps=True)."
             )
         percent = np.array([is_percent(table[name]) for name in names])
-        if percent.any() and (plain := ~percent & votes.any(axis=0)).any():
+        if percent.any() and (plain := ~percent & positive.any(axis=0)).any():
             raise ValueError(
                 f"Some labels are in per cent, but {listing(shares.columns[plain])} not."
             )
 
-    kept = votes.any(axis=1) | partly_blank
+    kept = positive.any(axis=1) | partly_blank
     table.notes += rows_note(shares.index[~kept], "with no votes")
-    for end in np.flatnonzero(kept)[[0, -1]] if kept.sum() > 5 else ():  # totals without a word
-        if np.allclose(2 * votes[end], votes.sum(axis=0), rtol=1e-9):
+    totals, ends = shares.sum(), [kept.argmax(), len(kept) - 1 - kept[::-1].argmax()]
+    for end in ends if kept.sum() > 5 else ():  # totals that do not say so
+        if np.allclose(2 * shares.iloc[end], totals, rtol=1e-9):
             table.notes += rows_note(shares.index[[end]], "of totals")
             kept[end] = False
     keep_rows(table, kept)
+    shares = shares if kept.all() else shares[kept]
     if (partly_blank & kept).any():
         with table.naming_errors():
-            votes[kept] = as_incomplete(values[kept], table.frame.index)
-    return pd.DataFrame(votes[kept], table.frame.index, shares.columns)
+            return pd.DataFrame(as_incomplete(shares, shares.index), shares.index, shares.columns)
+    return shares.fillna(0) if blank.any() else shares
 
 
 def answers(table: Table, name: str, order: Sequence[str] = ()) -> tuple[Array, list[str]]:

@@ -65,8 +65,12 @@ class Table:
             return column
         with self.naming_errors():
             if kind == "number":
-                return pd.Series(as_numbers(column, self.decimal), column.index, name=column.name)
-            return pd.Series(as_dates(column, self.day_first), column.index, name=column.name)
+                return pd.Series(
+                    as_numbers(column, self.decimal), column.index, name=column.name, copy=False
+                )
+            return pd.Series(
+                as_dates(column, self.day_first), column.index, name=column.name, copy=False
+            )
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:

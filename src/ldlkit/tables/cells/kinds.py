@@ -26,8 +26,7 @@ def kind_of(column: pd.Series) -> Kind:
         return "date"
     if isinstance(column.dtype, pd.CategoricalDtype) or _is_nested(column):
         return "category"
-    filled = column.dropna()
-    values = Distinct.of(filled.iloc[:: len(filled) // _SAMPLE + 1])
+    values = Distinct.of(_some_filled(column))
     if looks_numeric(values):
         return "number"
     return "date" if looks_like_dates(values) else "category"
@@ -35,7 +34,7 @@ def kind_of(column: pd.Series) -> Kind:
 
 def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
     """Why a column that nobody asked for by name should not be a feature."""
-    filled = column.dropna()
+    filled = _some_filled(column)
     if filled.empty:
         return "empty"
     if _is_nested(column):
@@ -44,6 +43,8 @@ def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
         return "identifier" if _IDENTIFIER.search(str(column.name).strip()) else None
     if kind == "date":
         return None
+    if 2 * filled.nunique() > len(filled):  # a sample overstates how distinct the rows are
+        filled = column.dropna()
     n_distinct = filled.nunique()
     if n_distinct > 2 and n_distinct > len(filled) * (0.5 if len(filled) > 40 else 0.9):
         words = np.mean([len(str(cell).split()) for cell in filled.iloc[:200]])
@@ -51,7 +52,16 @@ def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
     return None
 
 
+def _some_filled(column: pd.Series) -> pd.Series:
+    if len(column) <= _SAMPLE:
+        return column.dropna()
+    starts = np.linspace(0, len(column) - _SAMPLE // 10, 10).astype(int)
+    some = pd.concat([column.iloc[start : start + _SAMPLE // 10] for start in starts]).dropna()
+    return some if len(some) >= 100 else column.dropna().iloc[:_SAMPLE]
+
+
 def _is_nested(column: pd.Series) -> bool:
     return (
-        column.dtype == object and not column.dropna().iloc[:100].map(pd.api.types.is_scalar).all()
+        column.dtype == object
+        and not _some_filled(column).iloc[:100].map(pd.api.types.is_scalar).all()
     )

@@ -60,7 +60,7 @@ def as_numbers(column: pd.Series, decimal: str | None = ".") -> Array:
     and None refuses them.
     """
     if column.dtype.kind in "biuf":
-        numbers = column.to_numpy(np.float64, na_value=np.nan)
+        numbers = column.astype(np.float64).to_numpy()
     elif column.dtype != object:
         numbers = _parse(Distinct.of(column), decimal)
     else:  # a spreadsheet's column, in which real numbers need no reading

@@ -1,10 +1,14 @@
 """CSV and its relatives, in whichever encoding, separator and decimal mark."""
 
+import codecs
 import csv
 import io
 import re
+import warnings
 from collections.abc import Collection, Iterator
 from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import BinaryIO
 
 import charset_normalizer
 import pandas as pd
@@ -22,43 +26,71 @@ _COMMON_BLANKS = ["", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
 class _Text:
     """A file's bytes with their encoding and separator, and the first rows down from the top."""
 
-    def __init__(self, raw: bytes, expected: Collection[str]) -> None:
+    def __init__(self, source: Path | bytes, expected: Collection[str]) -> None:
+        self.source, self.size = (
+            source,
+            source.stat().st_size if isinstance(source, Path) else len(source),
+        )
+        with self.open() as file:
+            self.start = file.read(2**20)
+            # ASCII reads alike in every encoding, so only what is not needs a look.
+            rest = (chunk + file.readline() for chunk in iter(lambda: file.read(2**20), b""))
+            telling = (
+                self.start
+                + file.readline()
+                + b"".join(chunk for chunk in rest if not chunk.isascii())
+            )
+        if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            telling = self.start[:2000]
         match = charset_normalizer.from_bytes(
-            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+            telling, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
         ).best()
         if match is None:
             raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-        self.raw, self.encoding = raw, "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+        self.encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
         csv.field_size_limit(max(csv.field_size_limit(), 2**24))
         readings = {mark: list(islice(self.records(mark), ROWS_SEARCHED)) for mark in ",;\t|"}
         self.separator, self.rows, self.header = _layout(readings, expected)
 
+    def open(self) -> BinaryIO:
+        return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
+
     def lines(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(self.raw), self.encoding)
+        return io.TextIOWrapper(self.open(), self.encoding)
 
     def records(self, separator: str) -> Iterator[list[str]]:
-        return csv.reader(self.lines(), delimiter=separator, skipinitialspace=True)
+        with self.lines() as lines:
+            yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
     def parse(self, text_columns: set[int], decimal: str) -> pd.DataFrame:
         """The rows below the header, with columns numbered."""
         columns = range(max(len(row) for row in self.rows[self.header :]))
-        # pandas' parser miscounts rows that end in a bare CR, so those get translated.
-        bare_cr = self.raw.count(b"\r", 0, 2**20) > self.raw.count(b"\r\n", 0, 2**20) + 1
-        return pd.read_csv(
-            self.lines() if bare_cr else io.BytesIO(self.raw),
-            encoding=self.encoding,
-            sep=self.separator,
-            skiprows=self.header + 1,
-            names=columns,
-            index_col=False,
-            dtype=dict.fromkeys(text_columns, str),
-            decimal=decimal,
-            na_values={i: [""] if i in text_columns else _COMMON_BLANKS for i in columns},
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
+        # pandas' parser miscounts rows that end in a bare CR, so those get translated. Given a
+        # path and low_memory, it reads in parallel.
+        bare_cr = self.start.count(b"\r") > self.start.count(b"\r\n") + 1
+        source = self.source if isinstance(self.source, Path) else self.open()
+        with (
+            warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
+            self.lines() as lines,
+        ):
+            frame = pd.read_csv(
+                lines if bare_cr else source,
+                compression=None,
+                encoding=self.encoding,
+                sep=self.separator,
+                skiprows=self.header + 1,
+                names=columns,
+                index_col=False,
+                dtype=dict.fromkeys(text_columns, str),
+                decimal=decimal,
+                na_values={i: [""] if i in text_columns else _COMMON_BLANKS for i in columns},
+                keep_default_na=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+            )
+        # Stretches of one column were read as different types, as around a stray word.
+        mixed = {i for i, column in frame.items() if column.dtype == object} - text_columns
+        return self.parse(text_columns | mixed, decimal) if mixed else frame
 
 
 def _mixes_whole_and_thousands(rows: list[list[str]]) -> bool:
@@ -75,7 +107,7 @@ def header_row(raw: bytes, expected: Collection[str]) -> int:
 
 
 def read_delimited(
-    raw: bytes,
+    source: Path | bytes,
     name: str,
     expected: Collection[str],
     text_columns: Collection[str],
@@ -83,10 +115,11 @@ def read_delimited(
     rows_before: int = 0,
 ) -> Table:
     """`rows_before` counts the file's rows that lie between the header and these."""
-    file = _Text(raw, expected)
+    file = _Text(source, expected)
     separator, rows, header = file.separator, file.rows, file.header
     names = column_names(rows[header])
-    check_size(len(names) * raw.count(b"\n"), MAX_CELLS, "cells")
+    n_rows = file.start.count(b"\n") * file.size / len(file.start)
+    check_size(int(len(names) * n_rows), MAX_CELLS, "cells or so")
     body = rows[header + 1 :]
     cells = pd.Series(list(islice(chain(*body), _SAMPLE_CELLS)), dtype=str)
     decimal = decimal or decimal_mark(cells) or ("." if separator == "," else None)

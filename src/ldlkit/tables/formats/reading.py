@@ -1,9 +1,11 @@
 import csv
+import io
 import sys
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -94,16 +96,20 @@ def _read_file(
         return without_margins(read_workbook(path, name, expected, options.sheet))
     if ending in ENDINGS:
         return read_parquet(path, name)
-    raw = _read_bytes(sys.stdin.buffer) if str(path) == "-" else path.read_bytes()
+    # A pipe can be read only once.
+    source = path if path.is_file() and str(path) != "-" else _read_stream(path)
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+        opening = file.read(8)
     for start, what in _NOT_TEXT.items():
-        if raw.startswith(start):
+        if opening.startswith(start):
             raise ValueError(f"It is {what}. Tables are plain text, or end in .xlsx or .parquet.")
-    return without_margins(read_delimited(raw, name, expected, text_columns, options.decimal))
+    return without_margins(read_delimited(source, name, expected, text_columns, options.decimal))
 
 
-def _read_bytes(stream: BinaryIO) -> bytes:
+def _read_stream(path: Path) -> bytes:
     content = bytearray()
-    while chunk := stream.read(2**24):
-        content += chunk
-        check_size(len(content), MAX_BYTES, "bytes or more")
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
+        while chunk := stream.read(2**24):
+            content += chunk
+            check_size(len(content), MAX_BYTES, "bytes or more")
     return bytes(content)
