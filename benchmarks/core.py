@@ -12,7 +12,6 @@ from ldlkit import LDLM, LDLSF, datasets, metrics, predict_distribution
 
 REAL = ["SJAFFE", "Yeast_alpha", "Yeast_heat", "Emotion6", "Natural_Scene", "SBU_3DFE", "Movie"]
 GENERATED = ["3000x60x12", "17892x36x68", "11150x168x8"]  # the last two: the papers' largest shapes
-PEER_CAP = 12
 
 
 def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
@@ -25,10 +24,12 @@ def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
     )
     for title in REAL + GENERATED:
         X, D, X_test, D_test = first_fold(*problem(title))
-        fixed.fit(X[:99], D[:99])  # compiles
+        fixed.fit(*problem("99x5x3"))  # compiles
         ours, _ = timed(lambda: fixed.fit(X, D))
         tuned, _ = timed(lambda: default.fit(X, D))
-        theirs = peer.fit(name, X, D, X_test, cap=PEER_CAP, attributes=attributes)
+        theirs = peer.fit(
+            name, X, D, X_test, cap=float(np.clip(60 * ours, 12, 30)), attributes=attributes
+        )
         ratios.append([theirs.seconds / ours, theirs.seconds / tuned])
         over = theirs.predictions is None
         table.row(

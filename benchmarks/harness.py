@@ -25,14 +25,19 @@ def timed(job, *, budget=1.0, most=15):
     return float(np.median(seconds)), result
 
 
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def run_process(*command):
     """Seconds and peak megabytes of a whole process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    output = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *map(str, command)])
+    return tuple(map(float, output.split()))
 
 
 def problem(name):
