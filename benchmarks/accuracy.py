@@ -30,7 +30,8 @@ def core():
 
 def auto():
     models = {"auto": AutoLDL(), "top": AutoLDL("zero_one_loss")}
-    report("auto", models, SETS, [("auto", "kl"), ("top", "zero_one_loss")])
+    sets = [name for name in SETS if name != "FG-Net"]  # it has no reference figure
+    report("auto", models, sets, [("auto", "kl"), ("top", "zero_one_loss")])
 
 
 def kernel():

@@ -3,6 +3,7 @@
 Commands import the library inside their bodies, so that `--help` answers at once.
 """
 
+import os
 import signal
 import sys
 import warnings
@@ -57,6 +58,8 @@ def main() -> None:
     """Run a command. A user's mistake gets one plain message and exit status 1."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    # Arrow's own allocator reserves a gigabyte at once, which a limit on memory would refuse.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
     try:
         app(prog_name="ldlkit")

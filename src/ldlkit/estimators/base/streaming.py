@@ -25,7 +25,7 @@ from ldlkit.features.scaling import RunningSpread, best_storage
 STREAMING_MODELS = "ldlsf, ldlm and sa-bfgs"
 
 _SAMPLE_ROWS = 30_000
-_SAMPLE_CELLS = 6_000_000
+_SAMPLE_CELLS = 4_000_000
 _BLOCK_CELLS = 2**20
 
 

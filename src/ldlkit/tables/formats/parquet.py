@@ -27,7 +27,9 @@ def read_parquet(
         groups = range(file.num_row_groups) if row_groups is None else row_groups
         n_rows = sum(file.metadata.row_group(group).num_rows for group in groups)
         check_size(n_rows * file.metadata.num_columns, MAX_CELLS, "cells")
-        frame = file.read_row_groups(groups, use_pandas_metadata=True).to_pandas()
+        alone = row_groups is None  # parts are already read side by side
+        rows = file.read_row_groups(groups, use_threads=alone, use_pandas_metadata=True)
+        frame = rows.to_pandas(use_threads=alone)
     frame = frame.reset_index(drop=not any(frame.index.names))
     frame.index += 1 + rows_before
     return Table(name, frame)

@@ -14,7 +14,7 @@ from ldlkit.tables.formats.parquet import ENDINGS, pyarrow_parquet
 from ldlkit.tables.limits import MAX_BYTES
 
 PART_BYTES = 2**24
-_PART_CELLS = 2**22
+_PART_CELLS = 2**21
 _LARGE_FILE = 2**28
 
 
