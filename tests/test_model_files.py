@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import ldlkit
 from ldlkit import LDLSF, load, save
+from ldlkit.estimators.catalogue import MODELS
 from ldlkit.storage import model_file
 
 STORED = Path(__file__).parent / "data"
@@ -47,8 +48,9 @@ def test_stored_models_of_every_format_still_predict(stored):
     assert ldlkit.explain(model).review.scores["mean"]["kl"]["mean"] > 0
 
 
-def test_the_current_format_has_stored_models():
-    assert list((STORED / f"format-{model_file.FORMAT}").glob("*.ldl"))
+def test_every_model_is_stored_in_the_current_format():
+    stored = {path.stem for path in (STORED / f"format-{model_file.FORMAT}").glob("*.ldl")}
+    assert stored >= set(MODELS)
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ class Review:
             scores,
             [labels[label] for label in shown],
             np.array(limits),
-            np.array(counts),
+            np.array(counts, dtype=np.int32),
             np.array(calibration),
             [str(row) for row in rows[worst]],
             errors[worst],
