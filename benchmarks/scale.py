@@ -4,13 +4,17 @@ import sys
 import tempfile
 import tracemalloc
 from pathlib import Path
+from unittest.mock import patch
 
+import dask.array
 import numpy as np
 import pandas as pd
+from distributed import Client, wait
 from harness import Table, problem, run_process, sections, timed
 from sklearn.svm import LinearSVC
 
 from ldlkit import LDLM, LDLSF, SABFGS, datasets, metrics, predict_distribution
+from ldlkit.solvers.blocked_ridge import BlockedRidge
 
 
 def peak_megabytes(job):
@@ -114,5 +118,41 @@ def capped():
         )
 
 
+def passes():
+    """What one pass costs on two Dask workers of one core each, in ten blocks."""
+    X, D = problem("1000000x100x10")
+    table = Table(
+        "1,000,000 x 100 on two Dask workers",
+        "model",
+        "fit, s",
+        "passes",
+        "s a pass",
+        "bytes from a block",
+    )
+    evaluate, seconds = BlockedRidge.evaluate, []
+
+    def clocked(*arguments):
+        took, result = timed(lambda: evaluate(*arguments), most=1)
+        seconds.append(took)
+        return result
+
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
+        rows, shares = (
+            dask.array.from_array(part, (100_000, -1), name=False).persist() for part in (X, D)
+        )
+        wait([rows, shares])
+        for model in LDLSF(300, 500), LDLM(1000.0), SABFGS(10.0):
+            model.fit(rows[:200_000], shares[:200_000])  # imports and compiles
+            seconds.clear()
+            with patch.object(BlockedRidge, "evaluate", clocked):
+                total, _ = timed(lambda: model.fit(rows, shares), most=1)
+            cells = (
+                (len(seconds), float(np.median(seconds)), 8 * (model.coef_.size + 11))
+                if seconds
+                else [""] * 3
+            )
+            table.row(model, total, *cells)
+
+
 if __name__ == "__main__":
-    sections(long=long, wide=wide, capped=capped)
+    sections(long=long, wide=wide, capped=capped, passes=passes)
