@@ -63,7 +63,7 @@ def tables():
                 ):
                     if job == "read":
                         write(frame, path, index=False)
-                    seconds = timed(ours)[0], timed(theirs)[0]
+                    seconds = timed(ours, budget=4)[0], timed(theirs, budget=4)[0]
                     table.row(f"{job} {ending}", f"{rows:,}", *seconds, seconds[0] / seconds[1])
 
 

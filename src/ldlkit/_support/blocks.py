@@ -38,6 +38,11 @@ class Blocks:
         """Whether storing costs only this process's memory, which the data is known to fit."""
         return False
 
+    @property
+    def on_disk(self) -> bool:
+        """Whether storing means writing to a file."""
+        return False
+
     def sum(self, function: Callable[[Any], Any]) -> Any:
         """Added in order, so that the result does not depend on who finished first."""
         return reduce(operator.add, self.map(function).results())
@@ -52,6 +57,10 @@ class LocalBlocks(Blocks):
     @property
     def in_memory(self) -> bool:
         return not self._spill
+
+    @property
+    def on_disk(self) -> bool:
+        return self._spill
 
     def map(self, function: Callable[..., Any], *extras: Sequence[Any]) -> Blocks:
         def apply(load: Callable[[], Any], *extra: Any) -> Any:

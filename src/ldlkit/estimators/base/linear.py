@@ -111,9 +111,7 @@ class RidgePath(LinearScores):
         ).stored()
         blocks = blocks.map(lambda block: (block[0], blank._loss(block[1])))
         stiffness = sampled.stiffness / share
-        return BlockedRidge(
-            design, alpha, stiffness, blocks.stored() if blocks.in_memory else blocks
-        )
+        return BlockedRidge(design, alpha, stiffness, blocks if blocks.on_disk else blocks.stored())
 
     def _given_alpha(self) -> float | None:
         return None if isinstance(self.alpha, str) else float(self.alpha)

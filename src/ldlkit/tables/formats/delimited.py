@@ -85,7 +85,7 @@ class _Text:
                 decimal=decimal,
                 na_values={i: [""] if i in text_columns else _COMMON_BLANKS for i in columns},
                 keep_default_na=False,
-                skipinitialspace=True,
+                skipinitialspace=f"{self.separator} " in self.start.decode(self.encoding, "ignore"),
                 skip_blank_lines=False,
             )
         # Stretches of one column were read as different types, as around a stray word.
