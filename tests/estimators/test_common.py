@@ -110,8 +110,8 @@ def test_units_do_not_matter(model, fitted):
     def convert(rows):
         return rows * [1e6, 1, 1, 1, 1] + [0, 2000, 0, 0, 0]
 
-    # The search for a blend's weights magnifies its parts' rounding about a hundredfold.
-    atol = 1e-4 if model.method.name == "auto" else 1e-5
+    # A blend's weights are rounded to thousandths, and one may land on the other side.
+    atol = 2e-4 if model.method.name == "auto" else 1e-5
     assert_allclose(shares(model.fit(convert(X), D), convert(X_NEW)), shares(fitted), atol=atol)
 
 

@@ -37,6 +37,9 @@ def blend_weights(predictions: list[Array], held_out: HeldOut, mean: Array, loss
         )
 
     options = {"maxiter": 25, "ftol": 1e-6, "eps": 1e-4}
-    weights = softmax(minimize(objective, np.zeros(count), method="L-BFGS-B", options=options).x)
+    # Rounded, so that noise in the last digits of the search does not keep a fit from repeating.
+    weights = softmax(
+        minimize(objective, np.zeros(count), method="L-BFGS-B", options=options).x
+    ).round(3)
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
