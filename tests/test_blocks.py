@@ -112,11 +112,11 @@ def test_an_error_names_its_row_in_the_whole(small_blocks):
 
 
 def test_a_model_that_cannot_stream_names_one_that_can(run):
-    with pytest.raises(ValueError, match="ldlsf, ldlm and sa-bfgs"):
+    with pytest.raises(ValueError, match="ldlsf, ldlm or sa-bfgs"):
         ldlkit.AutoLDL().fit(dask.array.from_array(X), D)
     towns().to_csv("t.csv")
     assert (
-        "ldlsf, ldlm and sa-bfgs"
+        "ldlsf, ldlm or sa-bfgs"
         in run("fit", "t.csv", "--labels", "yes,no", "--stream", "-o", "m.ldl").err
     )
 
