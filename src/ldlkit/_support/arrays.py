@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ldlkit._support.types import Array, Data
+from ldlkit._support.types import Array, Data, Matrix
+
+MAX_CELLS = 500_000_000
+"""The most cells of data that are held in memory at once."""
 
 _BLOCK_CELLS = 2**18
 
@@ -18,6 +21,10 @@ def row_blocks(n_rows: int, n_columns: int, cells: int = _BLOCK_CELLS) -> Iterat
 def scattered_rows(n_rows: int, start: int, share: float) -> Array:
     """An even share of a block's rows, chosen by their place in the whole and not in the block."""
     return np.flatnonzero((start + np.arange(n_rows)) * 0.6180339887498949 % 1 < share)
+
+
+def dense(rows: Matrix) -> Array:
+    return rows.toarray() if hasattr(rows, "toarray") else rows
 
 
 def place(values: Data, row: int, column: int) -> str:
@@ -34,8 +41,7 @@ def describe(value: float) -> str:
 
 def as_floats(values: Data, name: str) -> Array:
     """`values` as a dense float64 array, without a copy where possible."""
-    if hasattr(values, "toarray"):
-        values = values.toarray()
+    values = dense(values)
     try:
         if hasattr(values, "columns") and hasattr(values, "iloc"):
             return values.to_numpy(dtype=np.float64, na_value=np.nan)

@@ -7,12 +7,11 @@ from typing import Any
 from scipy import sparse
 from scipy.io import loadmat, whosmat
 
+from ldlkit._support.arrays import MAX_CELLS
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import canonical, listing
 from ldlkit.datasets.dataset import Dataset
 from ldlkit.simplex import as_distributions
-
-MAX_CELLS = 500_000_000
 
 
 def load_mat(path: PathLike) -> Dataset:

@@ -15,9 +15,14 @@ def predict_distribution(model: Any, X: Data) -> Data:
     return model.predict_proba(X) if hasattr(model, "predict_proba") else model.predict(X)
 
 
+def chosen_by_search(model: Any) -> Any:
+    """The model that a fitted parameter search chose; any other model is itself."""
+    return getattr(model, "best_estimator_", model)
+
+
 def final_step(model: Any) -> Any:
     """The estimator at the end of any Pipelines, or that a fitted search chose."""
-    model = getattr(model, "best_estimator_", model)
+    model = chosen_by_search(model)
     return final_step(model[-1]) if isinstance(model, Pipeline) else model
 
 

@@ -11,7 +11,7 @@ from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.base.inputs import check_features
 from ldlkit.estimators.base.sparse_linear import SparseLinear
-from ldlkit.estimators.scoring import final_step
+from ldlkit.estimators.scoring import chosen_by_search, final_step
 from ldlkit.tables.predictions import encoders_of
 
 
@@ -35,7 +35,7 @@ class ModelView:
 
     @classmethod
     def of(cls, model: Any) -> Self:
-        model = getattr(model, "best_estimator_", model)
+        model = chosen_by_search(model)
         estimator, encoders = final_step(model), encoders_of(model)
         if not isinstance(estimator, Learner):
             raise TypeError(

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ldlkit._support.arrays import dense
 from ldlkit._support.types import Array, Matrix
-from ldlkit.features.kernels import choose_landmarks, dense
+from ldlkit.features.kernels import choose_landmarks
 from ldlkit.simplex import softmax
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from ldlkit._support.arrays import dense
 from ldlkit._support.types import Array, Matrix
-from ldlkit.features.kernels import dense
 from ldlkit.features.neighbours import nearest_rows
 
 _BLOCK_CELLS = 2**18

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
-from ldlkit._support.arrays import row_blocks
+from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.design import Design
@@ -14,10 +14,6 @@ from ldlkit.features.scaling import Scaling
 from ldlkit.features.spaces import AnySpace
 
 _JITTER = 1e-7
-
-
-def dense(rows: Matrix) -> Array:
-    return rows.toarray() if sparse.issparse(rows) else rows
 
 
 def squared_distances(rows: Matrix, others: Matrix) -> Array:

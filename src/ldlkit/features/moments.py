@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from scipy import sparse
 
-from ldlkit._support.arrays import row_blocks
+from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.scaling import Scaling
 
@@ -54,7 +54,7 @@ class ImplicitGram:
 
     def dense(self) -> Array:
         product = self.rows.T @ self.rows
-        product = product.toarray() if sparse.issparse(product) else product
+        product = dense(product)
         return product - np.outer(self.correction, self.correction)
 
 

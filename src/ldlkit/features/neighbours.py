@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from ldlkit._support.arrays import row_blocks
+from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.types import Array, Matrix
-from ldlkit.features.kernels import dense
 
 
 def nearest_rows(queries: Matrix, rows: Matrix, count: int) -> Array:

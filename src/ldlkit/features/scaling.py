@@ -4,7 +4,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy import sparse
 
-from ldlkit._support.arrays import row_blocks
+from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 
@@ -41,7 +41,7 @@ class Scaling:
 
     def apply(self, X: Matrix) -> Array:
         """The scaled rows, dense."""
-        scaled = (X.toarray() if sparse.issparse(X) else X) - self.offset
+        scaled = dense(X) - self.offset
         scaled *= self.factor
         return scaled
 

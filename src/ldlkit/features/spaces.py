@@ -6,6 +6,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from ldlkit._support.arrays import dense
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.scaling import RunningSpread, Scaling
@@ -56,7 +57,7 @@ class RankSpace:
         return cls(knots.astype(np.float64), np.array(ranks))
 
     def place(self, X: Matrix) -> Array:
-        columns = (X.toarray() if sparse.issparse(X) else X).T
+        columns = dense(X).T
         return np.array(list(map(np.interp, columns, self.knots, self.ranks))).T
 
 

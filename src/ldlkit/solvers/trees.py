@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from ldlkit._support.arrays import row_blocks
+from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.compiled import compiled
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
@@ -70,7 +70,7 @@ class Trees:
         """The sum of the leaves that each row reaches."""
         sums = np.zeros((rows.shape[0], self.values.shape[1]))
         for block in row_blocks(*rows.shape):
-            part = rows[block].toarray() if sparse.issparse(rows) else rows[block]
+            part = dense(rows[block])
             _add_leaves(
                 part,
                 self.roots,

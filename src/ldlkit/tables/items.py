@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.arrays import MAX_CELLS
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell, without_point
-from ldlkit.tables.limits import MAX_CELLS, check_size
+from ldlkit.tables.limits import check_size
 from ldlkit.tables.table import Table, rows_note
 
 

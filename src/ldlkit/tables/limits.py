@@ -2,7 +2,6 @@
 
 MAX_BYTES = 2**31
 MAX_COLUMNS = 100_000
-MAX_CELLS = 500_000_000
 
 
 def check_size(amount: int, limit: int, unit: str) -> None:

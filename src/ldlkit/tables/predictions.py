@@ -15,7 +15,7 @@ from ldlkit._support.names import listing
 from ldlkit._support.types import Data
 from ldlkit.conformal import Conformal
 from ldlkit.datasets.matlab import read_matrices
-from ldlkit.estimators.scoring import final_step, predict_distribution
+from ldlkit.estimators.scoring import chosen_by_search, final_step, predict_distribution
 from ldlkit.estimators.uncertainty import conformal_of
 from ldlkit.tables.cells.kinds import Kind
 from ldlkit.tables.cells.text import as_text, refuse_cell
@@ -97,7 +97,7 @@ def _uncertainty(
 
 def encoders_of(model: Any) -> list[Encoder]:
     """How the model reads a table's columns; empty if it takes a plain matrix."""
-    model = getattr(model, "best_estimator_", model)
+    model = chosen_by_search(model)
     first = model[0] if isinstance(model, Pipeline) else None
     return first.encoders_ if isinstance(first, TablePreparation) else []
 

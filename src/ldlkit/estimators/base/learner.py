@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit import metrics
-from ldlkit._support.arrays import as_weights, row_blocks
+from ldlkit._support.arrays import MAX_CELLS, as_weights, row_blocks
 from ldlkit._support.blocks import Blocks
 from ldlkit._support.threads import threads_for
 from ldlkit._support.types import Array, Data, Matrix
@@ -25,7 +25,6 @@ from ldlkit.features.scaling import RunningSpread, best_storage
 from ldlkit.simplex import as_distributions, as_predictions
 from ldlkit.solvers import Solution
 
-MAX_CELLS = 500_000_000
 _CELLS_AT_ONCE = 2**21
 
 

@@ -39,7 +39,6 @@ class HeldOut:
         data: TrainingSet,
         n_folds: int = 5,
         *,
-        every_fold: bool = False,
         enough: int = _ENOUGH_HELD_OUT,
     ) -> None:
         units = self.units = _held_out_units(data)
@@ -47,7 +46,7 @@ class HeldOut:
         self.possible = n_units >= MIN_ROWS
         n_folds = min(n_folds, n_units)
         folds = units % n_folds
-        n_used = n_folds if every_fold else min(n_folds, -(-enough * n_folds // len(data)))
+        n_used = min(n_folds, -(-enough * n_folds // len(data)))
         self.splits = [
             (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(n_used)
         ]

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ldlkit._support.arrays import dense
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import Choice, DistributionLearner, Method, Number, TrainingSet
 from ldlkit.estimators.base.softmax import kl_of_softmax
 from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
-from ldlkit.features.kernels import dense
 from ldlkit.features.spaces import Space
 from ldlkit.simplex import softmax
 

@@ -1,13 +1,13 @@
 import numpy as np
 
 from ldlkit import metrics
-from ldlkit._support.arrays import row_blocks
+from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, Method, Number, TrainingSet
 from ldlkit.estimators.base.sharpening import Sharpening
 from ldlkit.estimators.base.widths import choose_width, pairwise_squares
 from ldlkit.estimators.kernel.links import LINKS, from_targets, to_targets
-from ldlkit.features.kernels import Kernel, choose_landmarks, dense, likeness
+from ldlkit.features.kernels import Kernel, choose_landmarks, likeness
 from ldlkit.features.spaces import AnySpace, RankSpace, Space, StretchedSpace
 from ldlkit.solvers import kernel_ridge
 

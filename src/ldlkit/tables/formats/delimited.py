@@ -13,10 +13,11 @@ from typing import BinaryIO
 import charset_normalizer
 import pandas as pd
 
+from ldlkit._support.arrays import MAX_CELLS
 from ldlkit._support.names import canonical
 from ldlkit.tables.cells.numbers import decimal_mark
 from ldlkit.tables.formats.header import ROWS_SEARCHED, column_names, find_header
-from ldlkit.tables.limits import MAX_CELLS, check_size
+from ldlkit.tables.limits import check_size
 from ldlkit.tables.table import Table, rows_note
 
 _SAMPLE_CELLS = 5000

@@ -1,7 +1,8 @@
 from pathlib import Path
 from typing import Any
 
-from ldlkit.tables.limits import MAX_CELLS, check_size
+from ldlkit._support.arrays import MAX_CELLS
+from ldlkit.tables.limits import check_size
 from ldlkit.tables.table import Table
 
 ENDINGS = {".parquet", ".pq"}
