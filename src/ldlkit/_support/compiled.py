@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -23,10 +23,15 @@ def compiled(loop: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     def machine_code() -> Callable[Arguments, Result]:
         import numba.extending
 
-        options: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+        # A helper adds up in the order written. Left free, a short loop that also stores is
+        # vectorised or not by where its arrays happen to lie, and a fit would not repeat exactly.
+        inline = numba.extending.register_jitable(
+            forceinline=True, error_model="numpy", fastmath=False
+        )
         while _helpers:
-            numba.extending.register_jitable(forceinline=True, **options)(_helpers.pop())
-        dispatcher = numba.njit(nogil=True, **options)(loop)
+            inline(_helpers.pop())
+        jit = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+        dispatcher = jit(loop)
         with suppress(RuntimeError):  # no writable folder: compile once per process instead
             dispatcher.enable_caching()
         return dispatcher
