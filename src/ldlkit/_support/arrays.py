@@ -27,6 +27,15 @@ def dense(rows: Matrix) -> Array:
     return rows.toarray() if hasattr(rows, "toarray") else rows
 
 
+def column_squares(rows: Matrix) -> Array:
+    """The sum of squares of each column, without a dense copy."""
+    if hasattr(rows, "toarray"):
+        return rows.power(2).sum(axis=0)
+    if rows.flags.f_contiguous and rows.dtype == float:
+        return np.vecdot(rows, rows, axis=0)
+    return np.einsum("ij,ij->j", rows, rows, dtype=float)
+
+
 def place(values: Data, row: int, column: int) -> str:
     """Describe a cell; a data frame's column goes by its name."""
     label = repr(str(values.columns[column])) if hasattr(values, "columns") else column

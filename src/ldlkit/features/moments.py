@@ -1,17 +1,19 @@
 """All that least squares needs of the rows: X'X, X'D and D'D, centred."""
 
 from dataclasses import dataclass, replace
+from operator import iadd
 from typing import Any, Protocol, Self
 
 import numpy as np
 from scipy import sparse
 
-from ldlkit._support.arrays import dense, row_blocks
+from ldlkit._support.arrays import column_squares, dense, row_blocks
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.scaling import Scaling
 
 _ALWAYS_STORED = 600
 MAX_STORED = 4000
+_CELLS_WORTH_COPYING = 2**22
 
 
 class Gram(Protocol):
@@ -40,22 +42,34 @@ class StoredGram:
 
 @dataclass(frozen=True)
 class ImplicitGram:
-    """R'R - c c' for wide or sparse R, never formed whole."""
+    """F (R'R - c c') F with F diagonal, never formed whole: for wide or sparse R."""
 
     rows: Matrix
     correction: Array
+    factor: Array
 
     def times(self, weights: Array) -> Array:
-        centring = np.outer(self.correction, self.correction @ weights)
-        return self.rows.T @ (self.rows @ weights) - centring
+        scaled = weights * self.factor[:, None]
+        centring = np.outer(self.correction, self.correction @ scaled)
+        return (self.rows.T @ (self.rows @ scaled) - centring) * self.factor[:, None]
 
     def of_features(self, features: Array) -> Gram:
-        return ImplicitGram(self.rows[:, features], self.correction[features])
+        rows = self.rows.T[features].T
+        part = ImplicitGram(rows, self.correction[features], self.factor[features])
+        return StoredGram(part.dense()) if 4 * len(features) ** 2 < rows.size else part
 
     def dense(self) -> Array:
-        product = self.rows.T @ self.rows
-        product = dense(product)
-        return product - np.outer(self.correction, self.correction)
+        return _centred(dense(self.rows.T @ self.rows), self.correction, self.factor)
+
+    def diagonal(self) -> Array:
+        return (column_squares(self.rows) - self.correction**2) * self.factor**2
+
+
+def _centred(products: Array, correction: Array, factor: Array) -> Array:
+    products -= correction[:, None] * correction
+    if (factor != 1).any():
+        products *= np.outer(factor, factor)
+    return products
 
 
 @dataclass(frozen=True)
@@ -77,7 +91,7 @@ class Moments:
         """Without `center`, features are taken about zero and D about the uniform row."""
         total, roots = weights.sum(), np.sqrt(weights)[:, None]
         mean = weights @ D / total
-        targets = (D - mean) * roots
+        targets = _weighted(D - mean, roots)
         covariance = targets.T @ targets / total
         label_center = mean if center else np.full_like(mean, 1 / len(mean))
         if not center:
@@ -114,13 +128,18 @@ class Moments:
         return replace(self, gram=StoredGram(self.gram.dense()))
 
 
+def _weighted(rows: Matrix, roots: Array) -> Matrix:
+    return rows * roots if (roots != 1).any() else rows
+
+
 def _sparse_products(
     X: Matrix, targets: Array, roots: Array, scaling: Scaling, center: bool
 ) -> tuple[Array, Gram, Array]:
-    rows, total = sparse.csc_array(X * scaling.factor * roots), np.vdot(roots, roots)
+    rows, total = sparse.csc_array(_weighted(X, roots)), np.vdot(roots, roots)
     mean = (roots[:, 0] @ rows) / total * center
-    gram = ImplicitGram(rows, mean * np.sqrt(total))
-    return mean - scaling.offset * scaling.factor, gram, rows.T @ targets
+    gram = ImplicitGram(rows, mean * np.sqrt(total), scaling.factor)
+    cross = rows.T @ targets * scaling.factor[:, None]
+    return (mean - scaling.offset) * scaling.factor, gram, cross
 
 
 def _dense_products(
@@ -128,23 +147,36 @@ def _dense_products(
 ) -> tuple[Array, Gram, Array]:
     (n_rows, n_features), total = X.shape, np.vdot(roots, roots)
     stored = n_features <= _ALWAYS_STORED or n_features <= min(n_rows, MAX_STORED)
-    sums: Any = 0
-    cross = products = sums
-    factor = scaling.factor
-    for block in row_blocks(n_rows, n_features, 2**19) if stored else [slice(None)]:
-        rows = X[block] - scaling.offset  # the factor is cheaper to apply to the sums
-        if (roots[block] != 1).any():
-            rows *= roots[block]
-        sums, cross = sums + roots[block, 0] @ rows, cross + rows.T @ targets[block]
-        if stored:
-            products = products + rows.T @ rows
-    sums, cross = sums * factor, cross * factor[:, None]
-    mean = sums / total * center
+    stored = stored and not _sweeps_beat_storing(X, targets.shape[1], scaling)
+    # Centring and scaling are cheaper on the sums than on the rows, if no digits are lost.
+    shift = scaling.offset * scaling.far_from_zero
+    totals: list[Any] = []
+    for block in row_blocks(n_rows, n_features, 2**20) if stored else [slice(None)]:
+        rows = X[block] - shift if scaling.far_from_zero else np.asarray(X[block], dtype=float)
+        rows = _weighted(rows, roots[block])
+        terms = [roots[block, 0] @ rows, rows.T @ targets[block], stored and rows.T @ rows]
+        totals = list(map(iadd, totals, terms)) or terms
+    sums, cross, products = totals
+    mean, factor = sums / total * center, scaling.factor
     correction = mean * np.sqrt(total)
-    if not stored:
-        rows *= factor
-        return mean, ImplicitGram(rows, correction), cross
-    products *= factor
-    products *= factor[:, None]
-    products -= np.outer(correction, correction)
-    return mean, StoredGram(products), cross
+    gram: Gram = (
+        StoredGram(_centred(products, correction, factor))
+        if stored
+        else ImplicitGram(rows, correction, factor)
+    )
+    return (mean + shift - scaling.offset) * factor, gram, cross * factor[:, None]
+
+
+def _sweeps_beat_storing(X: Array, n_labels: int, scaling: Scaling) -> bool:
+    """Whether the features look as uncorrelated as principal components, judging by two of them.
+
+    Coordinate descent then ends within a few passes over X, which cost less than X'X.
+    """
+    n_features = X.shape[1]
+    if n_features < 25 * n_labels or X.size > _CELLS_WORTH_COPYING:
+        return False
+    for k in 0, n_features // 2:
+        covariances = (X[:, k] - scaling.offset[k]) @ X * scaling.factor
+        if covariances @ covariances >= 1.01 * covariances[k] ** 2:
+            return False
+    return True

@@ -1,15 +1,16 @@
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from ldlkit._support.arrays import dense, row_blocks
+from ldlkit._support.arrays import column_squares, dense, row_blocks
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 
 _FEW_COLUMNS = 400
 _SPARSE_DENSITY = 0.08
+_FAR = 30  # deviations between zero and the mean, at which a square loses three digits
 
 
 def best_storage(X: Matrix) -> Matrix:
@@ -24,12 +25,18 @@ def best_storage(X: Matrix) -> Matrix:
     if n_columns <= _FEW_COLUMNS:
         return X
     sample = X[:: max(n_rows // 200, 1)]
-    if np.count_nonzero(sample) > _SPARSE_DENSITY * sample.size:
+    if np.count_nonzero(sample != 0) > _SPARSE_DENSITY * sample.size:
         return X
-    order: Literal["C", "F"] = "F" if X.flags.f_contiguous else "C"
-    cells = np.flatnonzero((X != 0).ravel(order))  # several times faster than csr_array(X)
-    rows, columns = np.unravel_index(cells, X.shape, order)
-    return sparse.csr_array((X[rows, columns], (rows, columns)), shape=X.shape)
+    if X.flags.f_contiguous:
+        return _compressed(X.T).T.tocsr()
+    return _compressed(X)
+
+
+def _compressed(X: Array) -> Matrix:
+    """Several times faster than csr_array(X)."""
+    cells, (n_rows, n_columns) = np.flatnonzero(X != 0), X.shape
+    starts = np.searchsorted(cells, np.arange(n_rows + 1) * n_columns)
+    return sparse.csr_array((X.take(cells), cells % n_columns, starts), shape=X.shape)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,8 @@ class Scaling:
 
     offset: Array
     factor: Array
+    far_from_zero: bool = True
+    """Whether products of features would lose digits if the offset were taken off afterwards."""
 
     def apply(self, X: Matrix) -> Array:
         """The scaled rows, dense."""
@@ -77,14 +86,15 @@ class RunningSpread:
 
     def scaling(self, *, center: bool = True, scale: bool = True) -> Scaling:
         offset = self.mean * center
-        if not scale:
-            return Scaling(offset, np.ones_like(offset))
         spread = np.sqrt(self.deviations / self.total_weight + (self.mean - offset) ** 2)
+        far = bool((np.abs(offset) > _FAR * spread).any())
+        if not scale:
+            return Scaling(offset, np.ones_like(offset), far)
         if not np.isfinite(spread).all():
             raise ValueError(f"X is too large to square in column {np.argmax(spread)}.")
         # What a constant column shows of spread is the rounding error of its mean.
         varies = spread > 1e-12 * np.abs(offset)
-        return Scaling(offset, varies / np.where(varies, spread, 1))
+        return Scaling(offset, varies / np.where(varies, spread, 1), far)
 
 
 def _squared_deviations(X: Matrix, weights: Array, offset: Array) -> Array:
@@ -95,10 +105,14 @@ def _squared_deviations(X: Matrix, weights: Array, offset: Array) -> Array:
         has_zeros = np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0]
         weight_of_zeros = weights.sum() - np.bincount(X.indices, cell_weights, X.shape[1])
         return stored + has_zeros * weight_of_zeros * offset**2
-    sums = np.zeros(X.shape[1])
-    with np.errstate(over="ignore"):
-        unweighted = (weights == 1).all()
+    sums, unweighted = np.zeros(X.shape[1]), (weights == 1).all()
+    with np.errstate(over="ignore", invalid="ignore"):
+        if unweighted:  # one pass and no copy, unless a feature lies far from zero
+            squares = column_squares(X)
+            deviations = squares - len(X) * offset**2
+            if (squares / _FAR**2 <= deviations).all():
+                return deviations
         for rows in row_blocks(X.shape[0], X.shape[1], 2**16):
             gaps = X[rows] - offset
-            sums += np.einsum("ij,ij->j", gaps, gaps) if unweighted else weights[rows] @ gaps**2
+            sums += column_squares(gaps) if unweighted else weights[rows] @ gaps**2
     return sums

@@ -1,68 +1,148 @@
-"""Coordinate descent on X'X, which beats factorising it where features are little correlated."""
+"""Coordinate descent, which beats factorising X'X where features are little correlated."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg.lapack import dposv
 
 from ldlkit._support.compiled import compiled
 from ldlkit._support.types import Array
-from ldlkit.objectives.sparsity import prox_row
+from ldlkit.features.moments import Gram, ImplicitGram
+from ldlkit.objectives.quadratic import Quadratic
+from ldlkit.objectives.sparsity import SplitPenalty, prox_row
 
-MOST_SWEEPS = 120
+_SWEEPS_A_ROUND = 6
+
+
+class Round(NamedTuple):
+    """Where some sweeps ended. `gap` estimates from above how far the objective can still fall."""
+
+    weights: Array
+    specific: Array
+    history: list[float]
+    gap: float
+
+
+def descend(
+    quadratic: Quadratic, penalty: SplitPenalty, start: Array, tol: float, max_iter: int
+) -> Iterator[Round]:
+    """Rounds of sweeps, each from Anderson's extrapolation of the one before. Labels are uncoupled.
+
+    A state is the weights Q followed by their image, which is X'X Q or X Q by how X'X is held.
+    """
+    columns, image = _by_column(quadratic.gram, start)
+    states = np.empty((_SWEEPS_A_ROUND + 1, start.size + image.size))
+    states[0, : start.size], states[0, start.size :] = start.ravel(), image.ravel()
+    cross = np.ascontiguousarray(quadratic.cross)
+    terms = float(penalty.specific), float(penalty.common), float(quadratic.at_zero), float(tol)
+    value, last, ones = np.inf, states[0], np.ones(_SWEEPS_A_ROUND - 1)
+    while max_iter:
+        specific, values = np.zeros(start.shape), np.empty(min(_SWEEPS_A_ROUND, max_iter))
+        n_sweeps, gap = _sweep(*columns, cross, terms, value, states, specific, values)
+        if not n_sweeps:  # the extrapolation overshot
+            states[0], value = last, np.inf
+            continue
+        last, value, max_iter = states[n_sweeps].copy(), values[n_sweeps - 1], max_iter - n_sweeps
+        weights = last[: start.size].reshape(start.shape)
+        yield Round(weights, specific, values[:n_sweeps].tolist(), gap)
+        steps = states[2:, : start.size] - states[1:-1, : start.size]
+        _, shares, failed = dposv(steps @ steps.T, ones)
+        states[0] = last if failed else shares / shares.sum() @ states[2:]
+
+
+def _by_column(gram: Gram, weights: Array) -> tuple[tuple[Array | None, ...], Array]:
+    """What `_sweep` reads of X'X, and the image of the weights, with a row for each label."""
+    if not isinstance(gram, ImplicitGram):
+        matrix = gram.dense()
+        starts = np.arange(len(matrix) + 1) * len(matrix)
+        return (matrix.ravel(), starts, None, None, matrix.diagonal().copy()), weights.T @ matrix
+    rows, (n_rows, n_features) = gram.rows, gram.rows.shape
+    if sparse.issparse(rows):
+        # Unsigned positions spare the compiled loop its check for negative ones.
+        cells = rows.data, rows.indptr, rows.indices.view(f"u{rows.indices.itemsize}")
+    else:
+        cells = rows.ravel("F"), np.arange(n_features + 1) * n_rows, None
+    image = np.zeros((weights.shape[1], n_rows + 1))
+    if weights.any():
+        scaled = weights * gram.factor[:, None]
+        image[:, :-1], image[:, -1] = (rows @ scaled).T, gram.correction @ scaled
+    return (*cells, np.stack([gram.factor, gram.correction]), gram.diagonal()), image
 
 
 @compiled
-def sweep_features(
-    gram: Array,
+def _sweep(
+    cells: Array,
+    starts: Array,
+    rows: Array | None,
+    implicit: Array | None,
+    curvatures: Array,
     cross: Array,
-    limits: tuple[float, float],
-    at_zero: float,
-    tol: float,
-    weights: Array,
+    terms: tuple[float, float, float, float],
+    ceiling: float,
+    states: Array,
     specific: Array,
-    history: Array,
-) -> tuple[int, bool]:
-    """Minimise from zero, in place. Gives the sweeps made, and whether the gap fell below `tol`.
+    values: Array,
+) -> tuple[int, float]:
+    """Fill each further state with a sweep from the one before; gives their number and the gap.
 
-    It gives up as soon as its pace shows that it will not finish within `history`.
+    The matrix comes by column, with `rows` if it is sparse. It is X'X, or with `implicit` the R
+    of an `ImplicitGram`. A first sweep that ends above `ceiling` does not count.
     """
-    n_features, m = weights.shape
-    pull = np.empty((m, n_features))  # X'D - X'X Q, by label so that its update vectorises
-    seen, point, old = np.empty((n_features, m)), np.empty(m), np.empty(m)
-    for k in range(n_features):
-        for j in range(m):
-            pull[j, k] = cross[k, j]
-    earlier_gap = np.inf
-    for sweep in range(len(history)):
-        penalty = 0.0
+    n_features, m = cross.shape
+    box, ball, at_zero, tol = terms
+    point, old, new, own, gap = np.empty(m), np.empty(m), np.empty(m), np.empty(m), np.inf
+    for sweep in range(len(values)):
+        state = states[sweep + 1]
+        for i in range(len(state)):
+            state[i] = states[sweep, i]
+        weights = state[: cross.size].reshape(n_features, m)
+        image = state[cross.size :].reshape(m, -1)
+        penalty, errors = 0.0, 0.0
         for k in range(n_features):
-            curvature = gram[k, k]
-            step = 1 / curvature if curvature > 0 else 0.0
+            first, length = np.uintp(starts[k]), np.uintp(starts[k + 1] - starts[k])
+            at_rest, squares = True, 0.0
             for j in range(m):
-                old[j] = weights[k, j]
-                point[j] = old[j] + step * pull[j, k]
-            if step:
-                penalty += curvature * prox_row(
-                    point, step * limits[0], step * limits[1], weights[k], specific[k]
-                )
+                if implicit is None:
+                    bend = image[j, k]
+                else:
+                    bend = 0.0
+                    for i in range(length):
+                        bend += cells[first + i] * image[j, i if rows is None else rows[first + i]]
+                    bend = implicit[0, k] * (bend - implicit[1, k] * image[j, -1])
+                old[j], point[j] = weights[k, j], cross[k, j] - bend
+                at_rest &= (old[j] == 0) & (abs(point[j]) <= box)
+                squares += point[j] ** 2
+            curvature = curvatures[k]
+            if curvature <= 0 or (at_rest and squares <= ball**2):
+                continue
+            step = 1 / curvature
             for j in range(m):
-                change = weights[k, j] - old[j]
-                if change:
-                    for other in range(n_features):
-                        pull[j, other] -= change * gram[k, other]
-                seen[k, j] = pull[j, k]
+                point[j] = old[j] + step * point[j]
+            penalty += curvature * prox_row(point, step * box, step * ball, new, own)
+            for j in range(m):
+                weights[k, j], specific[k, j], change = new[j], own[j], new[j] - old[j]
+                errors += (curvature * change) ** 2
+                if implicit is not None:
+                    change *= implicit[0, k]
+                    image[j, -1] += change * implicit[1, k]
+                for i in range(length):
+                    image[j, i if rows is None else rows[first + i]] += change * cells[first + i]
 
-        # Each row was optimal when it was visited, so what its pull has moved since is its error.
-        fall, errors, size = 0.0, 0.0, 0.0
+        fall, size = 0.0, 0.0
         for k in range(n_features):
             for j in range(m):
-                fall += weights[k, j] * (cross[k, j] + pull[j, k]) / 2
-                errors += (pull[j, k] - seen[k, j]) ** 2
+                fall += weights[k, j] * (cross[k, j] - (image[j, k] / 2 if implicit is None else 0))
                 size += weights[k, j] ** 2
-        history[sweep] = at_zero - fall + penalty
-        gap, goal = np.sqrt(errors * size), tol * history[sweep] + 1e-14 * at_zero
-        if gap <= goal:
-            return sweep + 1, True
-        if sweep % 8 == 7:
-            if gap * (gap / earlier_gap) ** ((len(history) - sweep) / 8) > goal:
-                return sweep + 1, False
-            earlier_gap = gap
-    return len(history), False
+        if implicit is not None:
+            for j in range(m):
+                fall += image[j, -1] ** 2
+                for i in range(image.shape[1]):
+                    fall -= image[j, i] ** 2 / 2
+        values[sweep], gap = at_zero - fall + penalty, np.sqrt(errors * size)
+        if sweep == 0 and values[0] > ceiling:
+            return 0, gap
+        if gap <= tol * abs(values[sweep]):
+            return sweep + 1, gap
+    return len(values), gap

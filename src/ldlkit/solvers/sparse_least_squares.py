@@ -7,13 +7,15 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.objectives.quadratic import Quadratic
 from ldlkit.objectives.sparsity import Split, SplitPenalty
-from ldlkit.solvers.coordinate_descent import MOST_SWEEPS, sweep_features
+from ldlkit.solvers.coordinate_descent import descend
 from ldlkit.solvers.solution import Solution
 
 _FEW_FEATURES = 48
 _FIRST_SET = 320
 _MAX_FACTORISED = 500
 _RELAXATION = 1.7
+_SWEEPS_WORTH_A_FACTORISATION = 120
+_MOST_SWEEPS = 2000
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,21 @@ class SparseLeastSquares:
     """Solves for one penalty after another, each from the last solution and factorisation.
 
     ADMM does not mind bad conditioning but needs an eigendecomposition. So coordinate descent
-    gets a trial first, which also narrows the set, unless `many_penalties` will share that cost.
-    A set too large to factorise goes to FISTA, which needs only products with X.
+    goes first until it proves slow, unless `many_penalties` will share that cost. A set too large
+    to factorise then goes to FISTA, which needs only products with X.
     """
 
     def __init__(self, quadratic: Quadratic, *, many_penalties: bool = False) -> None:
         self.quadratic = quadratic
         self._weights = np.zeros(quadratic.cross.shape)
         self._spectrum: tuple[Array, Array] | None = None
-        self._sweep_first = not many_penalties and quadratic.coupling.is_none
+        self._many_penalties = many_penalties
+        self._sweeps_pay = quadratic.coupling.is_none
         self._features = np.arange(len(self._weights) * (len(self._weights) <= _MAX_FACTORISED))
 
     def solve(self, penalty: SplitPenalty, *, tol: float, max_iter: int) -> SparseSolution:
         specific, history = np.zeros(self._weights.shape), [self.quadratic.at_zero]
-        if not self._sweep_first and not penalty.prox(self.quadratic.cross, 1.0).total.any():
+        if (self._many_penalties or not self._sweeps_pay) and not penalty.prox(self.quadratic.cross, 1.0).total.any():
             return SparseSolution(np.zeros_like(specific), history, True, specific)
         settled = not self._choose_features(penalty)
         while len(history) <= max_iter and self._features.size:
@@ -50,20 +53,25 @@ class SparseLeastSquares:
                 self.quadratic if whole else self.quadratic.of_features(features),
                 self._weights[features],
             )
-            trial, self._sweep_first = self._sweep_first, False
-            rough = features.size > _MAX_FACTORISED and not settled
-            if trial:
-                found = _coordinate_descent(part, penalty, tol, min(budget, MOST_SWEEPS))
-            elif features.size > _MAX_FACTORISED:
-                found = _fista(part, penalty, start, max(tol, 1e-3) if rough else tol, budget)
+            large = features.size > _MAX_FACTORISED
+            sweep = self._sweeps_pay and (large or not self._many_penalties)
+            # While features are still being taken in, a rough solution shows which.
+            goal = max(tol, 1e-3) if large and not settled else tol
+            if sweep:
+                patience = _MOST_SWEEPS if large else _SWEEPS_WORTH_A_FACTORISATION
+                found = _coordinate_descent(part, penalty, start, goal, min(budget, patience))
+                self._sweeps_pay = found.converged
+            elif large:
+                found = _fista(part, penalty, start, goal, budget)
             else:
                 self._spectrum = self._spectrum or np.linalg.eigh(part.gram.dense())
                 found = _admm(part, self._spectrum, penalty, start, tol, budget)
             self._weights[features], specific[features] = found.x, found.specific
             history += found.history
-            drop = trial and not found.converged and features.size > _FEW_FEATURES
+            drop = sweep and not found.converged and features.size > _FEW_FEATURES
+            drop = drop and 3 * np.count_nonzero(found.x.any(axis=1)) < 2 * features.size
             settled = not self._choose_features(penalty, drop=drop)
-            if settled and found.converged and not rough:
+            if settled and found.converged and goal == tol:
                 return SparseSolution(self._weights.copy(), history, True, specific)
         return SparseSolution(self._weights.copy(), history, not self._features.size, specific)
 
@@ -77,7 +85,7 @@ class SparseLeastSquares:
         pull = self.quadratic.cross
         if self._weights.any():
             pull = pull - self.quadratic.curvature_times(self._weights)
-        missing = np.abs(penalty.prox(pull, 1.0).total).sum(axis=1) > 0
+        missing = penalty.prox(pull, 1.0).total.any(axis=1)
         missing[self._features] = False
         if missing.any() or drop:
             # Features near the threshold come along, which saves most later rounds.
@@ -91,18 +99,21 @@ class SparseLeastSquares:
 
 
 def _coordinate_descent(
-    quadratic: Quadratic, penalty: SplitPenalty, tol: float, max_iter: int
+    quadratic: Quadratic, penalty: SplitPenalty, start: Array, tol: float, max_iter: int
 ) -> SparseSolution:
-    (weights, specific), history = np.zeros((2, *quadratic.cross.shape)), np.empty(max_iter)
-    gram, cross = (
-        np.ascontiguousarray(quadratic.gram.dense()),
-        np.ascontiguousarray(quadratic.cross),
-    )
-    limits = float(penalty.specific), float(penalty.common)
-    n_sweeps, converged = sweep_features(
-        gram, cross, limits, quadratic.at_zero, tol, weights, specific, history
-    )
-    return SparseSolution(weights, history[:n_sweeps].tolist(), converged, specific)
+    """It gives up as soon as its pace shows that it will not finish within `max_iter`."""
+    history: list[float] = []
+    gaps: list[float] = []
+    for reached in descend(quadratic, penalty, start, tol, max_iter):
+        history += reached.history
+        gaps.append(min(reached.gap, _recent_fall(history), *gaps[-1:]))
+        if converged := _is_small(gaps[-1], tol, history[-1], quadratic):
+            break
+        if len(gaps) >= 3:
+            pace = (gaps[-1] / gaps[0]) ** (1 / len(history))
+            if not _is_small(gaps[0] * pace**max_iter, tol, history[-1], quadratic):
+                break
+    return SparseSolution(reached.weights, history, converged, reached.specific)
 
 
 def _admm(
@@ -170,8 +181,7 @@ def _fista(
             _objective(quadratic, split, np.vdot(split.total, new_gradient - quadratic.cross))
         )
         residual = np.linalg.norm(change - stiffness * step)
-        earlier = history[len(history) // 2 - 1] if len(history) >= 20 else np.inf
-        gap = min(float(residual * np.linalg.norm(split.total)), abs(earlier - history[-1]))
+        gap = min(float(residual * np.linalg.norm(split.total)), _recent_fall(history))
         converged = _is_small(gap, tol, history[-1], quadratic)
         if converged or len(history) >= max_iter:
             return SparseSolution(split.total, history, converged, split.specific)
@@ -186,6 +196,11 @@ def _fista(
 
 def _objective(quadratic: Quadratic, split: Split, twice_the_rise: float) -> float:
     return float(quadratic.at_zero + twice_the_rise / 2 + split.penalty)
+
+
+def _recent_fall(history: list[float]) -> float:
+    """The gain of the later half of the iterations, which is seldom less than what remains."""
+    return abs(history[len(history) // 2 - 1] - history[-1]) if len(history) >= 20 else np.inf
 
 
 def _is_small(gap: float, tol: float, value: float, quadratic: Quadratic) -> bool:
