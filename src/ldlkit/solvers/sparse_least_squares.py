@@ -69,7 +69,7 @@ class SparseLeastSquares:
             self._weights[features], specific[features] = found.x, found.specific
             history += found.history
             drop = sweep and not found.converged and features.size > _FEW_FEATURES
-            drop = drop and 3 * np.count_nonzero(found.x.any(axis=1)) < 2 * features.size
+            drop = drop and found.x.any(axis=1).mean() < 0.75
             settled = not self._choose_features(penalty, drop=drop)
             if settled and found.converged and goal == tol:
                 return SparseSolution(self._weights.copy(), history, True, specific)
