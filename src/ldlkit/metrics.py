@@ -8,7 +8,8 @@ Rows of P must already be distributions.
 0.6931
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import update_wrapper
 from typing import Any, Literal
 
@@ -20,6 +21,7 @@ from ldlkit._support.types import Array, Data
 from ldlkit.simplex import as_distributions, as_predictions
 
 KL_FLOOR = 1e-12
+_CELLS_AT_ONCE = 2**15
 
 
 class Measure:
@@ -42,15 +44,9 @@ class Measure:
 
     def per_row(self, D: Data, P: Data, **options: Any) -> Array:
         """The value of each row."""
-        true, predicted = _checked(D, P)
         if self is mu:  # its rows are not independent
-            return self.formula(true, predicted, **options)
-        blocks = row_blocks(
-            len(true), true.shape[1], 2**15
-        )  # so that temporaries stay in the cache
-        return np.concatenate(
-            [self.formula(true[rows], predicted[rows], **options) for rows in blocks]
-        )
+            return self.formula(*_checked(D, P), **options)
+        return np.concatenate([self.formula(*pair, **options) for pair in _checked_blocks(D, P)])
 
     def loss(self, D: Array, P: Array) -> Array:
         """Per-row values of arrays that need no checking, signed so that smaller is better."""
@@ -81,16 +77,31 @@ def _similarity(formula: Callable[..., Array]) -> Measure:
     return MEASURES.setdefault(formula.__name__, Measure(formula, larger_is_better=True))
 
 
-def _checked(D: Data, P: Data) -> tuple[Array, Array]:
+def _in_order_of(D: Data, P: Data) -> Data:
     if hasattr(D, "columns") and hasattr(P, "columns") and list(D.columns) != list(P.columns):
         if set(D.columns) == set(P.columns):
-            P = P[list(D.columns)]
-        elif all(isinstance(name, str) for name in [*D.columns, *P.columns]):
+            return P[list(D.columns)]
+        if all(isinstance(name, str) for name in [*D.columns, *P.columns]):
             raise ValueError(f"D has the labels {listing(D.columns)}; P has {listing(P.columns)}.")
-    true, predicted = as_distributions(D), as_predictions(P)
+    return P
+
+
+def _checked(D: Data, P: Data) -> tuple[Array, Array]:
+    true, predicted = as_distributions(D), as_predictions(_in_order_of(D, P))
     if true.shape != predicted.shape:
         raise ValueError(f"D has shape {true.shape} but P has shape {predicted.shape}.")
     return true, predicted
+
+
+def _checked_blocks(D: Data, P: Data) -> Iterator[tuple[Array, Array]]:
+    """A few rows at a time, so that their rescaled copies stay in the cache."""
+    true, predicted = as_floats(D, "D"), as_floats(_in_order_of(D, P), "P")
+    if true.ndim == 2 and true.shape == predicted.shape and true.size > _CELLS_AT_ONCE:
+        with suppress(ValueError):  # the check of the whole raises it again, with the right row
+            for rows in row_blocks(*true.shape, _CELLS_AT_ONCE):
+                yield _checked(true[rows], predicted[rows])
+            return
+    yield _checked(D, P)
 
 
 def _dot(rows: Array, others: Array) -> Array:
