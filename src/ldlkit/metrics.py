@@ -98,7 +98,7 @@ def _checked_blocks(D: Data, P: Data) -> Iterator[tuple[Array, Array]]:
     true, predicted = as_floats(D, "D"), as_floats(_in_order_of(D, P), "P")
     if true.ndim == 2 and true.shape == predicted.shape and true.size > _CELLS_AT_ONCE:
         with suppress(ValueError):  # the check of the whole raises it again, with the right row
-            for rows in row_blocks(*true.shape, _CELLS_AT_ONCE):
+            for rows in row_blocks(len(true), true.shape[1], _CELLS_AT_ONCE):
                 yield _checked(true[rows], predicted[rows])
             return
     yield _checked(D, P)
@@ -122,10 +122,11 @@ def kl(D: Array, P: Array, *, floor: float = KL_FLOOR) -> Array:
     """
     if not 0 <= floor < 1:
         raise ValueError(f"floor must be at least 0 and below 1, not {floor!r}.")
-    absent = D == 0  # added above and below, so that these terms come to 0 ln(1)
+    if P.min(initial=1) <= floor:
+        P = np.where(D > 0, np.maximum(P, np.minimum(D, floor)), 1)
     with np.errstate(divide="ignore", over="ignore"):
-        ratio = (D + absent) / (np.maximum(P, np.minimum(D, floor)) + absent)
-    return np.maximum(_dot(D, np.log(ratio)), 0)
+        ratio = np.maximum(D / P, 1e-300)  # so that a term of D = 0 is 0, not NaN
+    return np.maximum(_dot(D, np.log(ratio, out=ratio)), 0)
 
 
 @_distance

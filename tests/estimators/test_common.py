@@ -131,8 +131,8 @@ def test_weights(model):
     """A weight of 2 is a repeated row, and a weight of 0 an absent one."""
     weights = np.where(D[:, 0] > np.median(D[:, 0]), 2, np.arange(len(D)) % 2)
     repeated = clone(model).fit(X.repeat(weights, axis=0), D.repeat(weights, axis=0))
-    # A leaf's least size counts rows, so a forest on repeated rows splits a little further.
-    tolerance = 0.015 if model.method.name == "forest" else 0.01
+    # A leaf's least size counts rows, so trees on repeated rows split a little further.
+    tolerance = 0.015 if model.method.name in {"forest", "boosting"} else 0.01
     assert_near(shares(model.fit(X, D, sample_weight=weights)), shares(repeated), tolerance)
 
 

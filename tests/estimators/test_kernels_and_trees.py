@@ -3,13 +3,17 @@ from dataclasses import replace
 import cvxpy as cp
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import scale
+from sklearn.tree import DecisionTreeRegressor
 from test_ldlm import objective
 
 from ldlkit import (
@@ -25,8 +29,10 @@ from ldlkit import (
     save,
 )
 from ldlkit.datasets import make_distributions
+from ldlkit.features.neighbours import nearest_rows
 from ldlkit.solvers.kernel_ridge import solve_exact
-from ldlkit.solvers.trees import Grower, Trees
+from ldlkit.solvers.tree_growth import Grower
+from ldlkit.solvers.trees import Trees
 
 X, D = make_distributions(900, 3, 3, curvature=0.9, random_state=0)
 NEW, D_NEW, X, D = X[500:], D[500:], X[:500], D[:500]
@@ -118,15 +124,45 @@ def test_trees_recover_two_groups(model):
     assert_allclose(model.predict([[0], [1]]), targets, atol=0.01)
 
 
-def test_flat_trees_reach_the_leaves_that_scikit_learn_does():
-    rows = X.astype(np.float32)
-    grower = Grower(rows, np.random.RandomState(0), max_depth=5)
-    grown = [grower.grow(D, np.ones(500)) for _ in range(3)]
-    trees = Trees.join(
-        [replace(tree, values=np.arange(len(tree.values))[:, None]) for tree, _ in grown]
+def grown(rows, weights, seed=0, **limits):
+    limits = {"max_depth": None, "min_samples_leaf": 1, "max_features": 3} | limits
+    grower = Grower(rows, np.random.RandomState(seed), **limits)
+    tree, leaves = grower.grow(D[: len(weights)], weights)
+    return replace(tree, values=np.arange(len(tree.values))[:, None]), leaves
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.sampled_from([0.03, 0.3, 1]), st.integers(1, 9))
+def test_trees_are_the_same_on_dense_and_sparse_rows_and_keep_their_limits(seed, density, least):
+    random = np.random.default_rng(seed)
+    rows = (X * (random.random(X.shape) < density)).astype(np.float32)
+    weights = random.integers(3, size=len(X)).astype(float)
+    tree, leaves = grown(rows, weights, seed, min_samples_leaf=least, max_depth=8)
+    twin, twin_leaves = grown(
+        sparse.csr_array(rows), weights, seed, min_samples_leaf=least, max_depth=8
     )
+    assert twin.threshold.tolist() == tree.threshold.tolist()
+    assert twin_leaves.tolist() == leaves.tolist()
+    assert np.bincount(leaves[weights > 0]).min() >= least
+    assert len(tree.values) <= 2**8
     for form in rows, sparse.csr_array(rows):
-        assert trees.total(form)[:, 0].tolist() == sum(leaves for _, leaves in grown).tolist()
+        assert Trees.join([tree, twin]).total(form)[:, 0].tolist() == (2 * leaves).tolist()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_on_yes_no_features_a_tree_splits_as_scikit_learn_does(seed):
+    """Every cut of such a feature is the same, so that nothing is left to chance."""
+    random = np.random.default_rng(seed)
+    rows, weights = (random.normal(size=X.shape[1]) / 2 < X).astype(np.float32), random.random(500)
+    _, leaves = grown(rows, weights, max_depth=3, max_features=X.shape[1])
+    theirs = DecisionTreeRegressor(max_depth=3).fit(rows, D, weights).apply(rows)
+    assert leaves.tolist() == np.unique(theirs, return_inverse=True)[1].tolist()
+
+
+@pytest.mark.parametrize(("n_rows", "count"), [(30, 30), (333, 1), (499, 7), (499, 128)])
+def test_nearest_rows_are_those_of_scikit_learn(n_rows, count):
+    search = NearestNeighbors(n_neighbors=count).fit(X[:n_rows])
+    assert nearest_rows(X, X[:n_rows], count).tolist() == search.kneighbors(X)[1].tolist()
 
 
 @pytest.mark.parametrize("part", ["roots", "feature", "left", "right"])

@@ -12,9 +12,11 @@ MAX_CELLS = 500_000_000
 _BLOCK_CELLS = 2**18
 
 
-def row_blocks(n_rows: int, n_columns: int, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
+def row_blocks(
+    n_rows: int, n_columns: int, cells: int = _BLOCK_CELLS, least: int = 256
+) -> Iterator[slice]:
     """Slices of rows whose temporary copies stay small."""
-    step = max(cells // max(n_columns, 1), 256)
+    step = max(cells // max(n_columns, 1), least)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
@@ -32,8 +34,16 @@ def column_squares(rows: Matrix) -> Array:
     if hasattr(rows, "toarray"):
         return rows.power(2).sum(axis=0)
     if rows.flags.f_contiguous and rows.dtype == float:
-        return np.vecdot(rows, rows, axis=0)
+        return np.vecdot(rows.T, rows.T)
     return np.einsum("ij,ij->j", rows, rows, dtype=float)
+
+
+def by_column(matrix: Matrix) -> tuple[Array, Array, Array | None]:
+    """For compiled loops: the cells, where each column starts, and for a CSC matrix their rows."""
+    if hasattr(matrix, "indices"):
+        # Unsigned positions spare the loop its check for negative ones.
+        return matrix.data, matrix.indptr, matrix.indices.view(f"u{matrix.indices.itemsize}")
+    return matrix.ravel("F"), np.arange(matrix.shape[1] + 1) * len(matrix), None
 
 
 def place(values: Data, row: int, column: int) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg.lapack import dposv
 
+from ldlkit._support.arrays import by_column
 from ldlkit._support.compiled import compiled
 from ldlkit._support.types import Array
 from ldlkit.features.moments import Gram, ImplicitGram
@@ -14,6 +14,7 @@ from ldlkit.objectives.quadratic import Quadratic
 from ldlkit.objectives.sparsity import SplitPenalty, prox_row
 
 _SWEEPS_A_ROUND = 6
+_Columns = tuple[Array, Array, Array | None, Array | None, Array]
 
 
 class Round(NamedTuple):
@@ -32,7 +33,7 @@ def descend(
 
     A state is the weights Q followed by their image, which is X'X Q or X Q by how X'X is held.
     """
-    columns, image = _by_column(quadratic.gram, start)
+    columns, image = _as_swept(quadratic.gram, start)
     states = np.empty((_SWEEPS_A_ROUND + 1, start.size + image.size))
     states[0, : start.size], states[0, start.size :] = start.ravel(), image.ravel()
     cross = np.ascontiguousarray(quadratic.cross)
@@ -52,23 +53,17 @@ def descend(
         states[0] = last if failed else shares / shares.sum() @ states[2:]
 
 
-def _by_column(gram: Gram, weights: Array) -> tuple[tuple[Array | None, ...], Array]:
+def _as_swept(gram: Gram, weights: Array) -> tuple[_Columns, Array]:
     """What `_sweep` reads of X'X, and the image of the weights, with a row for each label."""
     if not isinstance(gram, ImplicitGram):
         matrix = gram.dense()
-        starts = np.arange(len(matrix) + 1) * len(matrix)
-        return (matrix.ravel(), starts, None, None, matrix.diagonal().copy()), weights.T @ matrix
-    rows, (n_rows, n_features) = gram.rows, gram.rows.shape
-    if sparse.issparse(rows):
-        # Unsigned positions spare the compiled loop its check for negative ones.
-        cells = rows.data, rows.indptr, rows.indices.view(f"u{rows.indices.itemsize}")
-    else:
-        cells = rows.ravel("F"), np.arange(n_features + 1) * n_rows, None
-    image = np.zeros((weights.shape[1], n_rows + 1))
+        return (*by_column(matrix.T), None, matrix.diagonal().copy()), weights.T @ matrix
+    rows = gram.rows
+    image = np.zeros((weights.shape[1], rows.shape[0] + 1))
     if weights.any():
         scaled = weights * gram.factor[:, None]
         image[:, :-1], image[:, -1] = (rows @ scaled).T, gram.correction @ scaled
-    return (*cells, np.stack([gram.factor, gram.correction]), gram.diagonal()), image
+    return (*by_column(rows), np.stack([gram.factor, gram.correction]), gram.diagonal()), image
 
 
 @compiled

@@ -43,7 +43,9 @@ class SparseLeastSquares:
 
     def solve(self, penalty: SplitPenalty, *, tol: float, max_iter: int) -> SparseSolution:
         specific, history = np.zeros(self._weights.shape), [self.quadratic.at_zero]
-        if (self._many_penalties or not self._sweeps_pay) and not penalty.prox(self.quadratic.cross, 1.0).total.any():
+        if (self._many_penalties or not self._sweeps_pay) and not penalty.prox(
+            self.quadratic.cross, 1.0
+        ).total.any():
             return SparseSolution(np.zeros_like(specific), history, True, specific)
         settled = not self._choose_features(penalty)
         while len(history) <= max_iter and self._features.size:
@@ -85,7 +87,7 @@ class SparseLeastSquares:
         pull = self.quadratic.cross
         if self._weights.any():
             pull = pull - self.quadratic.curvature_times(self._weights)
-        missing = penalty.prox(pull, 1.0).total.any(axis=1)
+        missing = np.count_nonzero(penalty.prox(pull, 1.0).total, axis=1) > 0
         missing[self._features] = False
         if missing.any() or drop:
             # Features near the threshold come along, which saves most later rounds.

@@ -1,12 +1,10 @@
-"""Randomised trees with a vector in each leaf: grown by scikit-learn, kept as flat arrays."""
+"""Randomised trees with a vector in each leaf, kept as flat arrays."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import config_context
-from sklearn.tree import ExtraTreeRegressor
 
 from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.compiled import compiled
@@ -14,7 +12,7 @@ from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.features.spaces import Space
 
-_MOST_TARGETS = 12
+_ROWS_IN_STEP = 256
 
 
 @storable
@@ -87,48 +85,21 @@ class Trees:
 def tree_rows(space: Space, X: Matrix) -> Matrix:
     """Rows in single precision, scaled first so that a shifted feature loses no digits."""
     rows = space.place(X)
-    if not sparse.issparse(rows):
-        return np.ascontiguousarray(rows, np.float32)
-    indices = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
-    return sparse.csr_array((rows.data.astype(np.float32), *indices), shape=rows.shape)
-
-
-class Grower:
-    """Grows trees on changing targets and weights over the same rows."""
-
-    def __init__(self, rows: Matrix, random: np.random.RandomState, **settings: object) -> None:
-        self.rows, self.random = rows, random
-        self._by_column = rows.tocsc() if sparse.issparse(rows) else np.asfortranarray(rows)
-        self._tree = ExtraTreeRegressor(random_state=random, **settings)
-
-    def grow(self, targets: Array, weights: Array) -> tuple[Trees, Array]:
-        """A tree whose `values` are still to be set, and the leaf of every row.
-
-        Rows of weight zero take no part in growing it.
-        """
-        if targets.shape[1] > _MOST_TARGETS:  # a random projection finds much the same splits
-            targets = targets @ self.random.normal(size=(targets.shape[1], _MOST_TARGETS))
-        # Rounded, so that noise in the last digits cannot break a tie between splits.
-        targets = np.round(targets / (np.abs(targets).max() or 1) * 2**12)
-        with config_context(skip_parameter_validation=True):
-            tree = self._tree.fit(self._by_column, targets, weights, check_input=False).tree_
-        is_leaf = tree.children_left < 0
-        leaf_number = is_leaf.cumsum() - 1
-        flat = Trees(
-            np.zeros(1, int),
-            np.where(is_leaf, -1, tree.feature),
-            tree.threshold.copy(),
-            np.where(is_leaf, leaf_number, tree.children_left),
-            tree.children_right.copy(),
-            np.empty((is_leaf.sum(), 0)),
-        )
-        return flat, leaf_number[tree.apply(self.rows)]
+    return rows.astype(np.float32) if sparse.issparse(rows) else np.asarray(rows, np.float32, "C")
 
 
 def leaf_sums(tree: Trees, leaves: Array, weights: Array, values: Array) -> Array:
     """The weighted sum of `values` over the rows in each leaf."""
-    shape = len(tree.values), len(leaves)
-    return sparse.csc_array((weights, leaves, np.arange(len(leaves) + 1)), shape=shape) @ values
+    sums = np.zeros((len(tree.values), values.shape[1]))
+    _add_by_leaf(leaves, weights, np.asfortranarray(values), sums)
+    return sums
+
+
+@compiled
+def _add_by_leaf(leaves: Array, weights: Array, values: Array, sums: Array) -> None:
+    for i in range(len(leaves)):
+        for j in range(values.shape[1]):
+            sums[leaves[i], j] += weights[i] * values[i, j]
 
 
 @compiled
@@ -142,10 +113,24 @@ def _add_leaves(
     values: Array,
     sums: Array,
 ) -> None:
+    """Many rows step down a tree together, without branches, so that none waits for another."""
+    walkers, nodes = np.empty(_ROWS_IN_STEP, np.uint32), np.empty(_ROWS_IN_STEP, np.uint32)
     for root in roots:
-        for i in range(len(rows)):
-            node = root
-            while feature[node] >= 0:
-                node = left[node] if rows[i, feature[node]] <= threshold[node] else right[node]
-            for j in range(values.shape[1]):
-                sums[i, j] += values[left[node], j]
+        for first in range(0, len(rows), _ROWS_IN_STEP):
+            count = min(_ROWS_IN_STEP, len(rows) - first)
+            for i in range(count):
+                walkers[i], nodes[i] = i, root
+            n_walking = count if feature[root] >= 0 else 0
+            while n_walking:
+                n_still = 0
+                for w in range(n_walking):
+                    walkers[n_still] = walker = walkers[w]
+                    node = nodes[walker]
+                    above = rows[first + walker, np.uint32(feature[node])] > threshold[node]
+                    nodes[walker] = left[node] + above * (right[node] - left[node])
+                    n_still += feature[nodes[walker]] >= 0
+                n_walking = n_still
+            for i in range(count):
+                leaf = left[nodes[i]]
+                for j in range(values.shape[1]):
+                    sums[first + i, j] += values[leaf, j]

@@ -17,7 +17,12 @@ MAX_LABELS = 2000
 
 def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
     """X as finite floats, dense or CSR; `reset` records its width and names on the estimator."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size:
+    if (
+        type(X) in (np.ndarray, sparse.csr_array)
+        and X.ndim == 2
+        and X.dtype == np.float64
+        and X.size
+    ):
         checked: Matrix = X  # the usual case, whose general check would outlast a small fit
         if reset:
             vars(estimator).pop("feature_names_in_", None)

@@ -128,7 +128,8 @@ class Learner(BaseEstimator):
         return (data if weights.all() else data.take(np.flatnonzero(weights))), names
 
     def _checked(self, X: Data) -> Matrix:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # the full check would outlast a small prediction
+            check_is_fitted(self)
         return inputs.check_features(self, X, reset=False)
 
     def _by_rows(self, function: Callable[[Matrix], Array], X: Data) -> Array:

@@ -10,7 +10,8 @@ from ldlkit.estimators.base import DistributionLearner, HeldOut, Number, Trainin
 from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.base.sharpening import Sharpening
 from ldlkit.features.spaces import Space
-from ldlkit.solvers.trees import Grower, Trees, tree_rows
+from ldlkit.solvers.tree_growth import Grower
+from ldlkit.solvers.trees import Trees, tree_rows
 
 ROWS_PER_TREE = 15_000
 

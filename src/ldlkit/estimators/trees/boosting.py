@@ -9,7 +9,8 @@ from ldlkit._support.types import Array
 from ldlkit.estimators.base import HeldOut, Method, Number, TrainingSet
 from ldlkit.estimators.trees.base import TreeLearner, draw_units
 from ldlkit.simplex import floored, softmax
-from ldlkit.solvers.trees import Grower, Trees, leaf_sums
+from ldlkit.solvers.tree_growth import Grower
+from ldlkit.solvers.trees import Trees, leaf_sums
 
 _PATIENCE = 25
 
@@ -74,9 +75,10 @@ class DistributionBoosting(TreeLearner):
         for round_ in range(1, max(self.n_trees // n_folds, 1) + 1):
             drawn = weights * draw_units(grower.random, held_out.units, 0.7)
             for is_train, _, scores in folds:
-                seen = drawn * is_train if (drawn * is_train).any() else weights
+                seen = drawn * is_train
+                seen = seen if seen.any() else weights
                 tree, leaves = self._newton_tree(grower, data.D, softmax(scores), seen)
-                scores += tree.values[leaves]
+                scores += tree.values.T.take(leaves, axis=1).T
                 trees.append(replace(tree, values=tree.values / n_folds))
             shares = softmax(np.concatenate([scores[test] for _, test, scores in folds]))
             loss = held_out.weights @ metrics.kl.loss(held_out.D, shares)
