@@ -121,3 +121,12 @@ def test_a_uniform_row_has_rank_correlation_zero():
 def test_frames_are_matched_by_label():
     D = pd.DataFrame(TRUE, columns=list("abcd"))
     assert metrics.chebyshev(D, D[list("dcba")]) == pytest.approx(0)
+
+
+def test_long_input_is_scored_and_its_faults_are_placed_like_short_input():
+    D, P = np.random.default_rng(0).dirichlet([1, 2, 3], size=(2, 40_000))
+    D[::7, 0] = 0
+    assert_allclose(metrics.kl.per_row(9 * D, P), stats.entropy(D, P, axis=1), atol=1e-12)
+    P[39_000] *= 2
+    with pytest.raises(ValueError, match="P sums to 2 in row 39000"):
+        metrics.kl(D, P)

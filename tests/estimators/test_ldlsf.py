@@ -4,10 +4,11 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import MultiTaskLasso
 
@@ -93,6 +94,55 @@ def test_equals_multi_task_lasso_where_they_coincide():
     theirs = MultiTaskLasso(3 / len(X), tol=1e-12).fit(X, D)
     assert_allclose(ours.common_coef_, theirs.coef_, atol=1e-6)
     assert not ours.specific_coef_.any()
+
+
+def awkward_features(kind, seed):
+    """Each kind takes another route through the solver."""
+    shape, density = {"wide": ((60, 700), 1), "sparse": ((300, 700), 0.02)}.get(
+        kind, ((300, 90), 1)
+    )
+    X, D = make_distributions(*shape, 3, density=density, random_state=seed)
+    if kind == "principal components":
+        X = PCA().fit_transform(X) + 0.5
+    if kind == "correlated":
+        X = X + 3 * X[:, :1]
+    if kind == "copies and constants":
+        X = np.hstack([X[:, :9], X[:, :9], np.full((len(X), 2), 0.1)])
+    return X + 1e6 if kind == "far from zero" else X, D
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "wide",
+        "sparse",
+        "principal components",
+        "correlated",
+        "copies and constants",
+        "far from zero",
+    ],
+)
+@settings(max_examples=6, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.sampled_from([0.3, 0.03]), st.booleans())
+def test_every_route_reaches_the_objective_of_multi_task_lasso(kind, seed, share, weighted):
+    X, D = awkward_features(kind, seed)
+    rows = X.toarray() if kind == "sparse" else X
+    weights = 1 + weighted * (np.arange(len(D)) % 3)
+    centred = rows - rows.mean(axis=0)
+    alpha = share * np.linalg.norm(centred.T @ D, axis=1).max()
+
+    def value(model, rows):
+        errors = rows @ model.coef_.T + model.intercept_ - D
+        return (
+            weights @ (errors**2).sum(axis=1) / 2
+            + alpha * np.linalg.norm(model.coef_, axis=0).sum()
+        )
+
+    peer = MultiTaskLasso(alpha / weights.sum(), tol=1e-9, max_iter=10**5)
+    peer.fit(centred.repeat(weights, axis=0), D.repeat(weights, axis=0))
+    ours = LDLSF(alpha, alpha, standardize=False).fit(X, D, weights)
+    assert value(ours, rows) == pytest.approx(value(peer, centred), rel=1e-5)
+    assert ours.objective_ == pytest.approx(value(ours, rows), rel=1e-7)
 
 
 def test_no_penalty_is_least_squares():

@@ -19,9 +19,7 @@ from ldlkit.estimators.baselines import (
     PTBayes,
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
-from ldlkit.estimators.incomplete import IncomLDL, WInLDL
-from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
-from ldlkit.estimators.later import (
+from ldlkit.estimators.extensions import (
     BCPNN,
     LDLDPA,
     LDLHR,
@@ -33,6 +31,8 @@ from ldlkit.estimators.later import (
     DeltaLDL,
     DuoLDL,
 )
+from ldlkit.estimators.incomplete import IncomLDL, WInLDL
+from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer

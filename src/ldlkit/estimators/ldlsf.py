@@ -160,8 +160,10 @@ class LDLSF(SparseLinear):
         self._check_parameters()
         if self.nonnegative == "exact":
             raise ValueError("A path is computed for nonnegative='clip' only.")
-        data, _ = clone(self)._training_set(X, y, sample_weight, None, reset=True)
-        scaling, quadratic = self._scaled_problem(data)
+        blank = clone(self)
+        data, _ = blank._training_set(X, y, sample_weight, None, reset=True)
+        blank.spread_ = data.spread
+        scaling, quadratic = blank._scaled_problem(data)
         unit = SplitPenalty(1, _ratios(data.n_labels, [0.5])[0] if ratio is None else ratio)
         if alphas is None:
             alphas = unit.factor_that_selects_nothing(quadratic.cross) * np.logspace(0, -3, 30)
@@ -171,7 +173,7 @@ class LDLSF(SparseLinear):
         solver, steps = SparseLeastSquares(quadratic, many_penalties=True), []
         for alpha in alphas:
             found = solver.solve(unit.scaled(alpha), tol=self.tol, max_iter=self.max_iter)
-            clone(self)._record(found)
+            blank._record(found)
             coef, intercept = scaling.to_user_units(found.x, quadratic.bias)
             specific = found.specific.T * scaling.factor
             steps.append((specific, coef - specific, intercept, found.value))

@@ -87,11 +87,11 @@ class RunningSpread:
     def scaling(self, *, center: bool = True, scale: bool = True) -> Scaling:
         offset = self.mean * center
         spread = np.sqrt(self.deviations / self.total_weight + (self.mean - offset) ** 2)
+        if not np.isfinite(spread).all():
+            raise ValueError(f"X is too large to square in column {np.argmax(spread)}.")
         far = bool((np.abs(offset) > _FAR * spread).any())
         if not scale:
             return Scaling(offset, np.ones_like(offset), far)
-        if not np.isfinite(spread).all():
-            raise ValueError(f"X is too large to square in column {np.argmax(spread)}.")
         # What a constant column shows of spread is the rounding error of its mean.
         varies = spread > 1e-12 * np.abs(offset)
         return Scaling(offset, varies / np.where(varies, spread, 1), far)

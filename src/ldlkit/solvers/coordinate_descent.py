@@ -14,6 +14,8 @@ from ldlkit.objectives.quadratic import Quadratic
 from ldlkit.objectives.sparsity import SplitPenalty, prox_row
 
 _SWEEPS_A_ROUND = 6
+# Bounds the extrapolation, whose rounding errors would part the weights from their image.
+_DAMPING = 1 + 1e-10 * np.eye(_SWEEPS_A_ROUND - 1)
 _Columns = tuple[Array, Array, Array | None, Array | None, Array]
 
 
@@ -49,7 +51,7 @@ def descend(
         weights = last[: start.size].reshape(start.shape)
         yield Round(weights, specific, values[:n_sweeps].tolist(), gap)
         steps = states[2:, : start.size] - states[1:-1, : start.size]
-        _, shares, failed = dposv(steps @ steps.T, ones)
+        _, shares, failed = dposv(steps @ steps.T * _DAMPING, ones)
         states[0] = last if failed else shares / shares.sum() @ states[2:]
 
 
@@ -136,7 +138,7 @@ def _sweep(
                 for i in range(image.shape[1]):
                     fall -= image[j, i] ** 2 / 2
         values[sweep], gap = at_zero - fall + penalty, np.sqrt(errors * size)
-        if sweep == 0 and values[0] > ceiling:
+        if sweep == 0 and ceiling < np.inf and not values[0] <= ceiling:
             return 0, gap
         if gap <= tol * abs(values[sweep]):
             return sweep + 1, gap

@@ -39,8 +39,7 @@ class SparseLinear(LinearScores, DistributionLearner):
         raise NotImplementedError
 
     def _scaled_problem(self, data: TrainingSet) -> tuple[Scaling, Quadratic]:
-        scaling = data.spread.scaling(center=self.fit_intercept, scale=self.standardize)
-        center = self.fit_intercept
+        scaling, center = self._scaling(), self.fit_intercept
 
         def moments_of(rows: TrainingSet) -> Moments:
             return Moments.of(rows.X, rows.D, rows.weights, scaling, center=center)

@@ -135,14 +135,8 @@ class _Summary:
 def sample_of(estimator: Any, raw: Blocks) -> tuple[TrainingSet, Array]:
     """A sample that knows the `whole`, and the labels' names. Records the features' names."""
     blank = clone(estimator)
-    classes = (
-        [found for found in raw.map(_classes).results() if found is not None]
-        if hasattr(blank, "predict_proba")
-        else []
-    )
-    checked = raw.map(
-        partial(_check, blank, np.unique(np.concatenate(classes)) if classes else None)
-    )
+    classes = _classes_of(raw) if hasattr(blank, "predict_proba") else None
+    checked = raw.map(partial(_check, blank, classes))
     checked = checked.stored() if checked.in_memory else checked
     summaries = list(checked.map(_summarise).results())
     filled = [summary for summary in summaries if summary]
@@ -177,9 +171,16 @@ def sample_size(n_features: int) -> int:
     return min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // n_features, 5000))
 
 
-def _classes(block: RawBlock) -> Array | None:
-    has_classes = len(block.y) and inputs.is_class_labels(block.y)
-    return _at(block, lambda: inputs.encode_classes(block.y)[1]) if has_classes else None
+def _classes_of(raw: Blocks) -> Array | None:
+    """The classes in all blocks, or None if the first shows that y holds distributions."""
+    if not any(raw.only([True]).map(lambda block: inputs.is_class_labels(block.y)).results()):
+        return None
+
+    def in_block(block: RawBlock) -> Array | None:
+        return _at(block, lambda: inputs.encode_classes(block.y)[1]) if len(block.y) else None
+
+    found = [classes for classes in raw.map(in_block).results() if classes is not None]
+    return np.unique(np.concatenate(found)) if found else None
 
 
 def _check(
