@@ -2,47 +2,13 @@
 
 import sys
 
-import lightgbm
 import numpy as np
-from harness import Table, first_fold, problem, run_process, sections, timed
-from sklearn.model_selection import KFold, ParameterSampler
+from clock import timed
+from general_peers import boosted_search
+from harness import Table, first_fold, problem, run_process, sections
 
 import ldlkit
 from ldlkit import AutoLDL, metrics
-
-SPACE = {
-    "learning_rate": [0.03, 0.05, 0.1, 0.2],
-    "num_leaves": [7, 15, 31],
-    "min_data_in_leaf": [5, 20, 50],
-    "feature_fraction": [0.3, 0.6, 1.0],
-    "lambda_l2": [0, 1, 10],
-}
-
-
-def boosted(settings, X, D):
-    """100 rounds on the soft-label cross-entropy, without the usual slower copy of X per label."""
-
-    def gradients(scores, _):
-        P = ldlkit.simplex.softmax(scores)
-        return P - D, P * (1 - P)
-
-    start = np.log(D.mean(axis=0))
-    rows = lightgbm.Dataset(X, np.zeros(len(X)), init_score=np.tile(start, (len(X), 1)))
-    model = lightgbm.train(
-        settings | {"objective": gradients, "num_class": D.shape[1], "verbose": -1}, rows
-    )
-    return lambda new: ldlkit.simplex.softmax(start + model.predict(new, raw_score=True))
-
-
-def searched(X, D):
-    def error(settings):
-        folds = KFold(3, shuffle=True, random_state=0).split(X)
-        return sum(
-            metrics.kl(D[test], boosted(settings, X[train], D[train])(X[test]))
-            for train, test in folds
-        )
-
-    return boosted(min(ParameterSampler(SPACE, 20, random_state=0), key=error), X, D)
 
 
 def cost():
@@ -60,7 +26,7 @@ def cost():
         X, D, X_test, D_test = first_fold(*problem(name))
         (ours, model), (theirs, peer) = (
             timed(lambda: AutoLDL().fit(X, D)),
-            timed(lambda: searched(X, D)),
+            timed(lambda: boosted_search(X, D)),
         )
         table.row(
             name,

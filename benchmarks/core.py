@@ -5,7 +5,8 @@ import sys
 import tempfile
 
 import numpy as np
-from harness import PyLDL, Table, first_fold, geometric_mean, problem, run_process, sections, timed
+from clock import timed
+from harness import Peer, Table, first_fold, geometric_mean, problem, run_process, sections
 from sklearn.linear_model import MultiTaskLasso
 
 from ldlkit import LDLM, LDLSF, datasets, metrics, predict_distribution
@@ -19,7 +20,7 @@ def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
     quality = f"{measure.__name__}: default", "PyLDL"
     table, peer, ratios = (
         Table(f"{name} against PyLDL", "set", *columns, "fixed", "default", *quality),
-        PyLDL(),
+        Peer.pyldl(),
         [],
     )
     for title in REAL + GENERATED:
@@ -27,7 +28,7 @@ def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
         fixed.fit(*problem("99x5x3"))  # compiles
         ours, _ = timed(lambda: fixed.fit(X, D))
         tuned, _ = timed(lambda: default.fit(X, D))
-        theirs = peer.fit(
+        theirs = peer.run(
             name, X, D, X_test, cap=float(np.clip(60 * ours, 12, 30)), attributes=attributes
         )
         ratios.append([theirs.seconds / ours, theirs.seconds / tuned])

@@ -1,11 +1,10 @@
-"""What the benchmarks share: timing, splits, tables, and PyLDL in a process of its own."""
+"""What the benchmarks share: inputs, tables, and peers in processes of their own."""
 
 import os
 import pickle
 import select
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,17 +12,6 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from ldlkit import datasets
-
-
-def timed(job, *, budget=1.0, most=15):
-    """The median seconds of `job` over as many runs as fit the budget, and its last result."""
-    seconds = []
-    while len(seconds) < most and sum(seconds) < budget:
-        started = time.perf_counter()
-        result = job()
-        seconds.append(time.perf_counter() - started)
-    return float(np.median(seconds)), result
-
 
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _LAUNCHER = """
@@ -41,9 +29,15 @@ def run_process(*command):
 
 
 def problem(name):
-    """(X, D) of a benchmark set, or generated ones for a name such as "3000x50x8"."""
+    """(X, D) of a benchmark set, or generated ones for a name such as "3000x50x8".
+
+    "3000x50x8 at 0.01" is sparse, with that density.
+    """
     if name[0].isdigit():
-        return datasets.make_distributions(*map(int, name.split("x")), noise=0.6, random_state=2027)
+        shape, _, density = name.partition(" at ")
+        return datasets.make_distributions(
+            *map(int, shape.split("x")), noise=0.6, density=float(density or 1), random_state=2027
+        )
     X, D = datasets.load(name, return_X_y=True)
     return X.astype(float), D
 
@@ -76,39 +70,55 @@ class Table:
 
 
 @dataclass
-class PeerFit:
+class Run:
+    """A fit and a prediction. After an `error`, only `seconds` is known, as a lower bound."""
+
     seconds: float
+    predict_seconds: float = np.nan
+    megabytes: float = np.nan
     predictions: np.ndarray | None = None
-    """None if the peer failed or ran out of time; `seconds` is then a lower bound."""
     attributes: dict | None = None
     error: str = ""
 
 
-class PyLDL:
-    """PyLDL 0.1.2 under the interpreter in PYLDL_PYTHON. Imports and compilation are not timed."""
+class Peer:
+    """A library in a process that can be stopped. Imports and compilation are not timed."""
 
-    def __init__(self):
+    def __init__(self, interpreter, library):
+        self._command = interpreter, Path(__file__).with_name("peer_worker.py"), library
         self._process = None
 
-    def fit(self, name, X, D, X_test, *, cap, parameters=None, options=None, attributes=()):
+    @classmethod
+    def pyldl(cls):
+        return cls(os.environ["PYLDL_PYTHON"], "pyldl.algorithms")
+
+    @classmethod
+    def general(cls):
+        return cls(sys.executable, "general_peers")
+
+    def run(self, name, X, D, X_test, *, cap, options=None, attributes=()):
         if self._process is None:
-            worker = Path(__file__).with_name("pyldl_worker.py")
             self._process = subprocess.Popen(
-                [os.environ["PYLDL_PYTHON"], worker],
+                self._command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,
                 env=os.environ | {"KERAS_BACKEND": "torch"},
             )
-        request = name, X, D, X_test, parameters or {}, options or {}, attributes
         with open(self._process.stdin.fileno(), "wb", closefd=False) as pipe:
-            pickle.dump(request, pipe)
+            pickle.dump((name, X, D, X_test, cap, options or {}, attributes), pipe)
         self._process.stdout.read(1)  # the worker is warm, and starts its clock
-        if not select.select([self._process.stdout], [], [], cap)[0]:
+        # The worker stops itself at the cap, unless it is inside compiled code.
+        if not select.select([self._process.stdout], [], [], cap + 3)[0]:
             self.close()
-            return PeerFit(float(cap), error="over time")
+            return Run(cap, error="over time")
         with open(self._process.stdout.fileno(), "rb", closefd=False) as pipe:
-            return PeerFit(*pickle.load(pipe))
+            answer = pickle.load(pipe)
+        if not isinstance(answer, str):
+            return Run(*answer)
+        if name.startswith("boosted"):  # LightGBM does not survive being interrupted
+            self.close()
+        return Run(cap, error=answer)
 
     def close(self):
         if self._process:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Table, problem, run_process, sections, timed
+from clock import timed
+from harness import Table, problem, run_process, sections
 from scipy import stats
 from sklearn.inspection import permutation_importance
 from sklearn.metrics.pairwise import paired_cosine_distances

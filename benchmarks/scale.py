@@ -9,8 +9,9 @@ from unittest.mock import patch
 import dask.array
 import numpy as np
 import pandas as pd
+from clock import timed
 from distributed import Client, wait
-from harness import Table, problem, run_process, sections, timed
+from harness import Table, problem, run_process, sections
 from sklearn.svm import LinearSVC
 
 from ldlkit import LDLM, LDLSF, SABFGS, datasets, metrics, predict_distribution
