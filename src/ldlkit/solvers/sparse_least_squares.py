@@ -28,9 +28,9 @@ class SparseSolution(Solution):
 class SparseLeastSquares:
     """Solves for one penalty after another, each from the last solution and factorisation.
 
-    ADMM does not mind bad conditioning but needs an eigendecomposition. So coordinate descent
-    goes first until it proves slow, unless `many_penalties` will share that cost. A set too large
-    to factorise then goes to FISTA, which needs only products with X.
+    Coordinate descent goes first, until it proves slow. ADMM does not mind bad conditioning, but
+    needs an eigendecomposition; the set is narrowed for it, unless `many_penalties` will share that
+    cost. A set too large to factorise goes to FISTA, which needs only products with X.
     """
 
     def __init__(self, quadratic: Quadratic, *, many_penalties: bool = False) -> None:
@@ -43,9 +43,7 @@ class SparseLeastSquares:
 
     def solve(self, penalty: SplitPenalty, *, tol: float, max_iter: int) -> SparseSolution:
         specific, history = np.zeros(self._weights.shape), [self.quadratic.at_zero]
-        if (self._many_penalties or not self._sweeps_pay) and not penalty.prox(
-            self.quadratic.cross, 1.0
-        ).total.any():
+        if not self._sweeps_pay and not penalty.prox(self.quadratic.cross, 1.0).total.any():
             return SparseSolution(np.zeros_like(specific), history, True, specific)
         settled = not self._choose_features(penalty)
         while len(history) <= max_iter and self._features.size:
@@ -55,27 +53,32 @@ class SparseLeastSquares:
                 self.quadratic if whole else self.quadratic.of_features(features),
                 self._weights[features],
             )
-            large = features.size > _MAX_FACTORISED
-            sweep = self._sweeps_pay and (large or not self._many_penalties)
             # While features are still being taken in, a rough solution shows which.
-            goal = max(tol, 1e-3) if large and not settled else tol
-            if sweep:
-                patience = _MOST_SWEEPS if large else _SWEEPS_WORTH_A_FACTORISATION
-                found = _coordinate_descent(part, penalty, start, goal, min(budget, patience))
-                self._sweeps_pay = found.converged
-            elif large:
-                found = _fista(part, penalty, start, goal, budget)
-            else:
-                self._spectrum = self._spectrum or np.linalg.eigh(part.gram.dense())
-                found = _admm(part, self._spectrum, penalty, start, tol, budget)
+            goal = max(tol, 1e-3) if features.size > _MAX_FACTORISED and not settled else tol
+            found = self._solve_part(part, penalty, start, goal, budget)
             self._weights[features], specific[features] = found.x, found.specific
             history += found.history
-            drop = sweep and not found.converged and features.size > _FEW_FEATURES
-            drop = drop and found.x.any(axis=1).mean() < 0.75
+            drop = False
+            if self._sweeps_pay and not found.converged:
+                self._sweeps_pay = False
+                worth_it = features.size > _FEW_FEATURES and found.x.any(axis=1).mean() < 0.75
+                drop = bool(worth_it and not self._many_penalties)
             settled = not self._choose_features(penalty, drop=drop)
             if settled and found.converged and goal == tol:
                 return SparseSolution(self._weights.copy(), history, True, specific)
         return SparseSolution(self._weights.copy(), history, not self._features.size, specific)
+
+    def _solve_part(
+        self, part: Quadratic, penalty: SplitPenalty, start: Array, tol: float, max_iter: int
+    ) -> SparseSolution:
+        large = len(start) > _MAX_FACTORISED
+        if self._sweeps_pay:
+            patience = _MOST_SWEEPS if large else _SWEEPS_WORTH_A_FACTORISATION
+            return _coordinate_descent(part, penalty, start, tol, min(max_iter, patience))
+        if large:
+            return _fista(part, penalty, start, tol, max_iter)
+        self._spectrum = self._spectrum or np.linalg.eigh(part.gram.dense())
+        return _admm(part, self._spectrum, penalty, start, tol, max_iter)
 
     def _choose_features(self, penalty: SplitPenalty, drop: bool = False) -> bool:
         """Take in the features that want to leave zero, and tell whether any was missing.
