@@ -92,7 +92,7 @@ def test_only_changed_cells_are_computed_again(tmp_path, monkeypatch):
         {"kl_floor": 1e-6},
     ):
         assert new_fits(**change) == 2, change
-    monkeypatch.setattr("ldlkit.experiments.comparing.__version__", "99")
+    monkeypatch.setattr("ldlkit.experiments.comparison_run.__version__", "99")
     assert new_fits() == 2
     for cell in (tmp_path / "out" / "cells").iterdir():
         cell.write_text('{"format": 1, "sta')

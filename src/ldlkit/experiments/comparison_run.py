@@ -13,7 +13,7 @@ from ldlkit._support.progress import progress
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.base.rules import Number
 from ldlkit.experiments.cells import Outcome, Scoring, run_cell
-from ldlkit.experiments.comparison import ComparedSet, Comparison
+from ldlkit.experiments.comparison_result import ComparedSet, Comparison
 from ldlkit.experiments.entrants import Entrant, Tuning, distinct_names, enter
 from ldlkit.experiments.evaluation import MEASURES, score
 from ldlkit.experiments.fingerprint import fingerprint
