@@ -108,7 +108,7 @@ def test_a_regressor_learns_shares_and_is_projected_with_a_note():
     counts = replace(DATA, D=DATA.D * np.arange(1, 61)[:, None])
     far = 30 * DATA.X[:5]
     with pytest.warns(UserWarning, match="projected onto the simplex"):
-        P = fit_and_predict(Ridge(), counts, far)
+        _, P = fit_and_predict(Ridge(), counts, far)
     expected = ldlkit.simplex.project(Ridge().fit(DATA.X, DATA.D).predict(far))
     assert_allclose(P, expected, atol=0.011)
     assert P.min() > 0 == expected.min()
@@ -117,7 +117,7 @@ def test_a_regressor_learns_shares_and_is_projected_with_a_note():
 def test_a_classifier_learns_top_labels_even_if_one_never_occurs():
     D = np.insert(DATA.D, 1, 0, axis=1)
     with pytest.warns(UserWarning, match="each row's top label"):
-        P = fit_and_predict(LogisticRegression(max_iter=999), replace(DATA, D=D), DATA.X)
+        _, P = fit_and_predict(LogisticRegression(max_iter=999), replace(DATA, D=D), DATA.X)
     expected = LogisticRegression(max_iter=999).fit(DATA.X, D.argmax(axis=1)).predict_proba(DATA.X)
     assert_allclose(P, np.insert(expected, 1, 0, axis=1))
 

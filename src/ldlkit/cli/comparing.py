@@ -65,7 +65,7 @@ def compare(
 ) -> None:
     """Compare models on the same splits, with tables, significance tests and figures."""
     from ldlkit.experiments.entrants import TRIVIAL, distinct_names
-    from ldlkit.experiments.evaluation import MEASURES
+    from ldlkit.experiments.measuring import MEASURES
     from ldlkit.experiments.store import RESULT_FILE
     from ldlkit.reports.folder import FILES, PAGE
     from ldlkit.tables.training_table import is_matrix_source

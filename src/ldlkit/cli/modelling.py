@@ -146,7 +146,7 @@ def evaluate(
     report: Report = None,
 ) -> None:
     """Cross-validate a model beside the constant predictor."""
-    from ldlkit.experiments.evaluation import MEASURES
+    from ldlkit.experiments.measuring import MEASURES
 
     estimator = build_model(model, parameters)
     check_report(report, source, options.join)

@@ -17,19 +17,24 @@ from sklearn.utils.validation import has_fit_parameter
 from ldlkit._support.arrays import as_floats, describe
 from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
+from ldlkit.estimators import MajorityLabel, MeanDistribution
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.experiments.fitting import fit_dataset
 from ldlkit.experiments.splits import k_fold
+from ldlkit.incomplete import fill_gaps, observed_mean
 from ldlkit.simplex import clip, floor_for, one_hot, project
 
 _ROUNDING = 1e-6
 
 
-def fit_and_predict(model: Any, seen: Dataset, X: Data) -> Array:
-    """The shares that a copy of the model, fitted to `seen`, predicts for the rows X."""
+def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
+    """A copy of the model fitted to `seen`, and the shares that it predicts for the rows X."""
+    if is_trivial(model) and seen.has_gaps:  # they must stand beside the learners that take gaps
+        seen = seen.with_shares(fill_gaps(seen.shares, observed_mean(seen.shares, seen.weights)))
     if isinstance(final_step(model), Learner):
-        return np.asarray(predict_distribution(fit_dataset(model, seen), X))
+        fitted = fit_dataset(model, seen)
+        return fitted, np.asarray(predict_distribution(fitted, X))
     core, shares = core_of(model), seen.shares
     if sparse.issparse(X) and not _takes_sparse(model):
         seen, X = replace(seen, X=seen.X.toarray()), X.toarray()
@@ -40,9 +45,14 @@ def fit_and_predict(model: Any, seen: Dataset, X: Data) -> Array:
     if is_top_label_model(core) and not isinstance(core, Learner):
         warnings.warn("A classifier: it was fitted to each row's top label.", stacklevel=1)
         fitted = fit_dataset(model, replace(seen, D=shares.argmax(axis=1)))
-        return _class_shares(fitted, X, shares.shape[1])
-    outputs = predict_distribution(fit_dataset(model, replace(seen, D=shares)), X)
-    return _on_simplex(as_floats(outputs, "The prediction"), (X.shape[0], shares.shape[1]), seen)
+        return fitted, _class_shares(fitted, X, shares.shape[1])
+    fitted = fit_dataset(model, replace(seen, D=shares))
+    outputs = as_floats(predict_distribution(fitted, X), "The prediction")
+    return fitted, _on_simplex(outputs, (X.shape[0], shares.shape[1]), seen)
+
+
+def is_trivial(model: Any) -> bool:
+    return isinstance(model, MeanDistribution | MajorityLabel)
 
 
 def core_of(model: Any) -> Any:

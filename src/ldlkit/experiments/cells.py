@@ -12,10 +12,11 @@ from sklearn.base import clone
 
 from ldlkit import metrics
 from ldlkit.datasets import Dataset
-from ldlkit.experiments.adapting import fit_and_predict, is_top_label_model
+from ldlkit.experiments.adapting import is_top_label_model
 from ldlkit.experiments.entrants import Entrant
-from ldlkit.experiments.evaluation import score
+from ldlkit.experiments.folds import Fold
 from ldlkit.experiments.isolation import run_isolated
+from ldlkit.experiments.measuring import score
 from ldlkit.experiments.splits import Split, k_fold
 
 OK, FAILED, TIMED_OUT = "ok", "failed", "timed out"
@@ -25,7 +26,10 @@ _MAX_NOTES, _MAX_NOTE_LENGTH = 5, 500
 
 @dataclass(frozen=True)
 class Scoring:
-    """All that decides a cell's scores, besides its data, split and model."""
+    """All that decides a cell's scores, besides its data, split and model.
+
+    Stored cells are keyed by this class's module and name, so moving it would orphan them.
+    """
 
     measures: list[str]
     ties: str
@@ -34,9 +38,8 @@ class Scoring:
     seed: int
 
     def of(self, model: Any, data: Dataset, split: Split) -> dict[str, float]:
-        seen, unseen = data.take(split[0]), data.take(split[1])
-        P = fit_and_predict(model, seen, unseen.X)
-        return score(unseen, P, self.measures, self.ties, self.kl_floor)
+        fold = Fold.of(model, data, split)
+        return score(fold.unseen, fold.P, self.measures, self.ties, self.kl_floor)
 
 
 @dataclass(frozen=True)
@@ -77,20 +80,23 @@ def _compute(entrant: Entrant, data: Dataset, split: Split, scoring: Scoring) ->
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        settings = _tuned_settings(entrant, data.take(split[0]), scoring)
+        settings = _tuned_settings(entrant, data, split, scoring)
         scores = scoring.of(_configured(entrant, settings), data, split)
     notes = list(dict.fromkeys(_one_line(warning.message) for warning in caught))
     chosen = ", ".join(f"{name}={value}" for name, value in settings.items())
     return Outcome(OK, time.perf_counter() - started, scores, chosen, notes[:_MAX_NOTES])
 
 
-def _tuned_settings(entrant: Entrant, seen: Dataset, scoring: Scoring) -> dict[str, Any]:
+def _tuned_settings(
+    entrant: Entrant, data: Dataset, split: Split, scoring: Scoring
+) -> dict[str, Any]:
     """The candidate that does best in cross-validation on the training rows alone."""
     if len(entrant.candidates) < 2:
         return entrant.candidates[0] if entrant.candidates else {}
     by_top_label = is_top_label_model(entrant.estimator) and "zero_one_loss" in scoring.measures
     measure = "zero_one_loss" if by_top_label else scoring.measures[0]
     sign = -1 if metrics.get(measure).larger_is_better else 1
+    seen = data.take(split[0])
     splits = k_fold(seen, scoring.inner_folds, scoring.seed)
     losses, refusals = {}, []
     for index, candidate in enumerate(entrant.candidates):

@@ -15,10 +15,10 @@ from ldlkit.estimators.base.rules import Number
 from ldlkit.experiments.cells import Outcome, Scoring, run_cell
 from ldlkit.experiments.comparison_result import ComparedSet, Comparison
 from ldlkit.experiments.entrants import Entrant, Tuning, distinct_names, enter
-from ldlkit.experiments.evaluation import MEASURES, score
 from ldlkit.experiments.fingerprint import fingerprint
-from ldlkit.experiments.inputs import as_dataset, is_pair, measure_names
+from ldlkit.experiments.inputs import as_dataset, is_pair
 from ldlkit.experiments.isolation import stop_workers
+from ldlkit.experiments.measuring import MEASURES, score, usable_measures
 from ldlkit.experiments.splits import Split, Splitting
 from ldlkit.experiments.store import Store
 
@@ -87,7 +87,7 @@ def compare(
     if n_jobs == 0:
         raise ValueError("The number of jobs must be at least 1, or -1 for all cores.")
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
-    scoring = Scoring(measure_names(measures), ties, kl_floor, inner_folds, seed)
+    scoring = Scoring(usable_measures(measures), ties, kl_floor, inner_folds, seed)
     entrants, sets = enter(models, tune, max_candidates, seed), _data_sets(data)
     for part in sets.values():
         _check(part, scoring)

@@ -1,19 +1,10 @@
-"""What `evaluate` and `compare` accept as data and as measures."""
+"""What `evaluate` and `compare` accept as data."""
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
-from ldlkit import metrics
 from ldlkit.datasets import Dataset
 from ldlkit.tables import read_dataset
-
-
-def measure_names(measures: Sequence[str]) -> list[str]:
-    listed = [measures] if isinstance(measures, str | metrics.Measure) else measures
-    if not listed:
-        raise ValueError("There is no measure to compare by.")
-    return list(dict.fromkeys(metrics.get(measure).__name__ for measure in listed))
 
 
 def as_dataset(source: Any, name: str = "data") -> Dataset:

@@ -8,9 +8,11 @@ from ldlkit._support.names import canonical, listing
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import AutoLDL
 from ldlkit.estimators.scoring import predict_distribution
-from ldlkit.experiments import evaluation
+from ldlkit.experiments import Evaluation
 from ldlkit.experiments.fitting import name_of
+from ldlkit.experiments.folds import Fold
 from ldlkit.experiments.inputs import as_dataset
+from ldlkit.experiments.measuring import MEASURES, usable_measures
 from ldlkit.explanations.effects import effects_of
 from ldlkit.explanations.importance import permutation_importance
 from ldlkit.explanations.view import ModelView
@@ -96,9 +98,9 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
 
 def _review(model: Any, data: Dataset, basis: str) -> Review:
     P = np.asarray(predict_distribution(model, data.X))
-    scores = evaluation.scores_beside_trivial(model, data, data, P)
-    folds = evaluation.fold_table({(name, 0): values for name, values in scores.items()})
-    return evaluation.review_of(data, P, evaluation.summarise(folds), basis)
+    fold = Fold(model, seen=data, unseen=data, fitted=model, P=P)
+    scores = fold.scores_beside_trivial(usable_measures(MEASURES, data))
+    return Evaluation.of(data, [scores], P, basis).review
 
 
 def _in_model_order(data: Dataset, labels: list[str]) -> Dataset:

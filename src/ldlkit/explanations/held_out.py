@@ -6,10 +6,11 @@ import numpy as np
 
 from ldlkit.conformal import Conformal
 from ldlkit.datasets import Dataset
-from ldlkit.estimators.scoring import final_step, predict_distribution
-from ldlkit.experiments import evaluation
-from ldlkit.experiments.fitting import fit_dataset
-from ldlkit.experiments.splits import k_fold
+from ldlkit.estimators.scoring import final_step
+from ldlkit.experiments import Evaluation
+from ldlkit.experiments.folds import Fold
+from ldlkit.experiments.measuring import MEASURES, usable_measures
+from ldlkit.experiments.splits import Split, k_fold
 from ldlkit.explanations.importance import permutation_importance
 from ldlkit.explanations.view import linear_coef
 from ldlkit.review import Review
@@ -30,26 +31,22 @@ def check_on_held_out(model: Any, data: Dataset) -> Review | None:
         data = data.take(np.sort(np.random.default_rng(0).permutation(len(data))[:_MOST_CHECKED]))
     if (len(data) if data.groups is None else len(np.unique(data.groups))) < _FEWEST_CHECKED:
         return None
-    estimator, importance = final_step(model), {}
-    rows, predictions = [], []
-    scores: dict[tuple[str, int], dict[str, float]] = {}
-    for fold, (train, test) in enumerate(k_fold(data, 5, seed=0)):
-        seen, unseen = data.take(train), data.take(test)
-        copy = fit_dataset(model, seen)
-        rows.append(test)
-        predictions.append(np.asarray(predict_distribution(copy, unseen.X)))
-        of_fold = evaluation.scores_beside_trivial(copy, seen, unseen, predictions[-1])
-        scores |= {(name, fold): values for name, values in of_fold.items()}
-        if fold == 0 and linear_coef(estimator) is None:
-            importance = permutation_importance(copy, unseen)
-        if sum(map(len, rows)) >= _ENOUGH_CHECKED:
-            break
-    checked, P = data.take(np.concatenate(rows)), np.concatenate(predictions)
-    basis = f"{len(checked):,} rows were scored by a copy trained on {len(seen):,} others."
-    review = evaluation.review_of(
-        checked, P, evaluation.summarise(evaluation.fold_table(scores)), basis
-    )
+    estimator, splits = final_step(model), _enough_splits(data)
+    folds = [Fold.of(model, data, split) for split in splits]
+    checked = data.take(np.concatenate([test for _, test in splits]))
+    P = np.concatenate([fold.P for fold in folds])
+    scores = [fold.scores_beside_trivial(usable_measures(MEASURES, data)) for fold in folds]
+    basis = f"{len(P):,} rows were scored by a copy trained on {len(folds[-1].seen):,} others."
+    review, importance = Evaluation.of(checked, scores, P, basis).review, {}
+    if linear_coef(estimator) is None:
+        importance = permutation_importance(folds[0].fitted, folds[0].unseen)
     estimator.held_out_check_ = review, importance
     if not data.has_gaps:
         estimator.conformal_ = Conformal.of(checked.shares, P)
     return review
+
+
+def _enough_splits(data: Dataset) -> list[Split]:
+    splits = k_fold(data, 5, seed=0)
+    held_out = np.cumsum([len(test) for _, test in splits])
+    return splits[: held_out.searchsorted(_ENOUGH_CHECKED) + 1]
