@@ -12,6 +12,8 @@ from samples import LABELS, towns
 
 import ldlkit
 from ldlkit import explain, explain_row, fit_dataset, plots, read_dataset
+from ldlkit.explanations.importance import _with_each_swapped
+from ldlkit.explanations.view import ModelView
 
 DATA = read_dataset(towns(200), LABELS)
 
@@ -46,6 +48,16 @@ def test_a_rows_contributions_add_up_to_its_prediction():
         above_average / 10_000, rel=0.1
     )
     assert reasons.values["region"] == DATA.X["region"].iloc[row]
+
+
+def test_columns_swapped_in_blocks_give_the_shares_of_swapping_one_at_a_time(monkeypatch):
+    monkeypatch.setattr("ldlkit.explanations.importance._CELLS_AT_ONCE", 1)
+    view = ModelView.of(fit_dataset("sa-bfgs", DATA))
+    X = np.tile(view.prepare(DATA.X), (3, 1))
+    for part, P in zip(view.columns.values(), _with_each_swapped(view, X, X[::-1]), strict=True):
+        swapped = X.copy()
+        swapped[:, part] = X[::-1, part]
+        assert_allclose(P, view.shares(swapped))
 
 
 def test_permutation_importance_goes_by_the_users_columns():
