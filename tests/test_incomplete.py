@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import LABELS, towns
 from sklearn.model_selection import GridSearchCV
 
-from ldlkit import SABFGS, IncomLDL, MeanDistribution, WInLDL, compare, evaluate, metrics
+from ldlkit import SABFGS, IncomLDL, MeanDistribution, WInLDL, evaluate, metrics
 from ldlkit.datasets import Dataset, make_distributions, make_votes
 from ldlkit.incomplete import as_incomplete, fill_gaps, hide_degrees, observed_mean, pool_gaps
 
@@ -158,8 +158,6 @@ def test_evaluate_pools_gaps_in_the_truth():
     assert "scored as one label" in result.basis
     with pytest.raises(ValueError, match="'spearman' is unknown"):
         evaluate("win-ldl", data, measures=["kl", "spearman"])
-    with pytest.raises(ValueError, match="`compare` does not"):
-        compare(["win-ldl"], data)
 
 
 TABLE = ["towns.csv", "--labels", "yes,no,maybe"]

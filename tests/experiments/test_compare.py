@@ -19,6 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import ldlkit
 from ldlkit import LDLSF, Comparison, compare
 from ldlkit.experiments.adapting import fit_and_predict
+from ldlkit.incomplete import hide_degrees
 
 DATA = numbered_rows()
 FOLDS = KFold(3, shuffle=True, random_state=0)
@@ -146,6 +147,21 @@ def test_users_estimators_on_a_table_with_weights_and_groups():
     assert max(kl["ridge"], kl["search"], kl["search of ours"]) < kl["mean"] / 2
 
 
+def test_data_with_gaps_is_scored_as_by_evaluate():
+    holed = replace(DATA, name="holed", D=hide_degrees(DATA.D, 0.3, random_state=0))
+    result = compare("win-ldl", [DATA, holed], folds=3)
+    expected = ldlkit.evaluate("win-ldl", holed, folds=3).folds
+    assert result.failures.empty
+    assert result.measures == expected.columns.tolist()
+    for model in "win-ldl", "mean":
+        assert_allclose(result.scores("holed", "kl")[model], expected.loc[model, "kl"])
+    assert ["as one label" in part.size for part in result.sets.values()] == [False, True]
+    with pytest.raises(ValueError, match="holed has missing degrees, so 'spearman' is unknown"):
+        compare("win-ldl", [DATA, holed], measures=["kl", "spearman"])
+    with pytest.raises(ValueError, match="'LogisticRegression' cannot learn"):
+        compare(["win-ldl", LogisticRegression()], holed)
+
+
 def test_sparse_features_are_made_dense_for_a_model_that_needs_it():
     result = compare(Average(), (sparse.csr_array(DATA.X), DATA.D), folds=2)
     scores = result.scores("data", "kl")
@@ -165,7 +181,10 @@ def test_sparse_features_are_made_dense_for_a_model_that_needs_it():
         ({"data": towns()}, "A DataFrame is not a data set"),
         ({"data": {"short": (DATA.X[1:], DATA.D)}}, r"short: X has shape \(59, 5\)"),
         ({"data": replace(DATA, D=-DATA.D)}, "rows: D has a negative value .* in row 0"),
-        ({"data": replace(DATA, D=DATA.D * [1, 1, np.nan])}, "rows: It has missing degrees"),
+        (
+            {"data": replace(DATA, D=DATA.D * [1, 1, np.nan])},
+            "rows: It has missing .* 'ldlsf' cannot",
+        ),
         ({"folds": 61}, "rows has 60 rows, so it cannot be split"),
         ({"repeats": 0}, "repeats must be"),
         ({"test_size": 10}, "test_size must be"),

@@ -7,11 +7,13 @@ import os
 import signal
 import sys
 import warnings
+from concurrent.futures import BrokenExecutor
 from typing import Annotated
 
 import typer
 
 from ldlkit import __version__
+from ldlkit._support.garbage import spare_collections
 from ldlkit.cli import comparing, listings, modelling
 from ldlkit.cli.demo import demo
 from ldlkit.cli.enhancing import enhance
@@ -56,6 +58,7 @@ def _options(
 
 def main() -> None:
     """Run a command. A user's mistake gets one plain message and exit status 1."""
+    spare_collections()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     # Arrow's own allocator reserves a gigabyte at once, which a limit on memory would refuse.
@@ -69,4 +72,6 @@ def main() -> None:
         note(f"Error: {' '.join(str(error).splitlines())}")
     except MemoryError:
         note("Error: There is not enough memory for this job.")
+    except BrokenExecutor:
+        note("Error: A worker process died, perhaps for lack of memory. Try fewer --jobs.")
     sys.exit(1)

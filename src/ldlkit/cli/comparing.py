@@ -64,13 +64,16 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Compare models on the same splits, with tables, significance tests and figures."""
+    typed = comma_list(models)
+    if not scheduler:
+        _start_workers(jobs, len(sources) * len(typed) * repeats * (1 if test_size else folds))
+    from ldlkit.estimators.incomplete import takes_gaps
     from ldlkit.experiments.entrants import TRIVIAL, distinct_names
     from ldlkit.experiments.measuring import MEASURES
     from ldlkit.experiments.store import RESULT_FILE
     from ldlkit.reports.folder import FILES, PAGE
     from ldlkit.tables.training_table import is_matrix_source
 
-    typed = comma_list(models)
     entered = {
         label: build_model(name, parameters)
         for label, (name, *parameters) in zip(
@@ -80,12 +83,13 @@ def compare(
     control = control and resolve(control, [*entered, *TRIVIAL], "compared model")
     for name in (*FILES, RESULT_FILE) if output.is_dir() else ():
         check_output(output / name, *sources, options.join)
+    most_tolerant = max(entered.values(), key=takes_gaps, default=None)
     with connected(scheduler):
         result = ldlkit.compare(
             entered,
             [
                 (DataOptions() if is_matrix_source(source) and len(sources) > 1 else options).read(
-                    source
+                    source, most_tolerant
                 )
                 for source in sources
             ],
@@ -145,6 +149,15 @@ def reproduce(
     )
     _show(document.sections)
     note(f"Wrote {output / PAGE}, with the tables and figures beside it.")
+
+
+def _start_workers(jobs: int, n_cells: int) -> None:
+    """Called before the library is imported, so that workers import it at the same time."""
+    from joblib import effective_n_jobs
+
+    from ldlkit._support.isolation import start_workers
+
+    start_workers(min(effective_n_jobs(jobs or 1), n_cells), "ldlkit.experiments")
 
 
 def _show(sections: Iterable["Section"]) -> None:

@@ -142,6 +142,9 @@ def evaluate(
     hide: Annotated[
         float, Option(help="Hide this fraction of the training degrees, for incom-ldl or win-ldl.")
     ] = 0.0,
+    jobs: Annotated[
+        int, Option(help="Folds to run at a time, for a slow model; -1 uses all cores.")
+    ] = 1,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     report: Report = None,
 ) -> None:
@@ -159,6 +162,7 @@ def evaluate(
         measures=comma_list(measures) or MEASURES,
         ties=ties,
         hide=hide,
+        n_jobs=jobs,
         show_progress=True,
     )
     if as_json:

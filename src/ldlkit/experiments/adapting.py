@@ -19,6 +19,7 @@ from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import MajorityLabel, MeanDistribution
 from ldlkit.estimators.base import Learner
+from ldlkit.estimators.incomplete import takes_gaps
 from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.experiments.fitting import fit_dataset
 from ldlkit.experiments.splits import k_fold
@@ -26,12 +27,13 @@ from ldlkit.incomplete import fill_gaps, observed_mean
 from ldlkit.simplex import clip, floor_for, one_hot, project
 
 _ROUNDING = 1e-6
+_TRIVIAL = MeanDistribution, MajorityLabel
 
 
 def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     """A copy of the model fitted to `seen`, and the shares that it predicts for the rows X."""
-    if is_trivial(model) and seen.has_gaps:  # they must stand beside the learners that take gaps
-        seen = seen.with_shares(fill_gaps(seen.shares, observed_mean(seen.shares, seen.weights)))
+    if isinstance(model, _TRIVIAL) and seen.has_gaps:  # they stand beside every other model
+        seen = seen.with_shares(_filled(seen))
     if isinstance(final_step(model), Learner):
         fitted = fit_dataset(model, seen)
         return fitted, np.asarray(predict_distribution(fitted, X))
@@ -43,6 +45,8 @@ def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
         seen = replace(seen, weights=None)
     model = _suited(clone(model), seen)
     if is_top_label_model(core) and not isinstance(core, Learner):
+        if seen.has_gaps:
+            raise ValueError("A classifier needs top labels, which missing degrees leave unknown.")
         warnings.warn("A classifier: it was fitted to each row's top label.", stacklevel=1)
         fitted = fit_dataset(model, replace(seen, D=shares.argmax(axis=1)))
         return fitted, _class_shares(fitted, X, shares.shape[1])
@@ -51,8 +55,12 @@ def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     return fitted, _on_simplex(outputs, (X.shape[0], shares.shape[1]), seen)
 
 
-def is_trivial(model: Any) -> bool:
-    return isinstance(model, MeanDistribution | MajorityLabel)
+def refuses_gaps(model: Any) -> bool:
+    """Whether it is known to need every degree. Somebody else's regressor may take NaN."""
+    core = core_of(model)
+    if isinstance(core, Learner):
+        return not (takes_gaps(core) or isinstance(model, _TRIVIAL))
+    return is_top_label_model(core)
 
 
 def core_of(model: Any) -> Any:
@@ -64,6 +72,11 @@ def core_of(model: Any) -> Any:
 def is_top_label_model(model: Any) -> bool:
     core = core_of(model)
     return hasattr(core, "__sklearn_tags__") and get_tags(core).estimator_type == "classifier"
+
+
+def _filled(data: Dataset) -> Array:
+    """The shares, with what a row lacks split over its gaps as in the mean row."""
+    return fill_gaps(data.shares, observed_mean(data.shares, data.weights))
 
 
 def _is_search(step: Any) -> bool:
@@ -123,6 +136,6 @@ def _on_simplex(outputs: Array, shape: tuple[int, int], seen: Dataset) -> Array:
             "floored as ldlkit's own are.",
             stacklevel=1,
         )
-        floor = floor_for(np.average(seen.shares, axis=0, weights=seen.weights))
+        floor = floor_for(np.average(_filled(seen), axis=0, weights=seen.weights))
         shares[off] = clip(project(outputs[off]), floor)
     return shares

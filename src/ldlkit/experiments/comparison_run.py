@@ -5,22 +5,27 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from joblib import Parallel, delayed
 
 from ldlkit import __version__, metrics
 from ldlkit._support.files import PathLike
+from ldlkit._support.isolation import stop_workers
+from ldlkit._support.names import listing
 from ldlkit._support.progress import progress
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.base.rules import Number
+from ldlkit.experiments.adapting import refuses_gaps
 from ldlkit.experiments.cells import Outcome, Scoring, run_cell
 from ldlkit.experiments.comparison_result import ComparedSet, Comparison
-from ldlkit.experiments.entrants import Entrant, Tuning, distinct_names, enter
+from ldlkit.experiments.entrants import TRIVIAL, Entrant, Tuning, distinct_names, enter
 from ldlkit.experiments.fingerprint import fingerprint
-from ldlkit.experiments.inputs import as_dataset, is_pair
-from ldlkit.experiments.isolation import stop_workers
+from ldlkit.experiments.folds import without_features
+from ldlkit.experiments.inputs import as_dataset, check_jobs, is_pair
 from ldlkit.experiments.measuring import MEASURES, score, usable_measures
 from ldlkit.experiments.splits import Split, Splitting
 from ldlkit.experiments.store import Store
+from ldlkit.incomplete import fill_gaps
 
 _Cell = tuple[Entrant, Dataset, Split]
 
@@ -67,7 +72,8 @@ def compare(
         `repeats` times k-fold cross-validation or, with `test_size`, random hold-out. Rows of one
         group stay together. `train_share` thins each training set, for a learning curve.
     measures, ties, kl_floor
-        Names from `metrics`, and the options of `zero_one_loss` and `kl`.
+        Names from `metrics`, and the options of `zero_one_loss` and `kl`. If a set has missing
+        degrees, the default measures that need every degree are left out, as in `evaluate`.
     tune : bool or dict
         True tunes every model over its `search_space`. A dict gives, for a model's name, a grid or
         True. Classifiers are tuned for 0/1 loss if that is measured, others for the first measure.
@@ -84,13 +90,12 @@ def compare(
     for name, rule in _RULES.items():
         if given[name] not in rule:
             raise ValueError(f"{name} must be {rule}, not {given[name]!r}.")
-    if n_jobs == 0:
-        raise ValueError("The number of jobs must be at least 1, or -1 for all cores.")
+    check_jobs(n_jobs)
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
-    scoring = Scoring(usable_measures(measures), ties, kl_floor, inner_folds, seed)
     entrants, sets = enter(models, tune, max_candidates, seed), _data_sets(data)
+    scoring = Scoring(usable_measures(measures, *sets.values()), ties, kl_floor, inner_folds, seed)
     for part in sets.values():
-        _check(part, scoring)
+        _check(part, entrants, scoring)
     splits = {name: splitting.of(part) for name, part in sets.items()}
 
     store = None if output is None else Store(output)
@@ -101,17 +106,18 @@ def compare(
         if store:  # first, so that an unusable folder shows before any work is done
             store.write_splits(splits[name], len(part))
         data_key = fingerprint(part.X, part.D, part.weights, part.groups)
+        featureless = without_features(part)
         for split in splits[name]:
             split_key = fingerprint(split)
             for model, entrant in entrants.items():
                 key = fingerprint(data_key, split_key, model_keys[model])
-                cells[key] = entrant, part, split
+                cells[key] = entrant, featureless if model in TRIVIAL else part, split
                 keys.setdefault((name, model), []).append(key)
 
     outcomes = _run(cells, scoring, store, time_limit, n_jobs, show_progress)
     compared = {
         name: ComparedSet(
-            part.size,
+            part.size + "; a row's missing degrees are scored as one label" * part.has_gaps,
             len(part),
             splits[name],
             {model: [outcomes[key] for key in keys[name, model]] for model in entrants},
@@ -197,14 +203,19 @@ def _data_sets(data: Any) -> dict[str, Dataset]:
     }
 
 
-def _check(data: Dataset, scoring: Scoring) -> None:
+def _check(data: Dataset, entrants: dict[str, Entrant], scoring: Scoring) -> None:
     """Raise once, here, what every cell would fail on."""
     try:
         shares = replace(data).shares
-        if data.has_gaps:
-            raise ValueError("It has missing degrees. `evaluate` takes those; `compare` does not.")
+        refusing = [name for name, entrant in entrants.items() if refuses_gaps(entrant.estimator)]
+        if data.has_gaps and refusing:
+            raise ValueError(
+                f"It has missing degrees, which {listing(refusing)} cannot learn from; "
+                "incom-ldl and win-ldl can."
+            )
         if len(data.X.shape) != 2:
             raise ValueError(f"X must have rows and columns, but its shape is {data.X.shape}.")
-        score(replace(data), shares, scoring.measures, scoring.ties, scoring.kl_floor)
+        perfect = fill_gaps(shares, np.ones_like(shares)) if data.has_gaps else shares
+        score(replace(data), perfect, scoring.measures, scoring.ties, scoring.kl_floor)
     except ValueError as error:
         raise ValueError(f"{data.name}: {error}") from None

@@ -1,5 +1,6 @@
 """Scoring one model beside the constant predictor."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.parallel import Parallel, delayed
 
 from ldlkit._support.progress import progress
 from ldlkit._support.types import Array
@@ -14,8 +16,8 @@ from ldlkit.datasets import Dataset
 from ldlkit.estimators.incomplete import takes_gaps
 from ldlkit.experiments.fitting import as_estimator, name_of
 from ldlkit.experiments.folds import Fold, FoldScores
-from ldlkit.experiments.inputs import as_dataset
-from ldlkit.experiments.measuring import GAPS_POOLED, MEASURES, usable_measures
+from ldlkit.experiments.inputs import as_dataset, check_jobs
+from ldlkit.experiments.measuring import MEASURES, usable_measures
 from ldlkit.experiments.splits import Split, k_fold
 from ldlkit.incomplete import fill_gaps, hide_degrees
 from ldlkit.review import Review, Scores
@@ -70,6 +72,7 @@ def evaluate(
     measures: Sequence[str] = MEASURES,
     ties: str = "any",
     hide: float = 0.0,
+    n_jobs: int | None = None,
     show_progress: bool = False,
 ) -> Evaluation:
     """Cross-validate an estimator, or the model of that name, beside the constant predictor.
@@ -80,7 +83,11 @@ def evaluate(
     `hide` is the fraction of the training degrees to replace by NaN; test rows stay whole. Where
     the data has gaps of its own, a row's gaps are scored as one label, and the default measures
     that need every degree are left out.
+
+    `n_jobs` folds run at a time, in worker processes; -1 uses all cores. Scores are the same up to
+    rounding. Workers take a second or two to start, and each holds its own copy of the data.
     """
+    check_jobs(n_jobs)
     data = as_dataset(data)
     if data.weights is not None and not np.all(data.weights):
         data = data.take(np.flatnonzero(data.weights))
@@ -89,21 +96,32 @@ def evaluate(
     if hide and not takes_gaps(estimator):
         raise ValueError(f"{name_of(estimator)} takes no hidden degrees; incom-ldl and win-ldl do.")
     training = data.with_shares(hide_degrees(data.shares, hide, seed)) if hide else data
-
-    def run(split: Split) -> tuple[Array, FoldScores]:
-        fold = Fold.of(estimator, data, split, training)
-        return fold.P, fold.scores_beside_trivial(measures, ties)
-
+    tasks = (delayed(_run)(estimator, data, split, training, measures, ties) for split in splits)
     predictions, scores = np.empty(data.D.shape), []
+    warned: dict[str, Any] = {}
     with progress(f"Evaluating {name_of(estimator)}", len(splits), show_progress) as advance:
-        for (_, test), (P, of_fold) in zip(splits, map(run, splits), strict=True):
+        results = Parallel(n_jobs, return_as="generator")(tasks)
+        for (_, test), (P, of_fold, caught) in zip(splits, results, strict=True):
             predictions[test] = P
             scores.append(of_fold)
+            warned |= {str(warning): warning for warning in caught}
             advance(1)
+    for warning in warned.values():
+        warnings.warn(warning, stacklevel=2)
     kind = "grouped " * (data.groups is not None)
     basis = f"{folds}-fold {kind}cross-validation on {len(data):,} rows, seed {seed}."
     if hide:
         basis += f" {100 * hide:g}% of the training degrees were hidden."
     if data.has_gaps:
-        basis += f" {GAPS_POOLED}"
+        basis += " The missing degrees of a row are scored as one label."
     return Evaluation.of(data, scores, predictions, basis)
+
+
+def _run(
+    model: Any, data: Dataset, split: Split, training: Dataset, measures: list[str], ties: str
+) -> tuple[Array, FoldScores, list[Any]]:
+    """A fold's shares and scores, and its warnings, which a worker cannot give to the caller."""
+    with warnings.catch_warnings(record=True) as caught:
+        fold = Fold.of(model, data, split, training)
+        scores = fold.scores_beside_trivial(measures, ties)
+    return fold.P, scores, [warning.message for warning in caught]

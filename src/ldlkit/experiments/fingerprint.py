@@ -4,9 +4,8 @@ import hashlib
 import inspect
 import json
 import sys
-import sysconfig
 from dataclasses import fields, is_dataclass
-from functools import cache, partial
+from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -16,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-_LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+from ldlkit._support.modules import is_library
 
 
 def fingerprint(*values: Any) -> str:
@@ -86,18 +85,6 @@ class _Description:
         first = value not in self._visited
         self._visited.add(value)
         return first
-
-
-@cache
-def is_library(module: str) -> bool:
-    """Whether an imported module is installed, rather than code that the user is working on."""
-    package = module.partition(".")[0]
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return package != "__main__" and (
-        package in {"ldlkit", *sys.stdlib_module_names}
-        or file.startswith(_LIBRARY_FOLDERS)
-        or "site-packages" in file
-    )
 
 
 def _function_parts(function: FunctionType) -> list[Any]:

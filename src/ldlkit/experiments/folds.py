@@ -18,6 +18,11 @@ FoldScores: TypeAlias = dict[str, dict[str, float]]
 """scores[model][measure] on one fold."""
 
 
+def without_features(data: Dataset) -> Dataset:
+    """All that a trivial predictor needs, which spares preparing a table for it."""
+    return Dataset(data.name, np.zeros((len(data), 1)), data.D, data.weights)
+
+
 @dataclass(frozen=True)
 class Fold:
     """The shares P that `fitted`, a copy of `model` trained on `seen`, predicts for `unseen`."""
@@ -37,8 +42,7 @@ class Fold:
     def scores_beside_trivial(self, measures: Sequence[str], ties: str = "any") -> FoldScores:
         """Of the model and the constant predictor; for a classifier, of the majority label too."""
         predictions = {name_of(self.model): self.P}
-        seen = Dataset("", np.zeros((len(self.seen), 1)), self.seen.shares, self.seen.weights)
+        seen, blank = without_features(self.seen), np.zeros((len(self.unseen), 1))
         for name in ["mean", "majority"] if is_classifier(self.model) else ["mean"]:
-            blank = np.zeros((len(self.unseen), 1))
             _, predictions[name] = fit_and_predict(as_estimator(name), seen, blank)
         return {name: score(self.unseen, P, measures, ties) for name, P in predictions.items()}

@@ -1,10 +1,15 @@
-"""What `evaluate` and `compare` accept as data."""
+"""What `evaluate` and `compare` accept as data and as a number of jobs."""
 
 import os
 from typing import Any
 
 from ldlkit.datasets import Dataset
 from ldlkit.tables import read_dataset
+
+
+def check_jobs(n_jobs: int | None) -> None:
+    if n_jobs == 0:
+        raise ValueError("The number of jobs must be at least 1, or -1 for all cores.")
 
 
 def as_dataset(source: Any, name: str = "data") -> Dataset:

@@ -20,7 +20,6 @@ MEASURES = (
     "zero_one_loss",
     "error_probability",
 )
-GAPS_POOLED = "The missing degrees of a row are scored as one label."
 
 _NEED_EVERY_DEGREE = {
     *("zero_one_loss", "error_probability", "spearman", "kendall", "dpa", "wasserstein", "mu")

@@ -13,12 +13,14 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
 from joblib import wrap_non_picklable_objects
 
-from ldlkit.experiments.fingerprint import is_library
+from ldlkit._support.garbage import spare_collections
+from ldlkit._support.modules import is_library
 
 Result = TypeVar("Result")
 
@@ -54,6 +56,12 @@ def run_isolated(task: Callable[[], Result], seconds: float | None) -> Result:
     return result
 
 
+def start_workers(count: int, module: str) -> None:
+    """Have so many workers import the module of the coming tasks, while this process goes on."""
+    for worker in [_idle_worker() or _Worker(module) for _ in range(count)]:
+        _idle.put(worker)
+
+
 @atexit.register
 def stop_workers() -> None:
     for worker in list(_alive):
@@ -71,12 +79,17 @@ def _idle_worker() -> "_Worker | None":
 class _Worker:
     """A process that runs one task after another, since it takes seconds to start."""
 
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
         self._killed, self._search_path, self._owner = False, list(sys.path), os.getpid()
         self._imported: dict[str, int] = {}
-        start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
+        serve = f"from {__name__} import _serve; _serve({modules})"
         self._process = subprocess.Popen(
-            [sys.executable, "-c", start, *map(str, sys.path)],
+            [
+                sys.executable,
+                "-c",
+                f"import sys; sys.path[:] = sys.argv[1:]; {serve}",
+                *map(str, sys.path),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1"),
@@ -150,7 +163,8 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def _serve() -> None:
+def _serve(modules: tuple[str, ...]) -> None:
+    spare_collections()
     # The pipes get descriptors of their own, so that a model's prints cannot garble them.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -164,6 +178,8 @@ def _serve() -> None:
         os._exit(0)  # the parent is gone, even if in the middle of a task
 
     threading.Thread(target=listen, daemon=True).start()
+    for module in modules:
+        import_module(module)
     while True:
         folder, message = inbox.get()
         try:
