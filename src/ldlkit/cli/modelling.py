@@ -142,11 +142,14 @@ def evaluate(
     hide: Annotated[
         float, Option(help="Hide this fraction of the training degrees, for incom-ldl or win-ldl.")
     ] = 0.0,
+    jobs: Annotated[
+        int, Option(help="Folds to run at a time, for a slow model; -1 uses all cores.")
+    ] = 1,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     report: Report = None,
 ) -> None:
     """Cross-validate a model beside the constant predictor."""
-    from ldlkit.experiments.evaluation import MEASURES
+    from ldlkit.experiments.measuring import MEASURES
 
     estimator = build_model(model, parameters)
     check_report(report, source, options.join)
@@ -159,6 +162,7 @@ def evaluate(
         measures=comma_list(measures) or MEASURES,
         ties=ties,
         hide=hide,
+        n_jobs=jobs,
         show_progress=True,
     )
     if as_json:

@@ -17,19 +17,26 @@ from sklearn.utils.validation import has_fit_parameter
 from ldlkit._support.arrays import as_floats, describe
 from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
+from ldlkit.estimators import MajorityLabel, MeanDistribution
 from ldlkit.estimators.base import Learner
+from ldlkit.estimators.incomplete import takes_gaps
 from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.experiments.fitting import fit_dataset
 from ldlkit.experiments.splits import k_fold
+from ldlkit.incomplete import fill_gaps, observed_mean
 from ldlkit.simplex import clip, floor_for, one_hot, project
 
 _ROUNDING = 1e-6
+_TRIVIAL = MeanDistribution, MajorityLabel
 
 
-def fit_and_predict(model: Any, seen: Dataset, X: Data) -> Array:
-    """The shares that a copy of the model, fitted to `seen`, predicts for the rows X."""
+def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
+    """A copy of the model fitted to `seen`, and the shares that it predicts for the rows X."""
+    if isinstance(model, _TRIVIAL) and seen.has_gaps:  # they stand beside every other model
+        seen = seen.with_shares(_filled(seen))
     if isinstance(final_step(model), Learner):
-        return np.asarray(predict_distribution(fit_dataset(model, seen), X))
+        fitted = fit_dataset(model, seen)
+        return fitted, np.asarray(predict_distribution(fitted, X))
     core, shares = core_of(model), seen.shares
     if sparse.issparse(X) and not _takes_sparse(model):
         seen, X = replace(seen, X=seen.X.toarray()), X.toarray()
@@ -38,11 +45,22 @@ def fit_and_predict(model: Any, seen: Dataset, X: Data) -> Array:
         seen = replace(seen, weights=None)
     model = _suited(clone(model), seen)
     if is_top_label_model(core) and not isinstance(core, Learner):
+        if seen.has_gaps:
+            raise ValueError("A classifier needs top labels, which missing degrees leave unknown.")
         warnings.warn("A classifier: it was fitted to each row's top label.", stacklevel=1)
         fitted = fit_dataset(model, replace(seen, D=shares.argmax(axis=1)))
-        return _class_shares(fitted, X, shares.shape[1])
-    outputs = predict_distribution(fit_dataset(model, replace(seen, D=shares)), X)
-    return _on_simplex(as_floats(outputs, "The prediction"), (X.shape[0], shares.shape[1]), seen)
+        return fitted, _class_shares(fitted, X, shares.shape[1])
+    fitted = fit_dataset(model, replace(seen, D=shares))
+    outputs = as_floats(predict_distribution(fitted, X), "The prediction")
+    return fitted, _on_simplex(outputs, (X.shape[0], shares.shape[1]), seen)
+
+
+def refuses_gaps(model: Any) -> bool:
+    """Whether it is known to need every degree. Somebody else's regressor may take NaN."""
+    core = core_of(model)
+    if isinstance(core, Learner):
+        return not (takes_gaps(core) or isinstance(model, _TRIVIAL))
+    return is_top_label_model(core)
 
 
 def core_of(model: Any) -> Any:
@@ -54,6 +72,11 @@ def core_of(model: Any) -> Any:
 def is_top_label_model(model: Any) -> bool:
     core = core_of(model)
     return hasattr(core, "__sklearn_tags__") and get_tags(core).estimator_type == "classifier"
+
+
+def _filled(data: Dataset) -> Array:
+    """The shares, with what a row lacks split over its gaps as in the mean row."""
+    return fill_gaps(data.shares, observed_mean(data.shares, data.weights))
 
 
 def _is_search(step: Any) -> bool:
@@ -113,6 +136,6 @@ def _on_simplex(outputs: Array, shape: tuple[int, int], seen: Dataset) -> Array:
             "floored as ldlkit's own are.",
             stacklevel=1,
         )
-        floor = floor_for(np.average(seen.shares, axis=0, weights=seen.weights))
+        floor = floor_for(np.average(_filled(seen), axis=0, weights=seen.weights))
         shares[off] = clip(project(outputs[off]), floor)
     return shares

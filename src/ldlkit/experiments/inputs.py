@@ -1,19 +1,15 @@
-"""What `evaluate` and `compare` accept as data and as measures."""
+"""What `evaluate` and `compare` accept as data and as a number of jobs."""
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
-from ldlkit import metrics
 from ldlkit.datasets import Dataset
 from ldlkit.tables import read_dataset
 
 
-def measure_names(measures: Sequence[str]) -> list[str]:
-    listed = [measures] if isinstance(measures, str | metrics.Measure) else measures
-    if not listed:
-        raise ValueError("There is no measure to compare by.")
-    return list(dict.fromkeys(metrics.get(measure).__name__ for measure in listed))
+def check_jobs(n_jobs: int | None) -> None:
+    if n_jobs == 0:
+        raise ValueError("The number of jobs must be at least 1, or -1 for all cores.")
 
 
 def as_dataset(source: Any, name: str = "data") -> Dataset:
