@@ -1,10 +1,17 @@
-"""`python benchmarks` runs every benchmark. Each file also runs alone, whole or by section."""
+"""`python benchmarks` runs every benchmark of speed. Each file also runs alone, or by section."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-for script in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    if script.stem not in {"harness", "pyldl_worker"}:
-        print(f"\n## {script.stem}", flush=True)
-        subprocess.run([sys.executable, script], check=True)
+for script, *arguments in (
+    ["core"],
+    ["models", "--save"],
+    ["interfaces"],
+    ["scale"],
+    ["auto", "cost", "memory"],
+):
+    print(f"\n## {script}", flush=True)
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name(f"{script}.py"), *arguments], check=True
+    )

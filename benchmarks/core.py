@@ -8,11 +8,13 @@ import numpy as np
 from clock import timed
 from harness import Peer, Table, first_fold, geometric_mean, problem, run_process, sections
 from sklearn.linear_model import MultiTaskLasso
+from threadpoolctl import threadpool_limits
 
 from ldlkit import LDLM, LDLSF, datasets, metrics, predict_distribution
 
 REAL = ["SJAFFE", "Yeast_alpha", "Yeast_heat", "Emotion6", "Natural_Scene", "SBU_3DFE", "Movie"]
 GENERATED = ["3000x60x12", "17892x36x68", "11150x168x8"]  # the last two: the papers' largest shapes
+SHARES = 0.1, 0.01  # of the largest useful penalty
 
 
 def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
@@ -75,34 +77,46 @@ def ldlsf():
 
 def lasso():
     """The peer runs at its defaults, and our tol is the loosest at which we are no higher."""
-    shares = 0.1, 0.01
     columns = [
-        f"{share:.0%}: {what}"
-        for share in shares
-        for what in ("ours, s", "peer, s", "ratio", "objective / peer's - 1")
+        f"{share:.0%}: {what}" for share in SHARES for what in ("ms", "peer, ms", "faster by")
     ]
-    table, ratios = Table("LDLSF against MultiTaskLasso", "set", *columns), []
-    LDLSF(1, 1).fit(*problem("99x60x3"))
-    for title in [*filter(datasets.locate, datasets.BENCHMARKS), *GENERATED[:1], "300x2000x5"]:
-        X, D = problem(title)
-        X = np.asfortranarray(X / np.where(X.std(axis=0), X.std(axis=0), 1))
-        cells = []
-        for alpha in np.linalg.norm(X.T @ (D - D.mean(axis=0)), axis=1).max() * np.array(shares):
+    table, ratios = Table("LDLSF against MultiTaskLasso", "set", *columns), {}
+    real = list(filter(datasets.locate, datasets.BENCHMARKS))
+    for title in [*real, "3000x60x12", "300x2000x5"]:
+        times = list(against_lasso(*problem(title)))
+        ratios[title] = [(theirs / ours, best / ours) for ours, theirs, best in times]
+        cells = [(1000 * ours, 1000 * theirs, f"{theirs / ours:.1f}x") for ours, theirs, _ in times]
+        table.row(title, *cells[0], *cells[1])
+    found = np.concatenate([ratios[title] for title in real])
+    for peer, column in zip(
+        ["its defaults", "its best of one thread and all"], found.T, strict=True
+    ):
+        summary = (
+            f"{geometric_mean(column):.1f}x in geometric mean, and at least {column.min():.1f}x"
+        )
+        print(f"\nOn the real sets, with the peer at {peer}: {summary}.")
 
-            def objective(model):
-                errors = X @ model.coef_.T + model.intercept_ - D
-                return np.sum(errors**2) / 2 + alpha * np.linalg.norm(model.coef_, axis=0).sum()
 
-            theirs, peer = timed(lambda: MultiTaskLasso(alpha / len(X)).fit(X, D), budget=0.3)
-            for tol in 10.0 ** np.arange(-3, -13, -1):
-                model = LDLSF(alpha, alpha, standardize=False, tol=tol).fit(X, D)
-                if (excess := objective(model) / objective(peer) - 1) <= 1e-9:
-                    break
-            ours, _ = timed(lambda: model.fit(X, D), budget=0.3)
-            ratios.append(theirs / ours)
-            cells += [ours, theirs, f"{ratios[-1]:.1f}x", f"{excess:.0e}"]
-        table.row(title, *cells)
-    print(f"\nGeometric mean {geometric_mean(ratios):.1f}x; worst {min(ratios):.2f}x.")
+def against_lasso(X, D):
+    """For each penalty our seconds, the peer's, and the peer's if one thread is faster."""
+    X = np.asfortranarray(X / np.where(X.std(axis=0), X.std(axis=0), 1))
+    for alpha in np.linalg.norm(X.T @ (D - D.mean(axis=0)), axis=1).max() * np.array(SHARES):
+
+        def objective(model):
+            errors = X @ model.coef_.T + model.intercept_ - D
+            return np.sum(errors**2) / 2 + alpha * np.linalg.norm(model.coef_, axis=0).sum()
+
+        peer = MultiTaskLasso(alpha / len(X))
+        theirs, _ = timed(lambda: peer.fit(X, D), budget=0.5, most=100)
+        for tol in 10.0 ** np.arange(-3, -13, -1):
+            model = LDLSF(alpha, alpha, standardize=False, tol=tol).fit(X, D)
+            if objective(model) <= objective(peer) * (1 + 1e-9):
+                break
+        else:
+            raise AssertionError("The peer's objective was not reached.")
+        with threadpool_limits(1):
+            single, _ = timed(lambda: peer.fit(X, D), budget=0.5, most=100)
+        yield timed(lambda: model.fit(X, D), budget=0.5, most=100)[0], theirs, min(theirs, single)
 
 
 def processes():

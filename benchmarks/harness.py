@@ -17,15 +17,17 @@ from ldlkit import datasets
 _LAUNCHER = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+subprocess.run(sys.argv[2:], stdout=open(sys.argv[1], "wb"), check=True)
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
 
-def run_process(*command):
-    """Seconds and peak megabytes of a whole process."""
-    output = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *map(str, command)])
-    return tuple(map(float, output.split()))
+def run_process(*command, output=os.devnull):
+    """Seconds and peak megabytes of a whole process; with children, those of the largest."""
+    arguments = map(str, [output, *command])
+    return tuple(
+        map(float, subprocess.check_output([sys.executable, "-c", _LAUNCHER, *arguments]).split())
+    )
 
 
 def problem(name):

@@ -1,6 +1,8 @@
 """Reading, measures, files, explanations and whole commands, beside the nearest peer."""
 
+import json
 import pickle
+import shutil
 import sys
 import tempfile
 from functools import partial
@@ -8,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from clock import timed
+from clock import measured
 from harness import Table, problem, run_process, sections
 from scipy import stats
 from sklearn.inspection import permutation_importance
@@ -16,10 +18,8 @@ from sklearn.metrics.pairwise import paired_cosine_distances
 
 import ldlkit
 from ldlkit import metrics
-from ldlkit.estimators.catalogue import MODELS
 
 LABELS = ["a", "b", "c"]
-command = partial(run_process, sys.executable, "-m", "ldlkit")
 
 
 def votes(n_rows):
@@ -37,78 +37,82 @@ def votes(n_rows):
     return table.rename_axis("id").reset_index()
 
 
+class SideBySide(Table):
+    def __init__(self, title):
+        super().__init__(title, "job", "ms", "MB", "peer", "its ms", "its MB", "faster by")
+
+    def time(self, job, ours, peer, theirs, budget=0.5):
+        ours()  # imports and compiles
+        (seconds, memory, _), (peer_seconds, peer_memory, _) = (
+            measured(each, budget=budget) for each in (ours, theirs)
+        )
+        peer_cells = peer, 1000 * peer_seconds, round(peer_memory)
+        self.row(job, 1000 * seconds, round(memory), *peer_cells, f"{peer_seconds / seconds:.1f}x")
+
+
 def tables():
-    table = Table("Tables", "job", "rows", "ours, s", "pandas, s", "ours / pandas")
+    table = SideBySide("Tables")
     with tempfile.TemporaryDirectory() as folder:
         for ending, read, write, sizes in (
-            ("csv", pd.read_csv, pd.DataFrame.to_csv, [100_000, 1_000_000]),
-            ("parquet", pd.read_parquet, pd.DataFrame.to_parquet, [1_000_000]),
-            ("xlsx", partial(pd.read_excel, engine="calamine"), pd.DataFrame.to_excel, [20_000]),
+            ("csv", partial(pd.read_csv, parse_dates=["day"]), "to_csv", [200, 100_000, 1_000_000]),
+            ("parquet", pd.read_parquet, "to_parquet", [1_000_000]),
+            ("xlsx", partial(pd.read_excel, engine="calamine"), "to_excel", [20_000]),
         ):
-            for n_rows in sizes:
-                frame, path = votes(n_rows), Path(folder, f"t.{ending}")
-                written = frame.iloc[:100_000, 2:6]
-                for job, rows, ours, theirs in (
-                    (
-                        "write",
-                        len(written),
-                        partial(ldlkit.write_table, written, path),
-                        partial(write, written, path, index=False),
-                    ),
-                    (
-                        "read",
-                        n_rows,
-                        partial(ldlkit.read_dataset, path, LABELS),
-                        partial(read, path),
-                    ),
-                ):
-                    if job == "read":
-                        write(frame, path, index=False)
-                    seconds = timed(ours, budget=4)[0], timed(theirs, budget=4)[0]
-                    table.row(f"{job} {ending}", f"{rows:,}", *seconds, seconds[0] / seconds[1])
+            path = Path(folder, f"t.{ending}")
+            for frame in map(votes, sizes):
+                getattr(frame, write)(path, index=False)
+                ours = partial(ldlkit.read_dataset, path, LABELS)
+                job = f"read {ending}, {len(frame):,} rows"
+                table.time(job, ours, "pandas", partial(read, path), budget=2)
+            shares = pd.DataFrame(problem(f"{min(sizes[-1], 200_000)}x2x3")[1], columns=LABELS)
+            shares["top_label"] = shares.idxmax(axis=1)
+            ours = partial(ldlkit.write_table, shares, path)
+            theirs = partial(getattr(shares, write), path, index=False)
+            table.time(f"write {ending}, {len(shares):,} rows", ours, "pandas", theirs, budget=2)
 
 
 def commands():
-    sizes = 200, 100_000, 1_000_000
-    table = Table(
-        "Whole commands with ldlsf: seconds (peak MB)", "command", *(f"{n:,} rows" for n in sizes)
-    )
-    rows = {}
+    """Each command with ldlsf, beside a script with a tuned ridge and one with a tuned lasso."""
+    columns = "s (MB)", "ridge script", "faster by", "lasso script", "faster by"
+    table = Table("Whole commands", "command", "rows", *columns)
+    script, losses = Path(__file__).with_name("peer_script.py"), []
     with tempfile.TemporaryDirectory() as folder:
-        data, model = Path(folder, "t.csv"), Path(folder, "m.ldl")
-        training = data, "--labels", "a,b,c"
-        for n_rows in sizes:
+        data, model, output = (Path(folder, name) for name in ("t.csv", "m.ldl", "output"))
+        training, folds = (data, "--labels", "a,b,c"), ("--folds", 3)
+
+        def best_of_two(*arguments):
+            shutil.rmtree(Path(folder, "compared"), ignore_errors=True)  # or it would resume
+            first = run_process(sys.executable, *arguments, output=output)
+            shutil.rmtree(Path(folder, "compared"), ignore_errors=True)
+            return first if first[0] > 10 else min(first, run_process(sys.executable, *arguments))
+
+        for n_rows in 200, 100_000, 1_000_000:
             ldlkit.write_table(votes(n_rows), data)
-            jobs = {
-                "fit": ("fit", *training, "--model", "ldlsf", "-o", model),
-                "predict": ("predict", model, data, "--keep", "id"),
-                "explain -o": ("explain", model, "-o", Path(folder, "r.html")),
-                "evaluate --folds 3": ("evaluate", *training, "--model", "ldlsf", "--folds", 3),
-                "compare --folds 3": (
-                    "compare",
-                    *training,
-                    "--models",
-                    "ldlsf",
-                    "--folds",
-                    3,
-                    "-o",
-                    Path(folder, str(n_rows)),
-                ),
-            }
-            for name, job in list(jobs.items())[: 4 if n_rows == sizes[-1] else None]:
-                rows.setdefault(name, []).append("{:.1f} ({:,.0f})".format(*command(*job)))
-    for name, cells in rows.items():
-        table.row(name, *cells, *[""] * (len(sizes) - len(cells)))
+            learners = ["ridge", "lasso"] if n_rows < 1_000_000 else ["ridge"]
+            for name, *arguments in (
+                ("fit", *training, "--model", "ldlsf", "-o", model),
+                ("predict", model, data, "--keep", "id"),
+                ("explain", model, "-o", Path(folder, "r.html")),
+                ("evaluate", *training, "--model", "ldlsf", *folds, "--json"),
+                ("compare", *training, "--models", "ldlsf", *folds, "-o", Path(folder, "compared")),
+            ):
+                ours, printed = best_of_two("-m", "ldlkit", name, *arguments), []
+                if name == "evaluate":
+                    printed.append(json.loads(output.read_text())["scores"]["ldlsf"]["kl"]["mean"])
+                cells = [f"{ours[0]:.1f} ({ours[1]:,.0f})"]
+                for learner in learners:
+                    theirs = best_of_two(script, name, learner, data, Path(folder, learner))
+                    cells += [f"{theirs[0]:.1f} ({theirs[1]:,.0f})", f"{theirs[0] / ours[0]:.1f}x"]
+                    printed += [float(output.read_text())] if printed else []
+                table.row(name, f"{n_rows:,}", *cells, *[""] * (len(columns) - len(cells)))
+                losses += [(f"{n_rows:,}", *printed, "")[:4]] if printed else []
+    table = Table("KL that evaluate finds", "rows", "ldlsf", "ridge", "lasso")
+    for row in losses:
+        table.row(*row)
 
 
 def functions():
-    table = Table("Measures, files and explanations", "job", "ours, s", "peer", "peer, s", "ratio")
-
-    def row(job, ours, peer, theirs):
-        ours()
-        seconds = timed(ours, budget=0.5)[0], timed(theirs, budget=0.5)[0]
-        table.row(job, seconds[0], peer, seconds[1], f"{seconds[1] / seconds[0]:.1f}x")
-
+    row = SideBySide("Measures, files and explanations").time
     for size in "200x5x6", "500000x5x10", "20000x5x200":
         _, D = problem(size)
         P, shape = np.roll(D, 1, axis=0), "{:,} x {}".format(*D.shape)
@@ -135,7 +139,7 @@ def functions():
     data = ldlkit.read_dataset(votes(5000), LABELS)
     with tempfile.TemporaryDirectory() as folder:
         path, other = Path(folder, "m.ldl"), Path(folder, "m.pickle")
-        for name in "ldlsf", "forest":
+        for name in "ldlsf", "forest", "auto":
             model = ldlkit.fit_dataset(name, data)
             row(
                 f"save {name}",
@@ -156,28 +160,5 @@ def functions():
             row(f"explain {name}", partial(ldlkit.explain, model, few), "scikit-learn", shuffle)
 
 
-def models():
-    """Every model at its defaults. Peers for these are in the other benchmarks."""
-    shapes = {
-        "small": "200x10x4",
-        "long": "8000x20x5",
-        "wide": "150x1000x4",
-        "many labels": "500x10x50",
-    }
-    inputs = {name: problem(shape) for name, shape in shapes.items()}
-    inputs["sparse"] = ldlkit.datasets.make_distributions(
-        1000, 1000, 4, density=0.01, random_state=2027
-    )
-    table = Table("Seconds to fit / milliseconds to predict", "model", *inputs)
-    for name, kind in MODELS.items():
-        kind().fit(*problem("60x3x3"))  # compiles
-        cells = []
-        for X, D in inputs.values():
-            fit, model = timed(lambda: kind().fit(X, D), most=1)
-            predict, _ = timed(lambda: ldlkit.predict_distribution(model, X), most=1)
-            cells.append(f"{fit:.2f} / {1000 * predict:.0f}")
-        table.row(name, *cells)
-
-
 if __name__ == "__main__":
-    sections(tables=tables, commands=commands, functions=functions, models=models)
+    sections(tables=tables, functions=functions, commands=commands)
