@@ -1,4 +1,7 @@
-"""How each kind of column becomes numbers. An encoder is learned from training rows alone."""
+"""How each kind of column becomes numbers. An encoder is learned from training rows alone.
+
+Cells come as `Table.read_as` gives them.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self, TypeAlias
@@ -9,9 +12,7 @@ from scipy import sparse
 
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.tables.cells.dates import as_dates
 from ldlkit.tables.cells.kinds import Kind
-from ldlkit.tables.cells.numbers import as_numbers
 from ldlkit.tables.cells.text import Distinct
 
 MAX_LEVELS = 2000
@@ -48,7 +49,7 @@ class NumberEncoder:
 
     @staticmethod
     def _values(cells: pd.Series) -> Array:
-        return as_numbers(cells)
+        return cells.to_numpy()
 
     def _expand(self, values: Array) -> list[Array]:
         return [values]
@@ -77,7 +78,7 @@ class DateEncoder(NumberEncoder):
 
     @staticmethod
     def _values(cells: pd.Series) -> Array:
-        return (as_dates(cells) - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return (cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
     def _expand(self, values: Array) -> list[Array]:
         years = values / _DAYS_A_YEAR

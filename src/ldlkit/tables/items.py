@@ -52,7 +52,6 @@ def join_items(table: Table, details: Table, item: str, *, training: bool) -> Ta
             "with no votes",
             "item",
         )
-    table.notes += details.notes
     matched = details.frame.reset_index(drop=True).reindex(rows)
     return replace(
         details, frame=matched.set_axis(np.where(rows < 0, 0, details.frame.index[rows]))

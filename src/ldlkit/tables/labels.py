@@ -10,8 +10,9 @@ from ldlkit._support.names import listing
 from ldlkit._support.types import Array
 from ldlkit.estimators.base.inputs import MAX_LABELS
 from ldlkit.incomplete import as_incomplete
+from ldlkit.tables.cells.missing import MISSING_KEYS
 from ldlkit.tables.cells.numbers import is_percent
-from ldlkit.tables.cells.text import MISSING, Distinct, as_text, refuse_cell, without_point
+from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell, without_point
 from ldlkit.tables.table import Table, rows_note
 
 _SCALES = [
@@ -38,7 +39,9 @@ def share_columns(
 
     If blanks are left as gaps, all rows come back as shares.
     """
-    shares = pd.DataFrame({name: table.read_as(name, "number") for name in names}, copy=False)
+    shares = pd.DataFrame(
+        {name: table.read_as(table[name], "number") for name in names}, copy=False
+    )
     blank = shares.isna().to_numpy()
     with table.naming_errors():
         for name in shares.columns[shares.min() < 0]:
@@ -81,9 +84,9 @@ def answers(table: Table, name: str, order: Sequence[str] = ()) -> tuple[Array, 
     if len(order) == 1 and (span := re.fullmatch(r"(-?\d+)\.\.(-?\d+)", order[0])):
         order = [str(step) for step in range(int(span[1]), int(span[2]) + 1)[: MAX_LABELS + 1]]
     listed = Distinct.of(pd.Series(order, dtype=str), missing=[""]).keys
-    values = Distinct.of(column, missing=sorted(set(MISSING) - set(listed)))
+    values = Distinct.of(column, missing=sorted(set(MISSING_KEYS) - set(listed)))
     if not order and values.keys.eq("+").any():  # then "-" is its opposite, and not a blank
-        values = Distinct.of(column, missing=sorted(set(MISSING) - {"-"}))
+        values = Distinct.of(column, missing=sorted(set(MISSING_KEYS) - {"-"}))
     codes, keys, labels = values.categories()
     ranked = _natural_order(column, keys, labels)
     with table.naming_errors():

@@ -8,9 +8,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.names import canonical, listing
 from ldlkit._support.types import Array, Data, Matrix
+from ldlkit.tables.as_trained import read_as_trained
 from ldlkit.tables.cells.kinds import kind_of
 from ldlkit.tables.encoders import ENCODERS, Encoder
 from ldlkit.tables.formats import ReadOptions, read_table
+from ldlkit.tables.spelling import Spelling
+from ldlkit.tables.table import Tables
 
 _MAX_DENSE_FLAGS = 200
 
@@ -27,12 +30,22 @@ class TablePreparation(TransformerMixin, BaseEstimator):
     """
 
     encoders_: list[Encoder]
+    # What training showed, which settles 1,234 and 01/02/2024 where a new table does not.
+    decimal_: str | None = None
+    day_first_: bool | None = None
 
     def fit(self, X: Data, y: Any = None) -> Self:
         table = read_table(pd.DataFrame(X), ReadOptions(), ())
         # In order of name, so that the order of a file's columns changes nothing.
         names = sorted(table.frame.columns, key=lambda name: (canonical(name), name))
-        self.encoders_ = [ENCODERS[kind_of(table[name])].learn(name, table[name]) for name in names]
+        self.encoders_ = []
+        for name in names:
+            kind = kind_of(cells := table[name])
+            self.encoders_.append(ENCODERS[kind].learn(name, table.read_as(cells, kind)))
+        attrs = getattr(X, "attrs", {})  # where read_dataset puts what its file showed
+        of_file = Spelling(attrs.get("decimal"), attrs.get("day_first"))
+        spelling = Spelling.agreed(table.shown).completed_by(of_file)
+        self.decimal_, self.day_first_ = spelling.decimal, spelling.day_first
         return self
 
     def transform(self, X: Data) -> Matrix:
@@ -40,11 +53,21 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         table = read_table(pd.DataFrame(X), ReadOptions(), ())
         if missing := [each.column for each in self.encoders_ if each.column not in table]:
             raise ValueError(f"The table lacks columns that the model needs: {listing(missing)}.")
-        parts = [encoder.encode(table[encoder.column]) for encoder in self.encoders_]
-        if sum(part.shape[1] for part in parts if sparse.issparse(part)) > _MAX_DENSE_FLAGS:
+        columns = read_as_trained(Tables([table]), self.encoders_, self.spelling())
+        parts = (encoder.encode(columns[encoder.column]) for encoder in self.encoders_)
+        widths = np.array([len(encoder.features()) for encoder in self.encoders_])
+        if widths[[each.kind == "category" for each in self.encoders_]].sum() > _MAX_DENSE_FLAGS:
             return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
-        dense = [part.toarray(order="F") if sparse.issparse(part) else part for part in parts]
-        return np.concatenate([part.T for part in dense]).T
+        matrix = np.zeros((len(table.frame), widths.sum()), order="F")
+        for part, place in zip(parts, np.hsplit(matrix, widths.cumsum()[:-1]), strict=True):
+            if sparse.issparse(part):
+                place[part.nonzero()] = 1
+            else:
+                place[:] = part
+        return matrix
+
+    def spelling(self) -> Spelling:
+        return Spelling(self.decimal_, self.day_first_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         names = [name for encoder in self.encoders_ for name, _ in encoder.features()]

@@ -1,6 +1,6 @@
 """Training on a table that does not fit in memory."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,16 +14,13 @@ from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.base.streaming import sample_size
-from ldlkit.tables.cells.dates import day_comes_first
+from ldlkit.tables.arguments import as_names, with_range_ends
 from ldlkit.tables.cells.kinds import kind_of
-from ldlkit.tables.cells.text import Distinct
-from ldlkit.tables.formats import ReadOptions, read_table
+from ldlkit.tables.formats import ReadOptions
 from ldlkit.tables.formats.parts import Part, parts_of
 from ldlkit.tables.labels import NoVotesError
-from ldlkit.tables.training_table import as_names, read_dataset, with_range_ends
-
-_PARTS_PROBED = 6
-_ROWS_PROBED = 5000
+from ldlkit.tables.probing import probe
+from ldlkit.tables.training_table import read_dataset
 
 
 @dataclass(frozen=True)
@@ -69,6 +66,7 @@ def stream_dataset(
     share = sample_size(first.X.shape[1]) / sum(counts)
     picks = list(blocks.map(partial(_pick, share), (np.cumsum(counts) - counts).tolist()).results())
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
+    X.attrs = first.X.attrs
     weights = None if first.weights is None else np.concatenate([pick.weights for pick in picks])
     later = [note for of_part in notes for note in of_part]
     later[5:] = [f"There are {len(later) - 5:,} more such notes."] * (len(later) > 5)
@@ -95,27 +93,16 @@ def _settle_columns(
     parts: list[Part], labels: list[str], options: dict[str, Any]
 ) -> tuple[Dataset, dict[str, Any]]:
     """Which columns are features, and how they are spelt, judged on parts from start to end."""
-    reading = ReadOptions(decimal=options.get("decimal"))
+    reading = ReadOptions(None, options.get("decimal"), options.get("day_first"))
     text = as_names(options.get("categorical", ()))
-    frames = []
-    for place in np.unique(np.linspace(0, len(parts) - 1, _PARTS_PROBED).astype(int)):
-        table = read_table(parts[place], reading, with_range_ends(labels), text)
-        frames.append(table.frame.iloc[:: len(table.frame) // _ROWS_PROBED + 1].copy())
-    rows = pd.concat(frames)
-    orders = {
-        day_comes_first(Distinct.of(column))
-        for _, column in rows.items()
-        if column.dtype.kind == "O" and kind_of(column) == "date"
-    } - {None}
-    if options.get("day_first") is None and len(orders) == 1:
-        options = options | {"day_first": orders.pop()}
-    options = options | {"decimal": table.decimal}
+    table = probe(parts, reading, with_range_ends(labels), text)
+    options = options | asdict(table.spelling)
     try:
-        probe = read_dataset(rows, labels, **options)
+        first = read_dataset(table.frame, labels, **options)
     except ValueError as error:
         raise ValueError(str(error).replace("The table", table.name, 1)) from None
-    categories = [name for name in probe.X if kind_of(probe.X[name]) == "category"]
-    return probe, options | {"features": list(probe.X), "categorical": categories, "drop": ()}
+    categories = [name for name in first.X if kind_of(first.X[name]) == "category"]
+    return first, options | {"features": list(first.X), "categorical": categories, "drop": ()}
 
 
 def _read_part(part: Part, **options: Any) -> Dataset | None:

@@ -9,6 +9,8 @@ from ldlkit._support.names import canonical, listing, resolve
 from ldlkit.tables.cells.dates import as_dates
 from ldlkit.tables.cells.kinds import Kind
 from ldlkit.tables.cells.numbers import as_numbers
+from ldlkit.tables.cells.text import AmbiguousError, as_categories, as_typed
+from ldlkit.tables.spelling import Spelling
 
 
 @dataclass
@@ -17,10 +19,19 @@ class Table:
 
     name: str
     frame: pd.DataFrame
-    decimal: str | None = "."
-    """The mark in numbers that could be read either way; None if the file gives no clue."""
-    day_first: bool | None = None
+    spelling: Spelling = field(default_factory=Spelling)
+    """What the user named, or the file's first rows show."""
+    presumed: Spelling = field(default_factory=lambda: Spelling(decimal="."))
+    """What such a file holds as a rule, for a column that shows nothing else."""
+    shown: set[Spelling] = field(default_factory=set)
+    """What the columns read so far have shown."""
+    short_rows: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """The rows that have too few cells, with how many they have and should have."""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def decimal(self) -> str | None:
+        return self.spelling.decimal
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:
@@ -34,8 +45,10 @@ class Table:
 
     def find(self, name: str) -> str:
         """The table's own spelling of a column's name."""
+        matches = self._names.get(canonical(name), [])
+        if len(matches) == 1:
+            return matches[0]
         with self.naming_errors():
-            matches = self._names.get(canonical(name))
             if not matches:
                 return resolve(name, self.frame.columns, "column")
             exact = [match for match in matches if match == name] or matches
@@ -58,19 +71,28 @@ class Table:
     def __getitem__(self, name: str) -> pd.Series:
         return self.frame[self.find(name)]
 
-    def read_as(self, name: str, kind: Kind) -> pd.Series:
-        """A column as floats, as times or as categories."""
-        column = self[name]
+    def read_as(self, column: pd.Series, kind: Kind, spelling: Spelling | None = None) -> pd.Series:
+        """One of the columns as floats, as times or as categories."""
         if kind == "category":
-            return column
+            return as_categories(column)
+        spelling = spelling or self.spelling.completed_by(self.presumed)
         with self.naming_errors():
             if kind == "number":
-                return pd.Series(
-                    as_numbers(column, self.decimal), column.index, name=column.name, copy=False
-                )
-            return pd.Series(
-                as_dates(column, self.day_first), column.index, name=column.name, copy=False
+                values, decimal = as_numbers(column, spelling.decimal)
+                self.shown.add(Spelling(decimal=decimal))
+            else:
+                values, day_first = as_dates(column, spelling.day_first)
+                self.shown.add(Spelling(day_first=day_first))
+        if column.dtype == values.dtype:
+            return column
+        result = pd.Series(values, column.index, name=column.name, copy=False)
+        if kind == "date" and column.dtype.kind in "iuf" and result.count():
+            first = int(result.notna().argmax())
+            self.notes.append(
+                f"Read {column.name!r} as a spreadsheet's serial numbers for dates "
+                f"({as_typed(column.iloc[first])} is {as_typed(result.iloc[first])})."
             )
+        return result
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:
@@ -79,7 +101,8 @@ class Table:
         except ValueError as error:
             if str(error).startswith(f"{self.name}: "):
                 raise
-            raise ValueError(f"{self.name}: {error}") from None
+            kind = AmbiguousError if isinstance(error, AmbiguousError) else ValueError
+            raise kind(f"{self.name}: {error}") from None
 
 
 @dataclass
@@ -90,7 +113,14 @@ class Tables:
 
     @property
     def notes(self) -> list[str]:
-        return self.parts[0].notes
+        return [note for part in self.parts for note in part.notes]
+
+    @property
+    def spelling(self) -> Spelling:
+        """What the columns read so far, or else the files, agree on."""
+        shown = {each for part in self.parts for each in part.shown}
+        decimal = Spelling.agreed([part.spelling for part in self.parts]).decimal
+        return Spelling.agreed(shown).completed_by(Spelling(decimal))
 
     @property
     def columns(self) -> list[str]:
@@ -101,6 +131,8 @@ class Tables:
 
     def holding(self, name: str) -> Table:
         """The table that has this column, or the first end of this range, or else the last one."""
+        if len(self.parts) == 1:
+            return self.parts[0]
         names = name, name.split("..")[0]
         return next((part for n in names for part in self.parts if n in part), self.parts[-1])
 
@@ -109,6 +141,13 @@ class Tables:
 
     def find_all(self, names: Iterable[str]) -> list[str]:
         return [found for name in names for found in self.holding(name).find_all([name])]
+
+    def side_by_side(self, columns: dict[str, pd.Series]) -> pd.DataFrame:
+        """Columns of any of the tables as one frame, with the first table's row numbers."""
+        rows = self.parts[0].frame.index
+        if len(self.parts) > 1:
+            columns = {name: column.set_axis(rows) for name, column in columns.items()}
+        return pd.DataFrame(columns, rows, copy=False)
 
 
 def rows_note(rows: pd.Index, what: str, noun: str = "row") -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,11 @@ from ldlkit._support.names import canonical, listing
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.simplex import one_hot
+from ldlkit.tables.arguments import as_names, is_matrix_source, with_range_ends
 from ldlkit.tables.cells.kinds import kind_of, reason_to_leave_out
+from ldlkit.tables.cells.serials import are_clearly_serials, may_be_serials
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
 from ldlkit.tables.formats import ReadOptions, Source, read_table
-from ldlkit.tables.formats.parts import is_parquet_folder
 from ldlkit.tables.items import count_votes, join_items
 from ldlkit.tables.labels import answers, share_columns
 from ldlkit.tables.table import Table, Tables
@@ -115,31 +116,9 @@ def read_dataset(
     weights = _weights(tables, weight, D) if weight else None
     groups = _groups(tables, group) if group else None
     X.index = D.index = pd.Index(as_text(table[item])) if item else D.index
+    X.attrs = asdict(tables.spelling)  # for TablePreparation to keep
     name = Path(source).stem if isinstance(source, str | os.PathLike) else "table"
-    return Dataset("stdin" if name == "-" else name, X, D, weights, groups, table.notes)
-
-
-def as_names(names: Sequence[str] | str) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
-
-
-def with_range_ends(names: list[str]) -> list[str]:
-    """What to look for in a header: each name, and both ends of one such as ``a..b``."""
-    return [end for name in names for end in [name, *name.split("..")]]
-
-
-def is_matrix_source(source: Source) -> bool:
-    """Whether it is a .mat file, or a bare name that no file has and so means a benchmark."""
-    if not isinstance(source, str | os.PathLike) or str(source) == "-":
-        return False
-    path = Path(source)
-    is_name = (
-        not path.suffix
-        and path.name == str(source)
-        and not path.is_file()
-        and not is_parquet_folder(path)
-    )
-    return is_name or path.suffix.lower() == ".mat"
+    return Dataset("stdin" if name == "-" else name, X, D, weights, groups, tables.notes)
 
 
 def _labels(
@@ -183,28 +162,34 @@ def _features(
         if name in excluded:
             continue
         table = tables.holding(name)
-        kind = "category" if name in categorical else kind_of(table[name])
-        if (
-            not asked
-            and name not in categorical
-            and (reason := reason_to_leave_out(table[name], kind))
-        ):
+        cells = table[name]
+        kind = "category" if name in categorical else kind_of(cells)
+        if not asked and name not in categorical and (reason := reason_to_leave_out(cells, kind)):
             left_out.append(f"{name!r} ({reason})")
             continue
         try:
-            column = table.read_as(name, kind)
+            column = table.read_as(cells, kind)
         except ValueError as error:
             raise ValueError(f"{error} (--categorical reads a column as categories.)") from None
-        columns[name] = (
-            as_text(column).astype("category").array if kind == "category" else column.array
-        )
+        columns[name] = _dates_if_serials(table, column) if kind == "number" else column
     if left_out:
-        tables.notes.append(f"Left out {', '.join(left_out)}. --features can name them.")
+        tables.parts[-1].notes.append(f"Left out {', '.join(left_out)}. --features can name them.")
     if not columns:
         raise ValueError(
             " ".join([f"{tables.parts[0].name}: No column is left to be a feature.", *tables.notes])
         )
-    return pd.DataFrame(columns, copy=False)
+    return tables.side_by_side(columns)
+
+
+def _dates_if_serials(table: Table, numbers: pd.Series) -> pd.Series:
+    if are_clearly_serials(numbers):
+        return table.read_as(numbers, "date")
+    if may_be_serials(numbers):
+        table.notes.append(
+            f"Read {numbers.name!r} as plain numbers. If they are a spreadsheet's serial numbers, "
+            "format them as dates there."
+        )
+    return numbers
 
 
 def _weights(tables: Tables, weight: str, D: pd.DataFrame) -> Array:
@@ -213,7 +198,7 @@ def _weights(tables: Tables, weight: str, D: pd.DataFrame) -> Array:
             raise ValueError("A row with a blank label has no known total to be its weight.")
         return D.sum(axis=1).to_numpy(np.float64)
     table = tables.holding(weight)
-    weights = table.read_as(weight, "number").to_numpy()
+    weights = table.read_as(table[weight], "number").to_numpy()
     if (wrong := ~(weights >= 0)).any():
         with table.naming_errors():
             refuse_cell(table[weight], wrong.argmax(), "is no weight: it must be 0 or more.")

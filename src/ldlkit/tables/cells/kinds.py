@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ldlkit.tables.cells.dates import looks_like_dates
-from ldlkit.tables.cells.numbers import looks_numeric
+from ldlkit.tables.cells.numbers import is_yes_no, looks_numeric
 from ldlkit.tables.cells.text import Distinct
 
 Kind: TypeAlias = Literal["number", "date", "category"]
@@ -27,6 +27,8 @@ def kind_of(column: pd.Series) -> Kind:
     if isinstance(column.dtype, pd.CategoricalDtype) or _is_nested(column):
         return "category"
     values = Distinct.of(_some_filled(column))
+    if not values.keys.str.contains(r"\d").any():
+        return "number" if is_yes_no(values) else "category"
     if looks_numeric(values):
         return "number"
     return "date" if looks_like_dates(values) else "category"
@@ -34,8 +36,7 @@ def kind_of(column: pd.Series) -> Kind:
 
 def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
     """Why a column that nobody asked for by name should not be a feature."""
-    filled = _some_filled(column)
-    if filled.empty:
+    if _is_empty(column):
         return "empty"
     if _is_nested(column):
         return "lists or records"
@@ -43,20 +44,25 @@ def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
         return "identifier" if _IDENTIFIER.search(str(column.name).strip()) else None
     if kind == "date":
         return None
-    if 2 * filled.nunique() > len(filled):  # a sample overstates how distinct the rows are
+    filled = _some_filled(column)
+    if 2 * (n_distinct := filled.nunique()) > len(filled):  # a sample overstates how distinct
         filled = column.dropna()
-    n_distinct = filled.nunique()
+        n_distinct = filled.nunique()
     if n_distinct > 2 and n_distinct > len(filled) * (0.5 if len(filled) > 40 else 0.9):
         words = np.mean([len(str(cell).split()) for cell in filled.iloc[:200]])
         return "free text" if words > 3 else "identifier"
     return None
 
 
+def _is_empty(column: pd.Series) -> bool:
+    return bool(np.all(pd.isna(column.values[:1])) and column.isna().all())
+
+
 def _some_filled(column: pd.Series) -> pd.Series:
     if len(column) <= _SAMPLE:
         return column.dropna()
     starts = np.linspace(0, len(column) - _SAMPLE // 10, 10).astype(int)
-    some = pd.concat([column.iloc[start : start + _SAMPLE // 10] for start in starts]).dropna()
+    some = column.take(np.add.outer(starts, np.arange(_SAMPLE // 10)).ravel()).dropna()
     return some if len(some) >= 100 else column.dropna().iloc[:_SAMPLE]
 
 

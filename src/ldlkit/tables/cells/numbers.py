@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.types import Array
-from ldlkit.tables.cells.text import Distinct, refuse_cell
+from ldlkit.tables.cells.missing import NO_NUMBER_KEYS
+from ldlkit.tables.cells.text import AmbiguousError, Distinct, refuse_cell
 
 _YES_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
-_NO_NUMBER = ["", "none", "unknown", "missing"]
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -41,58 +41,62 @@ def looks_numeric(values: Distinct) -> bool:
 
 
 def _says_unknown(values: Distinct) -> Array:
-    return values.keys.isin(_NO_NUMBER).to_numpy() & values.present
+    return values.keys.isin(NO_NUMBER_KEYS).to_numpy() & values.present
 
 
 def is_yes_no(values: Distinct) -> bool:
     words = values.keys.str.rstrip(".")
-    return bool(words.isin(_YES_NO).any() and words.isin([*_YES_NO, *_NO_NUMBER, "0", "1"]).all())
+    return bool(
+        words.isin(_YES_NO).any() and words.isin([*_YES_NO, *NO_NUMBER_KEYS, "0", "1"]).all()
+    )
 
 
 def is_percent(column: pd.Series) -> bool:
     return column.dtype.kind not in "biuf" and Distinct.of(column).keys.str.endswith("%").any()
 
 
-def as_numbers(column: pd.Series, decimal: str | None = ".") -> Array:
-    """Finite floats, or NaN where missing. Yes and no are 1 and 0, and 25% is 0.25.
+def as_numbers(column: pd.Series, decimal: str | None = ".") -> tuple[Array, str | None]:
+    """Finite floats, or NaN where missing; and the decimal mark, if the cells show it.
 
-    The column's own values settle its decimal mark. Where they cannot (1,234), `decimal` does,
-    and None refuses them.
+    Yes and no are 1 and 0, and 25% is 0.25. Where the cells leave the mark open (1,234), `decimal`
+    settles it, and None refuses them.
     """
+    shown = None
     if column.dtype.kind in "biuf":
-        numbers = column.astype(np.float64).to_numpy()
+        numbers = column.to_numpy(np.float64)
     elif column.dtype != object:
-        numbers = _parse(Distinct.of(column), decimal)
+        numbers, shown = _parse(Distinct.of(column), decimal)
     else:  # a spreadsheet's column, in which real numbers need no reading
         is_number = np.array([isinstance(cell, int | float) for cell in column.to_numpy()], bool)
         numbers = np.empty(len(column))
         numbers[is_number] = column.to_numpy()[is_number]
-        numbers[~is_number] = _parse(Distinct.of(column[~is_number]), decimal)
+        numbers[~is_number], shown = _parse(Distinct.of(column[~is_number]), decimal)
     if (infinite := np.isinf(numbers)).any():
         refuse_cell(column, int(infinite.argmax()), "is not a finite number.")
-    return numbers
+    return numbers, shown
 
 
-def _parse(values: Distinct, decimal: str | None) -> Array:
+def _parse(values: Distinct, decimal: str | None) -> tuple[Array, str | None]:
     if is_yes_no(values):
         flags = values.keys.str.rstrip(".").map(_YES_NO | {"0": 0, "1": 1})
-        return flags.to_numpy(np.float64)[values.codes]
-    bare, present = _bare(values.keys), ~values.keys.isin(_NO_NUMBER).to_numpy()
+        return flags.to_numpy(np.float64)[values.codes], None
+    bare, present = _bare(values.keys), ~values.keys.isin(NO_NUMBER_KEYS).to_numpy()
     point, comma = _readings(bare)
     values.refuse_any(present & ~(point | comma), "is not a number. Correct it or leave it blank.")
     only_point, only_comma = point & ~comma, comma & ~point
     if only_point.any() and only_comma.any():
         rarer = min(only_point, only_comma, key=lambda uses: values.counts[uses].sum())
         values.refuse_any(rarer, "has another decimal mark than the rest of its column.")
-    mark = "." if only_point.any() else "," if only_comma.any() else decimal
-    if mark is None:
+    shown = "." if only_point.any() else "," if only_comma.any() else None
+    if (mark := shown or decimal) is None:
         values.refuse_any(
             present & bare.str.contains("[.,]").to_numpy(bool),
             "may have decimals or thousands. Name the decimal mark with --decimal.",
+            AmbiguousError,
         )
     plain = bare.str.replace("[. ']" if mark == "," else "[, ']", "", regex=True)
     numbers = plain.str.replace(",", ".").where(present, "nan").astype(np.float64).to_numpy()
     percent = values.keys.str.endswith("%").to_numpy(bool)
     if percent.any():
         values.refuse_any(present & ~percent & (numbers != 0), "lacks the % of its column.")
-    return np.where(percent, numbers / 100, numbers)[values.codes]
+    return np.where(percent, numbers / 100, numbers)[values.codes], shown

@@ -1,29 +1,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import cached_property
 from typing import NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
 from ldlkit._support.types import Array
+from ldlkit.tables.cells.missing import MISSING_KEYS
 
-MISSING = [
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "null",
-    "-",
-    "--",
-    "\u2013",
-    "\u2014",
-    "?",
-    ".",
-]
+
+class AmbiguousError(ValueError):
+    """A cell can be read in two ways, and its column does not show which is meant."""
 
 
 def as_typed(value: object) -> str:
@@ -44,11 +33,13 @@ def without_point(texts: pd.Series, full_stop: str = ".") -> pd.Series:
     return texts.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True).str.rstrip(full_stop)
 
 
-def refuse_cell(column: pd.Series, position: int, problem: str) -> NoReturn:
+def refuse_cell(
+    column: pd.Series, position: int, problem: str, error: type[ValueError] = ValueError
+) -> NoReturn:
     """Raise an error about one cell; its row goes by the column's index."""
     value = as_typed(column.iloc[position])
     shown = repr(value if len(value) < 60 else value[:57] + "...")
-    raise ValueError(f"Row {column.index[position]}, column {column.name!r}: {shown} {problem}")
+    raise error(f"Row {column.index[position]}, column {column.name!r}: {shown} {problem}")
 
 
 @dataclass(frozen=True)
@@ -63,22 +54,24 @@ class Distinct:
     """Without letter case, stray spaces or choice of Unicode form; empty if missing."""
 
     @classmethod
-    def of(cls, column: pd.Series, missing: Collection[str] = MISSING) -> Self:
+    def of(cls, column: pd.Series, missing: Collection[str] = MISSING_KEYS) -> Self:
         codes, values = pd.factorize(column, use_na_sentinel=False)
         if isinstance(values.dtype, pd.StringDtype):
             spellings = pd.Series(values).fillna("")
         else:
             spellings = pd.Series([as_typed(value) for value in values], dtype=str)
         spellings = spellings.str.strip()
-        keys = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
-        keys = keys.str.strip().str.casefold()
+        keys = spellings.str.lower()
+        if (unusual := spellings.str.contains("[^ -~]|  ")).any():  # all but plain ASCII
+            tidied = spellings[unusual].str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
+            keys[unusual] = tidied.str.strip().str.casefold()
         return cls(column, codes, spellings, keys.mask(keys.isin(missing), ""))
 
-    @property
+    @cached_property
     def counts(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.keys))
 
-    @property
+    @cached_property
     def present(self) -> Array:
         return (self.keys != "").to_numpy()
 
@@ -88,9 +81,9 @@ class Distinct:
             matches.any() and 2 * self.counts[matches].sum() >= self.counts[self.present].sum()
         )
 
-    def refuse_any(self, wrong: Array, problem: str) -> None:
+    def refuse_any(self, wrong: Array, problem: str, error: type[ValueError] = ValueError) -> None:
         if wrong.any():
-            refuse_cell(self.column, int(np.argmax(wrong[self.codes])), problem)
+            refuse_cell(self.column, int(np.argmax(wrong[self.codes])), problem, error)
 
     def categories(self) -> tuple[Array, list[str], list[str]]:
         """Each row's level (-1 if missing), and the levels' keys and commonest spellings."""
@@ -105,8 +98,16 @@ class Distinct:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Every cell as typed."""
-    return (
-        column.fillna("")
-        if isinstance(column.dtype, pd.StringDtype)
-        else column.astype(object).map(as_typed).astype(str)
-    )
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("")
+    return column.astype(object).map(as_typed).astype(str)
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """Every cell as typed, with each spelling held once."""
+    cells = as_text(column) if column.dtype == object else column  # lists cannot be hashed
+    codes, values = pd.factorize(cells, use_na_sentinel=False)
+    places, spellings = pd.factorize(as_text(pd.Series(values)), sort=True)
+    narrow = places.astype(np.min_scalar_type(-len(places)))
+    categories = pd.Categorical.from_codes(narrow[codes], spellings, validate=False)
+    return pd.Series(categories, column.index, name=column.name, copy=False)

@@ -5,23 +5,29 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Collection, Iterator
-from itertools import chain, islice, zip_longest
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import chain, compress, islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 
 from ldlkit._support.arrays import MAX_CELLS
 from ldlkit._support.names import canonical
+from ldlkit._support.types import Array
+from ldlkit.tables.cells.missing import MISSING, MISSING_KEYS
 from ldlkit.tables.cells.numbers import decimal_mark
 from ldlkit.tables.formats.header import ROWS_SEARCHED, column_names, find_header
+from ldlkit.tables.formats.options import ReadOptions
 from ldlkit.tables.limits import check_size
+from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, rows_note
 
 _SAMPLE_CELLS = 5000
-_COMMON_BLANKS = ["", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
+_BLANKS = sorted({*MISSING, *MISSING_KEYS})
 
 
 class _Text:
@@ -50,7 +56,7 @@ class _Text:
             raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         self.encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
         csv.field_size_limit(max(csv.field_size_limit(), 2**24))
-        readings = {mark: list(islice(self.records(mark), ROWS_SEARCHED)) for mark in ",;\t|"}
+        readings = {mark: self.first_rows(mark) for mark in ",;\t|"}
         self.separator, self.rows, self.header = _layout(readings, expected)
 
     def open(self) -> BinaryIO:
@@ -59,13 +65,25 @@ class _Text:
     def lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(self.open(), self.encoding)
 
-    def records(self, separator: str) -> Iterator[list[str]]:
+    def first_rows(self, separator: str) -> list[list[str]]:
         with self.lines() as lines:
-            yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            return list(islice(_records(lines, separator), ROWS_SEARCHED))
+
+    def body_records(self, chosen: Array) -> Iterator[list[str]]:
+        """The cells of the chosen rows below the header."""
+        selectors = [False] * (self.header + 1) + chosen.tolist()
+        with self.lines() as lines:
+            n_lines = sum(1 for _ in lines)
+            lines.seek(0)
+            if n_lines == len(selectors):  # no cell holds a line break, so others need no parsing
+                yield from _records(compress(lines, selectors), self.separator)
+            else:
+                yield from compress(_records(lines, self.separator), selectors)
 
     def parse(self, text_columns: set[int], decimal: str) -> pd.DataFrame:
         """The rows below the header, with columns numbered."""
         columns = range(max(len(row) for row in self.rows[self.header :]))
+        blanks = {i: [""] if i in text_columns else _BLANKS for i in columns}
         # pandas' parser miscounts rows that end in a bare CR, so those get translated. Given a
         # path and low_memory, it reads in parallel.
         bare_cr = self.start.count(b"\r") > self.start.count(b"\r\n") + 1
@@ -84,14 +102,18 @@ class _Text:
                 index_col=False,
                 dtype=dict.fromkeys(text_columns, str),
                 decimal=decimal,
-                na_values={i: [""] if i in text_columns else _COMMON_BLANKS for i in columns},
+                na_values=blanks if text_columns else _BLANKS,
                 keep_default_na=False,
                 skipinitialspace=f"{self.separator} " in self.start.decode(self.encoding, "ignore"),
                 skip_blank_lines=False,
             )
         # Stretches of one column were read as different types, as around a stray word.
-        mixed = {i for i, column in frame.items() if column.dtype == object} - text_columns
+        mixed = set(frame.columns[frame.dtypes == np.dtype(object)]) - text_columns
         return self.parse(text_columns | mixed, decimal) if mixed else frame
+
+
+def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _mixes_whole_and_thousands(rows: list[list[str]]) -> bool:
@@ -112,7 +134,7 @@ def read_delimited(
     name: str,
     expected: Collection[str],
     text_columns: Collection[str],
-    decimal: str | None,
+    options: ReadOptions,
     rows_before: int = 0,
 ) -> Table:
     """`rows_before` counts the file's rows that lie between the header and these."""
@@ -123,7 +145,7 @@ def read_delimited(
     check_size(int(len(names) * n_rows), MAX_CELLS, "cells or so")
     body = rows[header + 1 :]
     cells = pd.Series(list(islice(chain(*body), _SAMPLE_CELLS)), dtype=str)
-    decimal = decimal or decimal_mark(cells) or ("." if separator == "," else None)
+    decimal = options.decimal or decimal_mark(cells)
     wanted_as_text = {canonical(column) for column in text_columns}
     text = {i for i, column in enumerate(names) if canonical(column) in wanted_as_text}
     if decimal == separator:
@@ -131,7 +153,9 @@ def read_delimited(
     try:
         frame = file.parse(text, "," if decimal == "," != separator else ".")
         # With no clue to the mark, a point may have stood for thousands: look at those as typed.
-        if decimal is None and (separator == ";" or _mixes_whole_and_thousands(body)):
+        if (decimal is None and separator != ",") and (
+            separator == ";" or options.doubt_points or _mixes_whole_and_thousands(body)
+        ):
             dotted = {
                 i for i, column in frame.items() if column.dtype == float and (column % 1 > 0).any()
             }
@@ -143,10 +167,12 @@ def read_delimited(
         raise ValueError(_too_long(overflow.idxmax(), len(names)))
     frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
 
-    table = Table(name, frame, decimal)
+    table = Table(name, frame, Spelling(decimal), Spelling("." if separator == "," else None))
     named = max(i for i, cell in enumerate(rows[header], 1) if cell.strip())
-    if frame.iloc[:, named - 1].isna().any():  # pandas pads short rows without a word
-        _check_short_rows(table, islice(file.records(separator), header + 1, None), named)
+    if (open_ended := frame.iloc[:, named - 1].isna().to_numpy()).any():
+        # pandas pads short rows without a word.
+        records = zip(frame.index[open_ended], file.body_records(open_ended), strict=False)
+        _sort_out_short_rows(table, records, named)
     return table
 
 
@@ -155,6 +181,7 @@ def _layout(
 ) -> tuple[str, list[list[str]], int]:
     """The separator under which the header is found and the rows fit it best."""
 
+    @cache
     def fit(separator: str) -> tuple[int, bool, int]:
         rows = readings[separator]
         header, matches = find_header(rows, expected)
@@ -167,26 +194,21 @@ def _layout(
     return separator, readings[separator], find_header(readings[separator], expected)[0]
 
 
-def _check_short_rows(table: Table, records: Iterator[list[str]], width: int) -> None:
-    """Drop empty rows, and text below the table. Another short row may have lost a middle cell."""
-    short, empty, last_full = {}, [], 0
-    for row, record in zip(table.frame.index, records, strict=False):
+def _sort_out_short_rows(
+    table: Table, records: Iterable[tuple[int, list[str]]], width: int
+) -> None:
+    """Drop empty rows, and record the others that have too few cells."""
+    empty = []
+    for row, record in records:
         # In a table of one column, a quoted blank is a row whose only value is missing.
         if not "".join(record).strip(" \t-") and not width == len(record) == 1:
             empty.append(row)
         elif len(record) < width:
-            short[row] = record
-        else:
-            last_full = row
-    for row, record in short.items():
-        if row < last_full or len(record) > 1 or not re.search(r"[^\W\d_].* |^\W+$", record[0]):
-            raise ValueError(
-                f"Row {row} has {len(record)} of the header's {width} cells. "
-                "The file may be cut off, or a separator missing."
-            )
-    table.frame = table.frame.drop(index=[*short, *empty])
-    table.notes += rows_note(pd.Index([row for row in empty if row < last_full]), "left empty")
-    table.notes += rows_note(pd.Index(short), "of text below the table")
+            table.short_rows[row] = len(record), width
+    if empty:
+        table.frame = table.frame.drop(index=empty)
+        last_full = table.frame.index.difference(list(table.short_rows)).max()
+        table.notes += rows_note(pd.Index([row for row in empty if row < last_full]), "left empty")
 
 
 def _too_long(row: object, width: int) -> str:

@@ -12,6 +12,7 @@ from ldlkit.tables.table import Table, rows_note
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"[^:]+: |\*|(\S+ ){4}|(source|note)s?\b", re.IGNORECASE)
+_WORDS_OR_RULE = re.compile(r"[^\W\d_].* |^\W+$")
 
 
 def without_margins(table: Table) -> Table:
@@ -19,10 +20,16 @@ def without_margins(table: Table) -> Table:
     unnamed = [name for name in frame.columns if name.startswith("unnamed ")]
     frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
     end = len(frame)
-    while end > 1 and _is_footnote(frame.iloc[end - 1]):
+    while end > 1 and _is_footnote(frame.iloc[end - 1], table.short_rows.get(frame.index[end - 1])):
         end -= 1
     table.notes += rows_note(frame.index[end:], "of text below the table")
     frame = frame.iloc[:end]
+    for row, (n_cells, width) in table.short_rows.items():
+        if row in frame.index:  # it may have lost a cell in its middle
+            raise ValueError(
+                f"Row {row} has {n_cells} of the header's {width} cells. "
+                "The file may be cut off, or a separator missing."
+            )
     for place, others in (-1, slice(-1)), (0, slice(1, None)):
         if len(frame) > 2 and _is_total(frame, place, table.decimal):
             table.notes += rows_note(frame.index[[place]], "of totals")
@@ -31,9 +38,12 @@ def without_margins(table: Table) -> Table:
     return table
 
 
-def _is_footnote(row: pd.Series) -> bool:
-    alone = len(row) > 2 and row.iloc[1:].isna().all()
-    return bool(alone and _FOOTNOTE.match(as_typed(row.iloc[0])))
+def _is_footnote(row: pd.Series, short: tuple[int, int] | None) -> bool:
+    """A row that has all its separators could be data, so its text must say more."""
+    text = as_typed(row.iloc[0])
+    if short:
+        return short[0] == 1 and bool(_WORDS_OR_RULE.search(text))
+    return bool(len(row) > 2 and _FOOTNOTE.match(text) and row.iloc[1:].isna().all())
 
 
 def _is_total(frame: pd.DataFrame, place: int, decimal: str | None) -> bool:
@@ -44,7 +54,7 @@ def _is_total(frame: pd.DataFrame, place: int, decimal: str | None) -> bool:
         return False
     for _, column in frame.items():
         with suppress(ValueError):
-            numbers = as_numbers(column, decimal or ".")
+            numbers, _ = as_numbers(column, decimal or ".")
             if numbers[place] and np.isclose(2 * numbers[place], np.nansum(numbers), rtol=1e-3):
                 return True
     return False

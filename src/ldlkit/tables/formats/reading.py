@@ -3,7 +3,6 @@ import io
 import sys
 from collections.abc import Collection
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,10 +12,12 @@ from ldlkit._support.files import PathLike
 from ldlkit.tables.formats.delimited import read_delimited
 from ldlkit.tables.formats.header import column_names
 from ldlkit.tables.formats.margins import without_margins
+from ldlkit.tables.formats.options import ReadOptions
 from ldlkit.tables.formats.parquet import ENDINGS, read_parquet
 from ldlkit.tables.formats.parts import ParquetPart, Part, TextPart
 from ldlkit.tables.formats.workbook import read_workbook
 from ldlkit.tables.limits import MAX_BYTES, check_size
+from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 
 Source: TypeAlias = PathLike | pd.DataFrame | Part
@@ -29,19 +30,6 @@ _NOT_TEXT = {
     b"\x1f\x8b": "compressed",
     b"MATLAB ": "a MATLAB file",
 }
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What a file cannot always say for itself."""
-
-    sheet: str | None = None
-    decimal: str | None = None
-    day_first: bool | None = None
-
-    def __post_init__(self) -> None:
-        if self.decimal not in {None, ".", ","}:
-            raise ValueError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
 
 
 def read_table(
@@ -66,7 +54,7 @@ def read_table(
                         name,
                         expected,
                         text_columns,
-                        options.decimal,
+                        options,
                         source.rows_before,
                     )
                 )
@@ -74,7 +62,7 @@ def read_table(
                 table = _read_file(Path(source), name, options, expected, text_columns)
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{name}: {error}") from None
-    table.decimal, table.day_first = options.decimal or table.decimal, options.day_first
+    table.spelling = Spelling(options.decimal, options.day_first).completed_by(table.spelling)
     if table.frame.empty:
         raise ValueError(f"{table.name}: It has a header but no rows.")
     return table
@@ -103,7 +91,7 @@ def _read_file(
     for start, what in _NOT_TEXT.items():
         if opening.startswith(start):
             raise ValueError(f"It is {what}. Tables are plain text, or end in .xlsx or .parquet.")
-    return without_margins(read_delimited(source, name, expected, text_columns, options.decimal))
+    return without_margins(read_delimited(source, name, expected, text_columns, options))
 
 
 def _read_stream(path: Path) -> bytes:

@@ -6,11 +6,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ldlkit._support.names import listing, resolve
+from ldlkit.tables.cells.text import as_typed
 from ldlkit.tables.formats.header import ROWS_SEARCHED, column_names, find_header
 from ldlkit.tables.limits import MAX_BYTES, check_size
+from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 
 MAX_SHEET_CELLS = 50_000_000
@@ -29,7 +31,7 @@ def read_workbook(path: Path, name: str, expected: Collection[str], sheet: str |
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"It is cut off, locked, or not an xlsx workbook ({error}).") from None
     headers = {
-        title: find_header(cells.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED), expected)
+        title: find_header(_first_rows(cells), expected)
         for title, cells in sheets.items()
         if cells.height
     }
@@ -43,12 +45,17 @@ def read_workbook(path: Path, name: str, expected: Collection[str], sheet: str |
         if not all(isinstance(cell, str) and not cell.strip(" -") for cell in row)
     }
     frame = pd.DataFrame(list(body.values()), list(body), column_names(rows[header]), object)
-    table = Table(name, frame.mask(frame == "").infer_objects(), decimal=None)
+    table = Table(name, frame.mask(frame == "").infer_objects(), presumed=Spelling())
     if len(headers) > 1:
         table.notes.append(
             f"Read the sheet {title!r} of {listing(headers)}; --sheet picks another."
         )
     return table
+
+
+def _first_rows(sheet: CalamineSheet) -> list[list[str]]:
+    rows = sheet.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED)
+    return [list(map(as_typed, row)) for row in rows]
 
 
 def _check_extent(path: Path) -> None:

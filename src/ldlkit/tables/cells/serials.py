@@ -1,0 +1,57 @@
+"""Dates as a spreadsheet stores them: days since 30 December 1899."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.names import canonical
+from ldlkit._support.types import Array
+
+SERIAL_TEXT = r"\d{5}(?:[.,]\d+)?"
+SERIAL_OF_1970 = 25569
+
+_FIRST, _END = 10_000, 73_051  # 1927 to 2099: neither years nor yyyymm fall between
+_RECENT = 36_526, 51_136  # 2000 to 2039
+_DATE_NAME = re.compile(
+    r"(?<!\bto )\b(?:date|datetime|timestamp|birthdate|birthday|dob|datum|fecha)\d*\b"
+    r"|^(?:day|week|month|when|born|created|updated|modified)$| (?:at|on)$"
+)
+
+
+def is_serial(numbers: Array | float) -> Array:
+    return np.logical_and(numbers >= _FIRST, numbers < _END)
+
+
+def from_serials(numbers: Array) -> Array:
+    return np.round((numbers - SERIAL_OF_1970) * 86400).astype("datetime64[s]")
+
+
+def to_serials(dates: Array) -> Array:
+    return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "D") + SERIAL_OF_1970
+
+
+def are_clearly_serials(numbers: pd.Series) -> bool:
+    """Whether both the name and the values are those of dates.
+
+    The latest must be past 1970, since days counted from 1960 or 1970 would otherwise pass.
+    """
+    low, high = _span(numbers)
+    return bool(is_serial(low) and SERIAL_OF_1970 <= high < _END and _has_date_name(numbers))
+
+
+def may_be_serials(numbers: pd.Series) -> bool:
+    low, high = _span(numbers)
+    is_recent = _RECENT[0] <= low < high < _RECENT[1] and numbers.count() >= 10
+    return bool(is_recent or (is_serial(high) and _has_date_name(numbers)))
+
+
+def _span(numbers: pd.Series) -> tuple[float, float]:
+    """The least and greatest value; NaN at once if the first is no serial, as in most columns."""
+    first = numbers.values[0]
+    return (np.nan, np.nan) if first < _FIRST or first >= _END else (numbers.min(), numbers.max())
+
+
+def _has_date_name(column: pd.Series) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(column.name))
+    return bool(_DATE_NAME.search(canonical(words)))
