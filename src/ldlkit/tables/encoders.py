@@ -38,7 +38,9 @@ class NumberEncoder:
     def learn(cls, name: str, cells: pd.Series) -> Self:
         values = cls._values(cells)
         known = values[~np.isnan(values)]
-        low, median, high = np.percentile(known, [0, 50, 100]).tolist() if known.size else (0, 0, 0)
+        low, median, high = (
+            float(of(known)) if known.size else 0 for of in (np.min, np.median, np.max)
+        )
         is_yes_no = bool(((known == 0) | (known == 1)).all())
         return cls(name, median, known.size < values.size, is_yes_no, low, high)
 
@@ -63,10 +65,17 @@ class NumberEncoder:
         return [(self.column + suffix, is_flag) for suffix, is_flag in parts]
 
     def encode(self, cells: pd.Series) -> Matrix:
+        return np.array(self._outputs(cells), dtype=np.float64).T
+
+    def encode_into(self, zeros: Array, cells: pd.Series) -> None:
+        for column, output in zip(zeros.T, self._outputs(cells), strict=True):
+            column[:] = output
+
+    def _outputs(self, cells: pd.Series) -> list[Array]:
         values = self._values(cells)
         gaps = np.isnan(values)
-        outputs = self._expand(np.where(gaps, self.median, values)) + [gaps] * self.flags_gaps
-        return np.array(outputs, dtype=np.float64).T
+        filled = np.where(gaps, self.median, values) if gaps.any() else values
+        return self._expand(filled) + [gaps] * self.flags_gaps
 
 
 @storable
@@ -123,6 +132,11 @@ class CategoryEncoder:
         known = positions >= 0
         flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
         return sparse.csr_array(flags, shape=(len(cells), len(self.keys)))
+
+    def encode_into(self, zeros: Array, cells: pd.Series) -> None:
+        positions = self.positions(cells)
+        known = np.flatnonzero(positions >= 0)
+        zeros[known, positions[known]] = 1
 
 
 Encoder: TypeAlias = NumberEncoder | CategoryEncoder

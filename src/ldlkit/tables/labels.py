@@ -44,7 +44,7 @@ def share_columns(
     )
     blank = shares.isna().to_numpy()
     with table.naming_errors():
-        for name in shares.columns[shares.min() < 0]:
+        for name in shares.columns[(shares < 0).any()]:
             row = int((shares[name] < 0).argmax())
             refuse_cell(table[name], row, "is negative, which no share or count can be.")
         positive = (shares > 0).to_numpy()

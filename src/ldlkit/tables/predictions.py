@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.arrays import row_blocks
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
+from ldlkit._support.types import Array, Data
 from ldlkit.conformal import Conformal
 from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.estimators.uncertainty import conformal_of
@@ -15,6 +17,7 @@ from ldlkit.tables.arguments import as_names
 from ldlkit.tables.formats import ReadOptions, Source
 from ldlkit.tables.formats.parts import parts_of
 from ldlkit.tables.model_inputs import columns_of, encoders_of, read_features, spelling_of
+from ldlkit.tables.preparation import MAX_DENSE_FLAGS
 from ldlkit.tables.probing import probe
 from ldlkit.tables.rows import position_of
 
@@ -26,6 +29,8 @@ __all__ = [
     "predict_table",
     "read_features",
 ]
+
+_BLOCK_CELLS = 2**22
 
 
 def predict_table(
@@ -51,10 +56,10 @@ def predict_table(
     X, kept, notes = read_features(
         model, source, as_names(keep) or as_names(item or ()), options, item, join
     )
-    shares = np.asarray(predict_distribution(model, X))
+    shares = _shares(model, X)
     labels = final_step(model).label_names_
-    predicted = pd.DataFrame(shares, kept.index, [str(label) for label in labels])
-    top = pd.Series(labels[shares.argmax(axis=1)], kept.index, name="top_label")
+    predicted = pd.DataFrame(shares, kept.index, [str(label) for label in labels], copy=False)
+    top = pd.Series(pd.Index(labels).take(shares.argmax(axis=1)), kept.index, name="top_label")
     parts = [kept, predicted, top]
     if coverage is not None:
         conformal = conformal_of(model)
@@ -83,6 +88,14 @@ def predict_parts(
         options["day_first"] = probe(parts, ReadOptions(), expected).spelling.day_first
     for part in parts:
         yield predict_table(model, part, keep, **options)
+
+
+def _shares(model: Any, X: Data) -> Array:
+    """A table's rows are prepared a block at a time, since their flags take far more memory."""
+    if not (width := sum(len(encoder.features()) for encoder in encoders_of(model))):
+        return np.asarray(predict_distribution(model, X))
+    blocks = row_blocks(len(X), min(width, X.shape[1] + MAX_DENSE_FLAGS), _BLOCK_CELLS)
+    return np.concatenate([predict_distribution(model, X.iloc[rows]) for rows in blocks])
 
 
 def _uncertainty(

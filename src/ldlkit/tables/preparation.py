@@ -15,7 +15,7 @@ from ldlkit.tables.formats import ReadOptions, read_table
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Tables
 
-_MAX_DENSE_FLAGS = 200
+MAX_DENSE_FLAGS = 200
 
 
 class TablePreparation(TransformerMixin, BaseEstimator):
@@ -54,16 +54,14 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         if missing := [each.column for each in self.encoders_ if each.column not in table]:
             raise ValueError(f"The table lacks columns that the model needs: {listing(missing)}.")
         columns = read_as_trained(Tables([table]), self.encoders_, self.spelling())
-        parts = (encoder.encode(columns[encoder.column]) for encoder in self.encoders_)
         widths = np.array([len(encoder.features()) for encoder in self.encoders_])
-        if widths[[each.kind == "category" for each in self.encoders_]].sum() > _MAX_DENSE_FLAGS:
+        if widths[[each.kind == "category" for each in self.encoders_]].sum() > MAX_DENSE_FLAGS:
+            parts = (encoder.encode(columns[encoder.column]) for encoder in self.encoders_)
             return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
         matrix = np.zeros((len(table.frame), widths.sum()), order="F")
-        for part, place in zip(parts, np.hsplit(matrix, widths.cumsum()[:-1]), strict=True):
-            if sparse.issparse(part):
-                place[part.nonzero()] = 1
-            else:
-                place[:] = part
+        places = np.hsplit(matrix, widths.cumsum()[:-1])
+        for encoder, place in zip(self.encoders_, places, strict=True):
+            encoder.encode_into(place, columns[encoder.column])
         return matrix
 
     def spelling(self) -> Spelling:

@@ -3,19 +3,24 @@
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pandas as pd
 
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.files import PathLike, check_writable, replacing
 from ldlkit.tables.cells.text import as_text
 from ldlkit.tables.formats.parquet import pyarrow_parquet
+from ldlkit.tables.numerals import number_rows
 
+_BLOCK_CELLS = 2**17
 _SHEET_SHAPE = 1_048_575, 16_384
 # A spreadsheet computes a cell that starts with "=", or with a sign that is not a number's.
-_FORMULA = r"\s*(?:=|[-+@].*[^\d\s.,%+-])"
+_SIGNED = r"^\s*[-+@=]"
+_FORMULA = r"^\s*(?:=|[-+@].*[^\d\s.,%+-])"
 _PLAIN_NUMBER = r"\s*[-+][\d.]+[eE][-+]?\d+\s*"
 
 
@@ -57,31 +62,44 @@ def check_table_path(path: PathLike) -> str:
 def _write_text(
     parts: Iterable[pd.DataFrame], file: BinaryIO, separator: str, verbatim: bool
 ) -> None:
-    """Several times faster than pandas' writer, which formats floats one call at a time."""
-
-    def cells(column: pd.Series) -> pd.Series:
-        text = as_text(column)
-        if not verbatim:
-            text = text.mask(
-                text.str.match(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER), "'" + text
-            )
-        quoted = '"' + text.str.replace('"', '""') + '"'
-        return text.mask(text.str.contains(f'[{separator}"\r\n]'), quoted)
-
     blocks = (
-        part.iloc[rows] for part in parts for rows in [*row_blocks(*part.shape)] or [slice(0)]
+        part.iloc[rows]
+        for part in parts
+        for rows in [*row_blocks(*part.shape, _BLOCK_CELLS)] or [slice(0)]
     )
-    for index, table in enumerate(blocks):
+    for index, block in enumerate(blocks):
         if not index:
-            file.write((separator.join(cells(pd.Series(table.columns))) + "\n").encode())
-        block = [column for _, column in table.items()]
-        numeric = [column.dtype == float and not column.hasnans for column in block]
-        line = separator.join("%.15g" if plain else "%s" for plain in numeric) + "\n"
-        values = [
-            (column if plain else cells(column)).tolist()
-            for column, plain in zip(block, numeric, strict=True)
-        ]
-        file.write("".join(map(line.__mod__, zip(*values, strict=True))).encode())
+            names = _text_cells(pd.Series(block.columns), separator, verbatim)
+            file.write((separator.join(names) + "\n").encode())
+        if not block.empty:
+            file.write(("\n".join(_lines(block, separator, verbatim)) + "\n").encode())
+
+
+def _lines(table: pd.DataFrame, separator: str, verbatim: bool) -> Iterable[str]:
+    stretches: list[list[str]] = []
+    is_float = (table.dtypes == np.dtype(float)).tolist()
+    for floats, places in groupby(range(table.shape[1]), is_float.__getitem__):
+        columns = table.iloc[:, list(places)]
+        if floats:
+            stretches.append(number_rows(columns.to_numpy(), separator))
+        else:
+            stretches += [_text_cells(column, separator, verbatim) for _, column in columns.items()]
+    return map(separator.join, zip(*stretches, strict=True))
+
+
+def _text_cells(column: pd.Series, separator: str, verbatim: bool) -> list[str]:
+    text = as_text(column)
+    cells, special = text.tolist(), f'[{separator}"\r\n]'
+    rows = np.flatnonzero(text.str.contains(f"{special}|{_SIGNED}"))
+    if rows.size:
+        text = text.iloc[rows]
+        if not verbatim:
+            runs = text.str.contains(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER)
+            text = text.mask(runs, "'" + text)
+        text = text.mask(text.str.contains(special), '"' + text.str.replace('"', '""') + '"')
+        for row, cell in zip(rows.tolist(), text.tolist(), strict=True):
+            cells[row] = cell
+    return cells
 
 
 def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:

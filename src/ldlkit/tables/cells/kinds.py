@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ldlkit.tables.cells.dates import looks_like_dates
+from ldlkit.tables.cells.dates import MONTH, looks_like_dates
 from ldlkit.tables.cells.numbers import is_yes_no, looks_numeric
 from ldlkit.tables.cells.text import Distinct
 
@@ -26,8 +26,8 @@ def kind_of(column: pd.Series) -> Kind:
         return "date"
     if isinstance(column.dtype, pd.CategoricalDtype) or _is_nested(column):
         return "category"
-    values = Distinct.of(_some_filled(column))
-    if not values.keys.str.contains(r"\d").any():
+    values = Distinct.of(_some_filled(column, _SAMPLE // 5))
+    if not values.keys.str.match(rf"[^a-z]*\d|{MONTH}").any():  # spares the slower patterns
         return "number" if is_yes_no(values) else "category"
     if looks_numeric(values):
         return "number"
@@ -55,15 +55,16 @@ def reason_to_leave_out(column: pd.Series, kind: Kind) -> str | None:
 
 
 def _is_empty(column: pd.Series) -> bool:
-    return bool(np.all(pd.isna(column.values[:1])) and column.isna().all())
+    return bool(pd.isna(column.values[:100]).all() and column.isna().all())
 
 
-def _some_filled(column: pd.Series) -> pd.Series:
+def _some_filled(column: pd.Series, size: int = _SAMPLE) -> pd.Series:
+    """All of a short column; of a long one, ten stretches from its start to its end."""
     if len(column) <= _SAMPLE:
         return column.dropna()
-    starts = np.linspace(0, len(column) - _SAMPLE // 10, 10).astype(int)
-    some = column.take(np.add.outer(starts, np.arange(_SAMPLE // 10)).ravel()).dropna()
-    return some if len(some) >= 100 else column.dropna().iloc[:_SAMPLE]
+    starts = np.linspace(0, len(column) - size // 10, 10).astype(int)
+    some = pd.concat([column.iloc[start : start + size // 10] for start in starts]).dropna()
+    return some if len(some) >= 100 else column.dropna().iloc[:size]
 
 
 def _is_nested(column: pd.Series) -> bool:

@@ -71,7 +71,7 @@ def as_numbers(column: pd.Series, decimal: str | None = ".") -> tuple[Array, str
         numbers = np.empty(len(column))
         numbers[is_number] = column.to_numpy()[is_number]
         numbers[~is_number], shown = _parse(Distinct.of(column[~is_number]), decimal)
-    if (infinite := np.isinf(numbers)).any():
+    if column.dtype.kind not in "biu" and (infinite := np.isinf(numbers)).any():
         refuse_cell(column, int(infinite.argmax()), "is not a finite number.")
     return numbers, shown
 

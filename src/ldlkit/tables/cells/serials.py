@@ -37,19 +37,20 @@ def are_clearly_serials(numbers: pd.Series) -> bool:
     The latest must be past 1970, since days counted from 1960 or 1970 would otherwise pass.
     """
     low, high = _span(numbers)
-    return bool(is_serial(low) and SERIAL_OF_1970 <= high < _END and _has_date_name(numbers))
+    return low >= _FIRST and SERIAL_OF_1970 <= high < _END and _has_date_name(numbers)
 
 
 def may_be_serials(numbers: pd.Series) -> bool:
     low, high = _span(numbers)
     is_recent = _RECENT[0] <= low < high < _RECENT[1] and numbers.count() >= 10
-    return bool(is_recent or (is_serial(high) and _has_date_name(numbers)))
+    return is_recent or (_FIRST <= high < _END and _has_date_name(numbers))
 
 
 def _span(numbers: pd.Series) -> tuple[float, float]:
-    """The least and greatest value; NaN at once if the first is no serial, as in most columns."""
-    first = numbers.values[0]
-    return (np.nan, np.nan) if first < _FIRST or first >= _END else (numbers.min(), numbers.max())
+    """The least and greatest value; NaN if the first are all too small, as in most columns."""
+    if np.fmax.reduce(numbers.values[:100]) < _FIRST:
+        return np.nan, np.nan
+    return numbers.min(), numbers.max()
 
 
 def _has_date_name(column: pd.Series) -> bool:

@@ -100,7 +100,13 @@ def as_text(column: pd.Series) -> pd.Series:
     """Every cell as typed."""
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("")
-    return column.astype(object).map(as_typed).astype(str)
+    if column.dtype.kind in "iub":
+        return column.astype(str).fillna("")
+    if column.dtype == object:
+        return column.map(as_typed).astype(str)
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    texts = pd.array([as_typed(value) for value in values.astype(object)], dtype=str)
+    return pd.Series(texts.take(codes), column.index, name=column.name)
 
 
 def as_categories(column: pd.Series) -> pd.Series:

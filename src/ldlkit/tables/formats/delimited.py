@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from itertools import chain, compress, islice, zip_longest
+from itertools import chain, compress, filterfalse, islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,6 +26,8 @@ from ldlkit.tables.limits import check_size
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, rows_note
 
+NO_KNOWN_ENCODING = "It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+
 _SAMPLE_CELLS = 5000
 _BLANKS = sorted({*MISSING, *MISSING_KEYS})
 
@@ -40,23 +42,18 @@ class _Text:
         )
         with self.open() as file:
             self.start = file.read(2**20)
-            # ASCII reads alike in every encoding, so only what is not needs a look.
-            rest = (chunk + file.readline() for chunk in iter(lambda: file.read(2**20), b""))
-            telling = (
-                self.start
-                + file.readline()
-                + b"".join(chunk for chunk in rest if not chunk.isascii())
-            )
-        if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            telling = self.start[:2000]
+            file.seek(0)
+            is_utf16 = self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            telling = self.start[:2000] if is_utf16 else _first_beyond_ascii(file)
         match = charset_normalizer.from_bytes(
             telling, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
         ).best()
         if match is None:
-            raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+            raise ValueError(NO_KNOWN_ENCODING)
         self.encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
         csv.field_size_limit(max(csv.field_size_limit(), 2**24))
-        readings = {mark: self.first_rows(mark) for mark in ",;\t|"}
+        marks = [mark for mark in ",;\t|" if mark == "\t" or mark.encode() in self.start]
+        readings = {mark: self.first_rows(mark) for mark in marks}
         self.separator, self.rows, self.header = _layout(readings, expected)
 
     def open(self) -> BinaryIO:
@@ -86,7 +83,7 @@ class _Text:
         blanks = {i: [""] if i in text_columns else _BLANKS for i in columns}
         # pandas' parser miscounts rows that end in a bare CR, so those get translated. Given a
         # path and low_memory, it reads in parallel.
-        bare_cr = self.start.count(b"\r") > self.start.count(b"\r\n") + 1
+        bare_cr = b"\r" in self.start and self.start.count(b"\r") > self.start.count(b"\r\n") + 1
         source = self.source if isinstance(self.source, Path) else self.open()
         with (
             warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
@@ -100,7 +97,7 @@ class _Text:
                 skiprows=self.header + 1,
                 names=columns,
                 index_col=False,
-                dtype=dict.fromkeys(text_columns, str),
+                dtype=dict.fromkeys(text_columns, str) or None,
                 decimal=decimal,
                 na_values=blanks if text_columns else _BLANKS,
                 keep_default_na=False,
@@ -110,6 +107,12 @@ class _Text:
         # Stretches of one column were read as different types, as around a stray word.
         mixed = set(frame.columns[frame.dtypes == np.dtype(object)]) - text_columns
         return self.parse(text_columns | mixed, decimal) if mixed else frame
+
+
+def _first_beyond_ascii(file: BinaryIO) -> bytes:
+    """Lines that tell the encoding, if any do: ASCII reads alike in all."""
+    chunks = iter(lambda: file.read(2**16), b"")
+    return next(filterfalse(bytes.isascii, chunks), b"") + file.readline()
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -163,9 +166,11 @@ def read_delimited(
     except pd.errors.ParserError as error:
         raise ValueError(_explain(error, len(names), rows_before)) from None
     frame.index += header + 2 + rows_before
-    if (overflow := frame.iloc[:, len(names) :].notna().any(axis=1)).any():
-        raise ValueError(_too_long(overflow.idxmax(), len(names)))
-    frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
+    if frame.shape[1] > len(names):
+        if (overflow := frame.iloc[:, len(names) :].notna().any(axis=1)).any():
+            raise ValueError(_too_long(overflow.idxmax(), len(names)))
+        frame = frame.iloc[:, : len(names)]
+    frame.columns = names
 
     table = Table(name, frame, Spelling(decimal), Spelling("." if separator == "," else None))
     named = max(i for i, cell in enumerate(rows[header], 1) if cell.strip())

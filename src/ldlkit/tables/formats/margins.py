@@ -18,12 +18,13 @@ _WORDS_OR_RULE = re.compile(r"[^\W\d_].* |^\W+$")
 def without_margins(table: Table) -> Table:
     frame = table.frame
     unnamed = [name for name in frame.columns if name.startswith("unnamed ")]
-    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
+    if empty := [name for name in unnamed if frame[name].isna().all()]:
+        frame = frame.drop(columns=empty)
     end = len(frame)
     while end > 1 and _is_footnote(frame.iloc[end - 1], table.short_rows.get(frame.index[end - 1])):
         end -= 1
     table.notes += rows_note(frame.index[end:], "of text below the table")
-    frame = frame.iloc[:end]
+    frame = frame.iloc[:end] if end < len(frame) else frame
     for row, (n_cells, width) in table.short_rows.items():
         if row in frame.index:  # it may have lost a cell in its middle
             raise ValueError(

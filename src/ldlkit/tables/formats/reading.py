@@ -9,7 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from ldlkit._support.files import PathLike
-from ldlkit.tables.formats.delimited import read_delimited
+from ldlkit.tables.formats.delimited import NO_KNOWN_ENCODING, read_delimited
 from ldlkit.tables.formats.header import column_names
 from ldlkit.tables.formats.margins import without_margins
 from ldlkit.tables.formats.options import ReadOptions
@@ -60,6 +60,8 @@ def read_table(
                 )
             else:
                 table = _read_file(Path(source), name, options, expected, text_columns)
+        except UnicodeError:  # as where files of two encodings were joined
+            raise ValueError(f"{name}: {NO_KNOWN_ENCODING}") from None
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{name}: {error}") from None
     table.spelling = Spelling(options.decimal, options.day_first).completed_by(table.spelling)
