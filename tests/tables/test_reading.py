@@ -53,6 +53,7 @@ SAME = {
     "footnote": CLEAN + "\nSource: the town halls\n",
     "totals": CLEAN + TOTALS,
     "totals and a padded footnote": CLEAN + TOTALS + "\nSource: the town halls,,,,,,,",
+    "a short footnote above a padded one": CLEAN + "As counted so far\nSource: us,,,,,,,",
     "totals on top": "\n".join([LINES[0], TOTALS, *LINES[1:]]),
     "trailing separator": "\n".join([LINES[0], *(line + "," for line in LINES[1:])]),
     "index column": TOWNS.to_csv(),
@@ -128,6 +129,25 @@ def test_percentages_without_their_sign_are_refused_at_prediction(write):
         predict_table(model, write("turnout\n40\n"))
 
 
+def test_an_accent_far_down_tells_the_encoding(write):
+    content = "x,a,b\n" + "plain,1,2\n" * 200_000 + "N\xf6rth,1,2\n"
+    for encoding in "utf-8", "cp1252":
+        data = read_dataset(write(content.encode(encoding)), ["a", "b"])
+        assert data.X["x"].iloc[-1] == "N\xf6rth"
+
+
+def test_features_can_be_changed_without_changing_their_source():
+    data = read_dataset(table := TOWNS.copy(), LABELS)
+    data.X.loc[0, "income"] = -1
+    assert table.equals(TOWNS)
+
+
+def test_long_tables_are_predicted_in_blocks(clean, monkeypatch):
+    monkeypatch.setattr("ldlkit.tables.predictions._BLOCK_CELLS", 1)
+    result = predict_table(clean[0], pd.concat([TOWNS] * 10))
+    assert_allclose(result[LABELS], [*clean[1]] * 10, atol=1e-8)
+
+
 def test_parquet(tmp_path, clean):
     TOWNS.to_parquet(tmp_path / "towns.parquet")
     assert_same(tmp_path / "towns.parquet", clean)
@@ -163,6 +183,10 @@ REFUSED = {
     "Row 4 has more cells": "\n".join([*LINES[:3], LINES[3] + ",9", *LINES[4:]]),
     "Row 182 has more cells": "\n".join([LINES[0], *LINES[1:] * 3, LINES[3] + ",9"]),
     "Row 61 has 6 of the header's 8 cells": CLEAN[:-11],
+    "Row 4 has 1 of the header's 8 cells": "\n".join([*LINES[:3], "Some words", *LINES[3:]]),
+    "Row 3 has 2 of the header's 4 cells": 'x,yes,no,maybe\n"a\nb",1,2,3\nc,1\nd,1,2,3',
+    "not text in UTF-8": (CLEAN + "\n".join(LINES[1:] * 99) + "\n").encode()
+    + b"1,N\xf6rth,1,,,1,2,3",
     "quote that opens in row 3": CLEAN.replace("008,", '"008,'),
     "Several columns are named 'income'": CLEAN.replace("coastal", "income"),
     "no column 'maybe'. Did you mean 'mabye'": CLEAN.replace("maybe", "mabye"),

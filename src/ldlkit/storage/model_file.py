@@ -24,7 +24,7 @@ def save(model: Any, path: PathLike) -> None:
     check_is_fitted(model)
     arrays: list[Array] = []
     content = encode(model, arrays)
-    manifest = json.dumps({"ldlkit": __version__, "format": FORMAT, "model": content}, indent=1)
+    manifest = json.dumps({"ldlkit": __version__, "format": FORMAT, "model": content})
     if (size := len(manifest) + sum(array.nbytes + 256 for array in arrays)) > MAX_BYTES:
         raise ValueError(f"The model takes {size:,} bytes; a file's limit is {MAX_BYTES:,}.")
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.arrays import scattered_rows
 from ldlkit._support.blocks import Blocks, DaskBlocks, LocalBlocks
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
+from ldlkit._support.sampling import even_sample
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.base.streaming import sample_size
 from ldlkit.tables.arguments import as_names, with_range_ends
@@ -63,8 +63,7 @@ def stream_dataset(
     sizes = list(blocks.map(lambda data: data and (len(data), data.notes)).results())
     blocks = blocks.only(map(bool, sizes))
     counts, notes = zip(*filter(None, sizes), strict=True)
-    share = sample_size(first.X.shape[1]) / sum(counts)
-    picks = list(blocks.map(partial(_pick, share), (np.cumsum(counts) - counts).tolist()).results())
+    picks = even_sample(blocks, counts, sample_size(first.X.shape[1]))
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
     X.attrs = first.X.attrs
     weights = None if first.weights is None else np.concatenate([pick.weights for pick in picks])
@@ -110,7 +109,3 @@ def _read_part(part: Part, **options: Any) -> Dataset | None:
         return read_dataset(part, **options)
     except NoVotesError:
         return None
-
-
-def _pick(share: float, data: Dataset, start: int) -> Dataset:
-    return data.take(scattered_rows(len(data), start, share))

@@ -19,8 +19,8 @@ from ldlkit.tables.numerals import number_rows
 _BLOCK_CELLS = 2**17
 _SHEET_SHAPE = 1_048_575, 16_384
 # A spreadsheet computes a cell that starts with "=", or with a sign that is not a number's.
-_SIGNED = r"^\s*[-+@=]"
 _FORMULA = r"^\s*(?:=|[-+@].*[^\d\s.,%+-])"
+_SIGNED = "^[^!-~]*[-+@=]"  # a far quicker first look
 _PLAIN_NUMBER = r"\s*[-+][\d.]+[eE][-+]?\d+\s*"
 
 
@@ -88,18 +88,16 @@ def _lines(table: pd.DataFrame, separator: str, verbatim: bool) -> Iterable[str]
 
 
 def _text_cells(column: pd.Series, separator: str, verbatim: bool) -> list[str]:
-    text = as_text(column)
-    cells, special = text.tolist(), f'[{separator}"\r\n]'
-    rows = np.flatnonzero(text.str.contains(f"{special}|{_SIGNED}"))
-    if rows.size:
-        text = text.iloc[rows]
+    codes, texts = pd.factorize(as_text(column))
+    cells, special = np.array(texts, dtype=object), f'[{separator}"\r\n]'
+    if (suspect := texts.str.contains(f"{special}|{_SIGNED}")).any():
+        texts = texts[suspect]
         if not verbatim:
-            runs = text.str.contains(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER)
-            text = text.mask(runs, "'" + text)
-        text = text.mask(text.str.contains(special), '"' + text.str.replace('"', '""') + '"')
-        for row, cell in zip(rows.tolist(), text.tolist(), strict=True):
-            cells[row] = cell
-    return cells
+            runs = texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_PLAIN_NUMBER)
+            texts = texts.where(~runs, "'" + texts)
+        quoted = '"' + texts.str.replace('"', '""') + '"'
+        cells[suspect] = texts.where(~texts.str.contains(special), quoted)
+    return cells[codes].tolist()
 
 
 def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:

@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ldlkit._support.arrays import scattered_rows
+from ldlkit._support.blocks import Blocks
+from ldlkit._support.types import Array
+
+
+def even_sample(blocks: Blocks, counts: Sequence[int] | Array, size: int) -> list[Any]:
+    """About `size` rows, in pieces, from blocks that have `counts` rows and a `take` method."""
+    starts = (np.cumsum(counts) - counts).tolist()
+    pieces = blocks.map(partial(_pick, size / np.sum(counts)), starts).results()
+    return [piece for piece in pieces if piece]
+
+
+def _pick(share: float, block: Any, start: int) -> Any:
+    return block and block.take(scattered_rows(len(block), start, share))
