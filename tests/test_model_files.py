@@ -48,6 +48,12 @@ def test_stored_models_of_every_format_still_predict(stored):
     assert ldlkit.explain(model).review.scores["mean"]["kl"]["mean"] > 0
 
 
+def test_a_model_stored_without_its_date_order_does_not_guess_one():
+    rows = pd.read_csv(STORED / "format-1/rows.csv").assign(polled="01/02/2022")
+    with pytest.raises(ValueError, match="--day-first or --month-first"):
+        ldlkit.predict_table(load(STORED / "format-1/ldlsf.ldl"), rows)
+
+
 def test_every_model_is_stored_in_the_current_format():
     stored = {path.stem for path in (STORED / f"format-{model_file.FORMAT}").glob("*.ldl")}
     assert stored >= set(MODELS)
