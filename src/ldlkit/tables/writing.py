@@ -65,7 +65,7 @@ def _write_text(
     blocks = (
         part.iloc[rows]
         for part in parts
-        for rows in [*row_blocks(*part.shape, _BLOCK_CELLS)] or [slice(0)]
+        for rows in [*row_blocks(len(part), part.shape[1], _BLOCK_CELLS)] or [slice(0)]
     )
     for index, block in enumerate(blocks):
         if not index:
