@@ -1,4 +1,7 @@
-"""How each kind of column becomes numbers. An encoder is learned from training rows alone."""
+"""How each kind of column becomes numbers. An encoder is learned from training rows alone.
+
+Cells come as `Table.read_as` gives them.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self, TypeAlias
@@ -9,9 +12,7 @@ from scipy import sparse
 
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.tables.cells.dates import as_dates
 from ldlkit.tables.cells.kinds import Kind
-from ldlkit.tables.cells.numbers import as_numbers
 from ldlkit.tables.cells.text import Distinct
 
 MAX_LEVELS = 2000
@@ -37,7 +38,9 @@ class NumberEncoder:
     def learn(cls, name: str, cells: pd.Series) -> Self:
         values = cls._values(cells)
         known = values[~np.isnan(values)]
-        low, median, high = np.percentile(known, [0, 50, 100]).tolist() if known.size else (0, 0, 0)
+        low, median, high = (
+            float(of(known)) if known.size else 0 for of in (np.min, np.median, np.max)
+        )
         is_yes_no = bool(((known == 0) | (known == 1)).all())
         return cls(name, median, known.size < values.size, is_yes_no, low, high)
 
@@ -48,7 +51,7 @@ class NumberEncoder:
 
     @staticmethod
     def _values(cells: pd.Series) -> Array:
-        return as_numbers(cells)
+        return cells.to_numpy()
 
     def _expand(self, values: Array) -> list[Array]:
         return [values]
@@ -62,10 +65,17 @@ class NumberEncoder:
         return [(self.column + suffix, is_flag) for suffix, is_flag in parts]
 
     def encode(self, cells: pd.Series) -> Matrix:
+        return np.array(self._outputs(cells), dtype=np.float64).T
+
+    def encode_into(self, zeros: Array, cells: pd.Series) -> None:
+        for column, output in zip(zeros.T, self._outputs(cells), strict=True):
+            column[:] = output
+
+    def _outputs(self, cells: pd.Series) -> list[Array]:
         values = self._values(cells)
         gaps = np.isnan(values)
-        outputs = self._expand(np.where(gaps, self.median, values)) + [gaps] * self.flags_gaps
-        return np.array(outputs, dtype=np.float64).T
+        filled = np.where(gaps, self.median, values) if gaps.any() else values
+        return self._expand(filled) + [gaps] * self.flags_gaps
 
 
 @storable
@@ -77,7 +87,7 @@ class DateEncoder(NumberEncoder):
 
     @staticmethod
     def _values(cells: pd.Series) -> Array:
-        return (as_dates(cells) - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return (cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
     def _expand(self, values: Array) -> list[Array]:
         years = values / _DAYS_A_YEAR
@@ -122,6 +132,11 @@ class CategoryEncoder:
         known = positions >= 0
         flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
         return sparse.csr_array(flags, shape=(len(cells), len(self.keys)))
+
+    def encode_into(self, zeros: Array, cells: pd.Series) -> None:
+        positions = self.positions(cells)
+        known = np.flatnonzero(positions >= 0)
+        zeros[known, positions[known]] = 1
 
 
 Encoder: TypeAlias = NumberEncoder | CategoryEncoder
