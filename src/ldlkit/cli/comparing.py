@@ -72,7 +72,7 @@ def compare(
     from ldlkit.experiments.measuring import MEASURES
     from ldlkit.experiments.store import RESULT_FILE
     from ldlkit.reports.folder import FILES, PAGE
-    from ldlkit.tables.training_table import is_matrix_source
+    from ldlkit.tables.arguments import is_matrix_source
 
     entered = {
         label: build_model(name, parameters)

@@ -107,7 +107,7 @@ def predict(
 ) -> None:
     """Write each row's predicted shares and top label."""
     from ldlkit.tables.formats.parts import suits_parts
-    from ldlkit.tables.predictions import columns_of
+    from ldlkit.tables.model_inputs import columns_of
     from ldlkit.tables.writing import check_table_path
 
     check_output(output, model_file, source, options.join)

@@ -11,8 +11,8 @@ from ldlkit.datasets import Dataset
 from ldlkit.enhancement.base import Enhancer
 from ldlkit.enhancement.catalogue import enhance
 from ldlkit.tables import read_dataset
+from ldlkit.tables.arguments import as_names, is_matrix_source, with_range_ends
 from ldlkit.tables.formats import ReadOptions, Source, read_table
-from ldlkit.tables.training_table import as_names, is_matrix_source, with_range_ends
 
 
 def enhance_table(

@@ -11,10 +11,10 @@ from ldlkit.estimators.base.streaming import STREAMING_MODELS, RawBlock
 from ldlkit.estimators.catalogue import create
 from ldlkit.estimators.scoring import final_step
 from ldlkit.tables import TablePreparation
+from ldlkit.tables.arguments import with_range_ends
 from ldlkit.tables.formats.parts import needs_parts, suits_parts
 from ldlkit.tables.limits import MAX_BYTES
 from ldlkit.tables.streams import StreamedDataset, obstacle_to_streaming
-from ldlkit.tables.training_table import with_range_ends
 
 
 def as_estimator(model: Any) -> Any:

@@ -12,7 +12,7 @@ from ldlkit.estimators.base import Learner
 from ldlkit.estimators.base.inputs import check_features
 from ldlkit.estimators.base.sparse_linear import SparseLinear
 from ldlkit.estimators.scoring import chosen_by_search, final_step
-from ldlkit.tables.predictions import encoders_of
+from ldlkit.tables.model_inputs import encoders_of
 
 
 def linear_coef(estimator: Learner) -> Array | None:

@@ -52,14 +52,16 @@ class Trees:
 
     def check(self, n_features: int) -> None:
         """The compiled walk trusts its indices, so those from a file are verified."""
-        own, splits = np.arange(len(self.feature)), self.feature >= 0
-        children = np.array([self.left, self.right])[:, splits]
+        own, n_nodes = np.arange(len(self.feature), dtype=np.int32), len(self.feature)
+        leads_on = (self.left > own) & (self.right > own)
+        leads_on &= (self.left < n_nodes) & (self.right < n_nodes)
+        has_value = (self.left >= 0) & (self.left < len(self.values))
         sound = (
             self.threshold.shape == self.feature.shape == own.shape
+            and self.left.shape == self.right.shape == own.shape
             and self.feature.max() < n_features
-            and ((self.roots >= 0) & (self.roots < len(own))).all()
-            and ((children > own[splits]) & (children < len(own))).all()
-            and ((self.left[~splits] >= 0) & (self.left[~splits] < len(self.values))).all()
+            and ((self.roots >= 0) & (self.roots < n_nodes)).all()
+            and ((self.feature >= 0) & leads_on | (self.feature < 0) & has_value).all()
         )
         if not sound:
             raise ValueError("a tree points outside itself")

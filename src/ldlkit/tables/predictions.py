@@ -19,16 +19,6 @@ from ldlkit.tables.formats.parts import parts_of
 from ldlkit.tables.model_inputs import columns_of, encoders_of, read_features, spelling_of
 from ldlkit.tables.preparation import MAX_DENSE_FLAGS
 from ldlkit.tables.probing import probe
-from ldlkit.tables.rows import position_of
-
-__all__ = [
-    "columns_of",
-    "encoders_of",
-    "position_of",
-    "predict_parts",
-    "predict_table",
-    "read_features",
-]
 
 _BLOCK_CELLS = 2**22
 

@@ -15,8 +15,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from ldlkit._support.arrays import as_weights, row_blocks, scattered_rows
+from ldlkit._support.arrays import as_weights, row_blocks
 from ldlkit._support.blocks import Blocks, DaskBlocks, LocalBlocks
+from ldlkit._support.sampling import even_sample
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import inputs
 from ldlkit.estimators.base.training import TrainingSet, Whole
@@ -146,12 +147,7 @@ def sample_of(estimator: Any, raw: Blocks) -> tuple[TrainingSet, Array]:
 
     counts = np.array([summary.n_rows if summary else 0 for summary in summaries])
     blocks = checked.map(lambda entry: entry and entry[0])
-    share = sample_size(estimator.n_features_in_) / counts.sum()
-    picks = [
-        part
-        for part in blocks.map(partial(_pick, share), (counts.cumsum() - counts).tolist()).results()
-        if part
-    ]
+    picks = even_sample(blocks, counts, sample_size(estimator.n_features_in_))
     spread = sum((summary.spread for summary in filled[1:]), filled[0].spread)
     mean = sum(summary.label_sums for summary in filled) / spread.total_weight
     stack = sparse.vstack if any(sparse.issparse(pick.X) for pick in picks) else np.vstack
@@ -228,7 +224,3 @@ def _summarise(entry: tuple[TrainingSet, Array, dict[str, Any]] | None) -> _Summ
         return None
     data, names, features = entry
     return _Summary(len(data), data.spread, data.weights @ data.D, names, features)
-
-
-def _pick(share: float, data: TrainingSet | None, start: int) -> TrainingSet | None:
-    return None if data is None else data.take(scattered_rows(len(data), start, share))
