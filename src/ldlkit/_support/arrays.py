@@ -20,11 +20,6 @@ def row_blocks(
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
-def scattered_rows(n_rows: int, start: int, share: float) -> Array:
-    """An even share of a block's rows, chosen by their place in the whole and not in the block."""
-    return np.flatnonzero((start + np.arange(n_rows)) * 0.6180339887498949 % 1 < share)
-
-
 def dense(rows: Matrix) -> Array:
     return rows.toarray() if hasattr(rows, "toarray") else rows
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ldlkit._support.arrays import scattered_rows
 from ldlkit._support.blocks import Blocks
 from ldlkit._support.types import Array
+
+_GOLDEN_RATIO = 0.6180339887498949
 
 
 def even_sample(blocks: Blocks, counts: Sequence[int] | Array, size: int) -> list[Any]:
@@ -17,4 +18,7 @@ def even_sample(blocks: Blocks, counts: Sequence[int] | Array, size: int) -> lis
 
 
 def _pick(share: float, block: Any, start: int) -> Any:
-    return block and block.take(scattered_rows(len(block), start, share))
+    """Rows are chosen by their place in the whole, so that the cut into blocks does not matter."""
+    if not block:
+        return None
+    return block.take(np.flatnonzero((start + np.arange(len(block))) * _GOLDEN_RATIO % 1 < share))
