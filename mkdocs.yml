@@ -4,9 +4,12 @@ nav:
   - index.md
   - guide.md
   - tables.md
+  - python.md
   - auto.md
   - core-methods.md
   - models.md
+  - measures.md
+  - datasets.md
   - comparing.md
   - incomplete-labels.md
   - label-enhancement.md
@@ -17,6 +20,10 @@ nav:
   - performance.md
   - api.md
   - contributing.md
+validation:
+  anchors: warn
+markdown_extensions:
+  - attr_list
 plugins:
   - search
   - mkdocstrings:
