@@ -15,7 +15,16 @@ if TYPE_CHECKING:
     from ldlkit.tables import *  # noqa: F403
 
 # Names resolve on first use, so that `ldlkit --help` does not wait for scikit-learn.
-_MODULES = ("datasets", "enhancement", "incomplete", "margins", "metrics", "plots", "simplex")
+_MODULES = (
+    "datasets",
+    "enhancement",
+    "incomplete",
+    "margins",
+    "metrics",
+    "plots",
+    "reproduction",
+    "simplex",
+)
 _EXPORTING_PACKAGES = ("estimators", "storage", "tables", "experiments", "explanations", "reports")
 
 

@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import MultiTaskLasso
 
-from ldlkit import LDLSF, MeanDistribution
+from ldlkit import LDLSF, MeanDistribution, fit_dataset
 from ldlkit.datasets import make_distributions, make_votes
 from ldlkit.objectives.sparsity import SplitPenalty
 
@@ -188,6 +188,16 @@ def test_selection_uses_names():
     found = model.selected_features()
     assert found.common == []
     assert found.specific["a"] == [f"f{k}" for k in np.flatnonzero(model.coef_[0])] != []
+
+
+def test_selection_takes_the_names_of_a_prepared_table():
+    table = pd.DataFrame({"town": np.where(X[:, 0] > 0, "Ely", "Rye"), "age": X[:, 1]})
+    model = fit_dataset(LDLSF(1e-3, 1e-3), (table, D))
+    names = model[:-1].get_feature_names_out()
+    found = model[-1].selected_features(names)
+    assert {*found.common, *found.specific[0]} == set(names)
+    with pytest.raises(ValueError, match="1 feature_names for 3"):
+        model[-1].selected_features(["age"])
 
 
 def test_one_penalty_given_and_the_other_chosen():

@@ -18,6 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import ldlkit
 from ldlkit import LDLSF, Comparison, compare
+from ldlkit.estimators.base import TopLabelLearner
 from ldlkit.experiments.adapting import fit_and_predict
 from ldlkit.incomplete import hide_degrees
 
@@ -201,3 +202,18 @@ def test_bad_input_is_refused_before_any_work(tmp_path, changes, message):
     with pytest.raises(ValueError, match=message):
         compare(**{"models": ["ldlsf"], "data": DATA} | changes, output=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_subclass_needs_no_entry_in_the_catalogue():
+    class First(TopLabelLearner):
+        def _fit(self, data):
+            self.row_ = np.eye(data.n_labels)[0]
+
+        def _scores(self, X):
+            return np.tile(self.row_, (len(X), 1))
+
+        _distribution = _scores
+
+    X, D = ldlkit.datasets.make_distributions(60, 3, 3, random_state=0)
+    scores = ldlkit.evaluate(First(), (X, D), folds=3).scores
+    assert scores["First"]["zero_one_loss"]["mean"] == pytest.approx(np.mean(D.argmax(axis=1) > 0))

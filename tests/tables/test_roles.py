@@ -75,7 +75,7 @@ def test_one_row_per_vote():
     assert data.notes == [
         "Skipped 1 row with no 'stars' (row 5).",
         "Skipped 1 item with no votes (item c).",
-        "Left out 'rater': it varies within an item.",
+        "Left out what varies within an item: 'rater'.",
     ]
     model = fit_dataset("mean", data)
     assert len(predict_table(model, VOTES, item="film", join=FILMS)) == len(VOTES)

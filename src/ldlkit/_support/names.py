@@ -23,6 +23,10 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def resolve(name: str, known: Iterable[str], kind: str) -> str:
     """The known name that `name` spells, or a ValueError that suggests the nearest one."""
     known = list(known)

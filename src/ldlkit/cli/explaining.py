@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import ldlkit
+from ldlkit._support.names import counted
 from ldlkit.cli.options import DataOptions, ModelFile, Report, Text, check_report, with_option_group
 from ldlkit.cli.output import note, show_parts, show_scores, show_table
 
@@ -50,7 +51,7 @@ def explain(
         print("The model uses no feature: it gives every row the same shares.\n")
     else:
         where = "" if explanation.is_exact else ", at the average row"
-        count = f"{len(summary)} of {len(explanation.effects)} features"
+        count = f"{len(summary)} of {counted(len(explanation.effects), 'feature')}"
         title = f"Percentage points that a step in each feature moves{where} ({count})"
         show_table(title, summary.columns, summary.to_numpy())
     if len(importance := explanation.importance.head(top)):

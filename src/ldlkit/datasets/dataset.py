@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from ldlkit._support.arrays import as_floats
+from ldlkit._support.names import counted
 from ldlkit._support.types import Array, Data
 from ldlkit.incomplete import as_incomplete
 
@@ -41,7 +42,8 @@ class Dataset:
 
     @property
     def size(self) -> str:
-        return f"{len(self):,} rows, {self.X.shape[1]:,} features, {self.D.shape[1]:,} labels"
+        sizes = len(self), self.X.shape[1], self.D.shape[1]
+        return ", ".join(map(counted, sizes, ["row", "feature", "label"]))
 
     @property
     def label_names(self) -> list[str]:

@@ -132,10 +132,16 @@ class LDLSF(SparseLinear):
         self.tol = tol
         self.max_iter = max_iter
 
-    def selected_features(self) -> Selection:
-        """Which features were selected, and for which label."""
+    def selected_features(self, feature_names: Data = None) -> Selection:
+        """Which features were selected, and for which label.
+
+        At the end of a Pipeline, pass ``pipeline[:-1].get_feature_names_out()`` to get names.
+        """
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        own = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        names = own if feature_names is None else np.asarray(feature_names, dtype=object)
+        if names.shape != own.shape:
+            raise ValueError(f"There are {names.size} feature_names for {own.size} features.")
         rows = zip(self.label_names_.tolist(), self.specific_coef_, strict=True)
         return Selection(
             common=names[self.common_coef_.any(axis=0)].tolist(),

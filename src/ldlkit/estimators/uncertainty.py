@@ -41,8 +41,9 @@ def predict_intervals(model: Any, X: Data, coverage: float = 0.9) -> tuple[Array
 def conformal_of(model: Any) -> Conformal:
     if not hasattr(final_step(model), "conformal_"):
         raise ValueError(
-            "The model has no held-out errors to measure coverage by. Call ldlkit.calibrate, or "
-            "run `ldlkit fit` on ten or more rows or groups, without --no-check."
+            "The model has no held-out errors to measure coverage by. Call ldlkit.calibrate or "
+            "check_on_held_out, or run `ldlkit fit` on ten or more rows or groups, without "
+            "--no-check."
         )
     return final_step(model).conformal_
 

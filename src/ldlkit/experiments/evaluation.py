@@ -42,7 +42,7 @@ class Evaluation:
 
     @cached_property
     def scores(self) -> Scores:
-        """scores[model][measure] holds the "mean" and the "std" over the folds."""
+        """`scores[model][measure]` holds the "mean" and the "std" over the folds."""
         return {
             str(model): {
                 measure: {"mean": float(values.mean()), "std": float(values.std(ddof=0))}

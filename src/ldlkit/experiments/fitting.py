@@ -5,11 +5,11 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from ldlkit.datasets import Dataset
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.base.streaming import STREAMING_MODELS, RawBlock
 from ldlkit.estimators.catalogue import create
 from ldlkit.estimators.scoring import final_step
+from ldlkit.experiments.inputs import as_dataset
 from ldlkit.tables import TablePreparation
 from ldlkit.tables.arguments import with_range_ends
 from ldlkit.tables.formats.parts import needs_parts, suits_parts
@@ -25,7 +25,8 @@ def as_estimator(model: Any) -> Any:
 def name_of(model: Any) -> str:
     """Our name for a model, or the class name of somebody else's."""
     estimator = final_step(as_estimator(model) if isinstance(model, str) else model)
-    return estimator.method.name if isinstance(estimator, Learner) else type(estimator).__name__
+    is_listed = isinstance(estimator, Learner) and hasattr(estimator, "method")
+    return estimator.method.name if is_listed else type(estimator).__name__
 
 
 def reads_in_blocks(
@@ -37,15 +38,16 @@ def reads_in_blocks(
         return possible and suits_parts(source, with_range_ends(options["labels"]))
     if not estimator.can_stream():
         raise ValueError(
-            f"{estimator.method.name} needs all rows in memory, from one file of at most "
+            f"{estimator!r} needs all rows in memory, from one file of at most "
             f"{MAX_BYTES:,} bytes. To learn block by block, use {STREAMING_MODELS}."
         )
     return True
 
 
-def fit_dataset(model: Any, data: Dataset | StreamedDataset) -> Any:
+def fit_dataset(model: Any, data: Any) -> Any:
     """Fit a copy of an estimator, or the model of that name, with the data's weights and groups.
 
+    `data` is a `Dataset`, what `stream_dataset` gives, a pair (X, D), or a benchmark's name.
     A table's model comes back as a Pipeline of `TablePreparation` and the estimator.
     """
     estimator = as_estimator(model)
@@ -55,6 +57,7 @@ def fit_dataset(model: Any, data: Dataset | StreamedDataset) -> Any:
             lambda rows: RawBlock(preparation.transform(rows.X), rows.D, rows.weights)
         )
         return Pipeline([("prepare", preparation), ("model", estimator.fit(blocks, None))])
+    data = as_dataset(data)
     if isinstance(data.X, pd.DataFrame) and not isinstance(estimator, Pipeline):
         estimator = Pipeline([("prepare", TablePreparation()), ("model", estimator)])
     step, prefix = estimator, ""

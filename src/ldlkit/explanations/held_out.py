@@ -9,6 +9,7 @@ from ldlkit.datasets import Dataset
 from ldlkit.estimators.scoring import final_step
 from ldlkit.experiments import Evaluation
 from ldlkit.experiments.folds import Fold
+from ldlkit.experiments.inputs import as_dataset
 from ldlkit.experiments.measuring import MEASURES, usable_measures
 from ldlkit.experiments.splits import Split, k_fold
 from ldlkit.explanations.importance import permutation_importance
@@ -20,13 +21,14 @@ _ENOUGH_CHECKED = 100
 _MOST_CHECKED = 20_000
 
 
-def check_on_held_out(model: Any, data: Dataset) -> Review | None:
+def check_on_held_out(model: Any, data: Any) -> Review | None:
     """Fit a copy on four fifths of the rows, and keep with `model` how it did on the rest.
 
     `explain` and conformal prediction then work on the saved model without its data. What is kept
     is sorted errors and a `Review`, which has the names and shares of the ten worst rows. Small
     data takes further folds, until 100 rows were held out. Under ten rows or groups give None.
     """
+    data = as_dataset(data)
     if len(data) > _MOST_CHECKED:
         data = data.take(np.sort(np.random.default_rng(0).permutation(len(data))[:_MOST_CHECKED]))
     if (len(data) if data.groups is None else len(np.unique(data.groups))) < _FEWEST_CHECKED:

@@ -127,7 +127,8 @@ def _labels(
     if not labels:
         raise ValueError(
             f"{table.name}: Name the label columns with --labels, or for one row per vote use "
-            f"--item and --vote. The columns are {listing(table.frame.columns, 40)}."
+            "--item and --vote; in Python, give them to read_dataset. "
+            f"The columns are {listing(table.frame.columns, 40)}."
         )
     columns = table.find_all(labels)
     if len(set(columns)) < len(columns):
@@ -151,7 +152,7 @@ def _leave_out_varying(
             "and cannot be a feature, weight or group."
         )
     if others := [name for name in varying if canonical(name) != canonical(vote)]:
-        table.notes.append(f"Left out {listing(others)}: it varies within an item.")
+        table.notes.append(f"Left out what varies within an item: {listing(others)}.")
 
 
 def _features(

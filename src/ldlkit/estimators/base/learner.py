@@ -83,7 +83,7 @@ class Learner(BaseEstimator):
         if only_in_blocks or getattr(X, "size", 0) > MAX_CELLS:
             raise ValueError(
                 f"{self!r} needs all rows in memory, and at most {MAX_CELLS:,} cells. "
-                f"For more, use {streaming.STREAMING_MODELS} at their default solvers."
+                f"For more, use {streaming.STREAMING_MODELS}."
             )
         return False
 

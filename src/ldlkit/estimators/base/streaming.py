@@ -23,7 +23,7 @@ from ldlkit.estimators.base import inputs
 from ldlkit.estimators.base.training import TrainingSet, Whole
 from ldlkit.features.scaling import RunningSpread, best_storage
 
-STREAMING_MODELS = "ldlsf, ldlm or sa-bfgs"
+STREAMING_MODELS = "ldlsf, ldlm or sa-bfgs, with solver, kernel and nonnegative at their defaults"
 
 _SAMPLE_ROWS = 30_000
 _SAMPLE_CELLS = 4_000_000
