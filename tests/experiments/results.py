@@ -5,7 +5,7 @@ import numpy as np
 from ldlkit import Comparison
 from ldlkit.datasets import Dataset, make_distributions
 from ldlkit.experiments.cells import Outcome, Scoring
-from ldlkit.experiments.comparison_result import ComparedSet
+from ldlkit.experiments.comparison import ComparedSet
 from ldlkit.experiments.splits import Splitting
 
 

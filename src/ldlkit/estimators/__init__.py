@@ -19,7 +19,9 @@ from ldlkit.estimators.baselines import (
     PTBayes,
 )
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
-from ldlkit.estimators.extensions import (
+from ldlkit.estimators.incomplete import IncomLDL, WInLDL
+from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
+from ldlkit.estimators.later import (
     BCPNN,
     LDLDPA,
     LDLHR,
@@ -31,8 +33,6 @@ from ldlkit.estimators.extensions import (
     DeltaLDL,
     DuoLDL,
 )
-from ldlkit.estimators.incomplete import IncomLDL, WInLDL
-from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
 from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer

@@ -17,7 +17,7 @@ from ldlkit.datasets import Dataset
 from ldlkit.estimators.base.rules import Number
 from ldlkit.experiments.adapting import refuses_gaps
 from ldlkit.experiments.cells import Outcome, Scoring, run_cell
-from ldlkit.experiments.comparison_result import ComparedSet, Comparison
+from ldlkit.experiments.comparison import ComparedSet, Comparison
 from ldlkit.experiments.entrants import TRIVIAL, Entrant, Tuning, distinct_names, enter
 from ldlkit.experiments.fingerprint import fingerprint
 from ldlkit.experiments.folds import without_features

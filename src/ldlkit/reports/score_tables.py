@@ -9,7 +9,7 @@ import pandas as pd
 from ldlkit import metrics
 from ldlkit.experiments import Comparison
 from ldlkit.experiments.cells import OK
-from ldlkit.experiments.comparison_result import LOSS, VERDICTS, WIN
+from ldlkit.experiments.comparison import LOSS, VERDICTS, WIN
 from ldlkit.experiments.significance import DECIMALS
 from ldlkit.reports.document import BETTER, WORSE, Score, Table
 

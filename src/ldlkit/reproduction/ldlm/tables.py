@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ldlkit.experiments import Comparison
-from ldlkit.experiments.comparison_result import VERDICTS, WIN
+from ldlkit.experiments.comparison import VERDICTS, WIN
 from ldlkit.experiments.significance import wilcoxon
 from ldlkit.reports.document import Section
 from ldlkit.reports.score_tables import as_table, is_best, score_cells, tally, tested_cells

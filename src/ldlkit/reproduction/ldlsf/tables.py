@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ldlkit.experiments import Comparison
-from ldlkit.experiments.comparison_result import VERDICTS
+from ldlkit.experiments.comparison import VERDICTS
 from ldlkit.reports.document import Section, Table
 from ldlkit.reports.score_tables import as_table, is_best, tally, tested_cells
 from ldlkit.reproduction import findings, printed

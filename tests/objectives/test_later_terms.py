@@ -1,4 +1,4 @@
-"""The extensions' terms against central differences, and against their plain formulas."""
+"""The later methods' terms against central differences, and against their plain formulas."""
 
 from itertools import combinations, permutations
 

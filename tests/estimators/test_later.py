@@ -1,4 +1,4 @@
-"""The extensions against the simpler ones that they extend, and against other solvers."""
+"""The later methods against the simpler ones that they extend, and against other solvers."""
 
 import cvxpy as cp
 import numpy as np
@@ -25,7 +25,7 @@ from ldlkit import (
     metrics,
 )
 from ldlkit.datasets import make_distributions
-from ldlkit.estimators.extensions.networks import with_sharpened_copies
+from ldlkit.estimators.later.networks import with_sharpened_copies
 from ldlkit.features.clusters import nearest
 from ldlkit.objectives.correlations import label_manifold
 from ldlkit.objectives.distribution import kl_of_scores
