@@ -226,3 +226,12 @@ def test_bad_input_names_the_place(model, features, labels, options, message):
         model.fit(features, labels, **options)
     with pytest.raises(NotFittedError):
         predict_distribution(model, X)
+
+
+def test_a_far_feature_among_sparse_ones_loses_no_digits(model):
+    """As an order number or a time in seconds does, beside many flags."""
+    flags, labels = make_distributions(60, 450, 3, density=0.03, random_state=0)
+    count = np.argsort(np.argsort(labels[:, 0]))[:, None]
+    near, far = (sparse.hstack([flags, count + start], format="csr") for start in (1e4, 1e11))
+    expected = shares(clone(model).fit(near, labels), near)
+    assert_near(shares(model.fit(far, labels), far), expected, 2e-3)

@@ -172,3 +172,17 @@ def test_a_tree_that_points_outside_itself_is_refused(part, tmp_path):
     save(model, tmp_path / "model.ldl")
     with pytest.raises(ValueError, match="points outside"):
         load(tmp_path / "model.ldl")
+
+
+def test_a_tree_with_fractional_links_is_refused(tmp_path):
+    model = DistributionForest(3).fit(X, D)
+    model.trees_ = replace(model.trees_, right=model.trees_.right + 0.5)
+    save(model, tmp_path / "model.ldl")
+    with pytest.raises(ValueError, match="points outside"):
+        load(tmp_path / "model.ldl")
+
+
+@pytest.mark.parametrize("scale", [2.0**-300, 2.0**300])
+def test_the_scale_of_the_weights_does_not_change_a_tree(scale):
+    rows = X.astype(np.float32)
+    assert grown(rows, np.full(500, scale))[1].tolist() == grown(rows, np.ones(500))[1].tolist()

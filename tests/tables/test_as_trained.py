@@ -144,6 +144,8 @@ def test_serial_numbers_in_training(name, write):
     [
         ("polled", SERIALS, True),
         ("sales_to_date", SERIALS, True),
+        ("price_at_date", SERIALS, True),
+        ("miles_at", SERIALS, True),
         ("date", SERIALS - 25569, True),  # days since 1970
         ("steps_per_day", SERIALS * 40 % 30_000 + 10_000, False),
         ("day", np.arange(60), False),
@@ -159,3 +161,25 @@ def test_a_model_that_learned_serial_numbers_as_numbers_takes_dates():
     model = trained(TOWNS.drop(columns="date").assign(polled=SERIALS))
     result = predicted(model, "income,polled\n900,2022-01-02")
     assert_read_as(result, model, income=900, polled=44563)
+
+
+def test_a_date_in_a_column_of_amounts_is_refused():
+    model = trained(TOWNS.assign(income=np.linspace(20_000, 70_000, len(TOWNS))))
+    with pytest.raises(ValueError, match="'2024-01-05' is not a number"):
+        predicted(model, "income,date\n2024-01-05,2022-01-02")
+
+
+def test_a_given_kind_outranks_the_guess():
+    table = TOWNS.assign(date=SERIALS, polled=SERIALS)
+    X = read_dataset(table, LABELS, kinds={"Date": "number", "polled": "date"}).X
+    assert X["date"].tolist() == SERIALS.tolist()
+    assert X["polled"].tolist() == TOWNS["date"].tolist()
+
+
+@pytest.mark.parametrize("first", [SERIALS[0], 0])
+def test_all_parts_read_a_column_as_the_whole_file_does(first, monkeypatch):
+    monkeypatch.setattr(parts, "PART_BYTES", 400)
+    TOWNS.assign(date=[first, *SERIALS[1:]]).to_csv("t.csv", index=False)
+    whole, streamed = read_dataset("t.csv", LABELS), ldlkit.stream_dataset("t.csv", LABELS)
+    assert streamed.sample.X["date"].tolist() == whole.X["date"].tolist()
+    assert streamed.sample.notes == whole.notes

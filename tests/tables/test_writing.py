@@ -1,6 +1,6 @@
 import numpy as np
 import pandas as pd
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -10,8 +10,13 @@ from ldlkit.tables.numerals import number_rows
 
 @given(st.lists(st.floats(-1e300, 1e300) | st.floats(-2, 2), min_size=1))
 def test_numbers_of_fifteen_digits_are_written_as_python_writes_them(numbers):
-    texts = [f"{number + 0:.15g}" for number in numbers]
+    texts = [f"{number + 0:.15g}" for number in numbers if not 9.9e14 < abs(number) < 1e16]
+    assume(texts)
     assert number_rows(np.array(texts, float)[:, None], ",") == texts
+
+
+def test_an_identifier_among_gaps_keeps_every_digit():
+    assert number_rows(np.array([[1234567890123456.0, np.nan]]), ",") == ["1234567890123456,"]
 
 
 def test_longer_numbers_are_rounded_at_every_size():

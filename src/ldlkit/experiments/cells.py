@@ -26,10 +26,7 @@ _MAX_NOTES, _MAX_NOTE_LENGTH = 5, 500
 
 @dataclass(frozen=True)
 class Scoring:
-    """All that decides a cell's scores, besides its data, split and model.
-
-    Stored cells are keyed by this class's module and name, so moving it would orphan them.
-    """
+    """All that decides a cell's scores, besides its data, split and model."""
 
     measures: list[str]
     ties: str

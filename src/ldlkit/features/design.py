@@ -42,8 +42,8 @@ class Design:
         is_sample: bool = False,
     ) -> Self:
         if sparse.issparse(X):
-            rows = sparse.csr_array(X * scaling.factor)
-            center = scaling.offset * scaling.factor
+            X, offset = scaling.near_zero(X)
+            rows, center = sparse.csr_array(X * scaling.factor), offset * scaling.factor
             variances = np.maximum(weights @ rows.power(2) / weights.sum() - center**2, 0)
             variances += is_sample * 1e-2 * variances.mean()
             return cls(rows, variances, scaling, fit_intercept, center=center)

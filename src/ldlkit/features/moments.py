@@ -135,11 +135,12 @@ def _weighted(rows: Matrix, roots: Array) -> Matrix:
 def _sparse_products(
     X: Matrix, targets: Array, roots: Array, scaling: Scaling, center: bool
 ) -> tuple[Array, Gram, Array]:
+    X, offset = scaling.near_zero(X)
     rows, total = sparse.csc_array(_weighted(X, roots)), np.vdot(roots, roots)
     mean = (roots[:, 0] @ rows) / total * center
     gram = ImplicitGram(rows, mean * np.sqrt(total), scaling.factor)
     cross = rows.T @ targets * scaling.factor[:, None]
-    return (mean - scaling.offset) * scaling.factor, gram, cross
+    return (mean - offset) * scaling.factor, gram, cross
 
 
 def _dense_products(
@@ -149,11 +150,10 @@ def _dense_products(
     stored = n_features <= _ALWAYS_STORED or n_features <= min(n_rows, MAX_STORED)
     stored = stored and not _sweeps_beat_storing(X, targets.shape[1], scaling)
     # Centring and scaling are cheaper on the sums than on the rows, if no digits are lost.
-    shift = scaling.offset * scaling.far_from_zero
     totals: list[Any] = []
     for block in row_blocks(n_rows, n_features, 2**20) if stored else [slice(None)]:
-        rows = X[block] - shift if scaling.far_from_zero else np.asarray(X[block], dtype=float)
-        rows = _weighted(rows, roots[block])
+        rows, offset = scaling.near_zero(X[block])
+        rows = _weighted(np.asarray(rows, dtype=float), roots[block])
         terms = [roots[block, 0] @ rows, rows.T @ targets[block], stored and rows.T @ rows]
         totals = list(map(iadd, totals, terms)) or terms
     sums, cross, products = totals
@@ -164,7 +164,7 @@ def _dense_products(
         if stored
         else ImplicitGram(rows, correction, factor)
     )
-    return (mean + shift - scaling.offset) * factor, gram, cross * factor[:, None]
+    return (mean - offset) * factor, gram, cross * factor[:, None]
 
 
 def _sweeps_beat_storing(X: Array, n_labels: int, scaling: Scaling) -> bool:

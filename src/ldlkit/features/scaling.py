@@ -39,20 +39,37 @@ def _compressed(X: Array) -> Matrix:
     return sparse.csr_array((X.take(cells), cells % n_columns, starts), shape=X.shape)
 
 
+def is_far(offset: Array, spread: Array) -> Array:
+    return np.abs(offset) > _FAR * spread
+
+
+def shifted(X: Matrix, offset: Array) -> Matrix:
+    """X - offset. A sparse X stays sparse: a far feature has hardly any zeros to lose."""
+    if not offset.any():
+        return X
+    if sparse.issparse(X):
+        return X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(offset[None])
+    return X - offset
+
+
 @dataclass(frozen=True)
 class Scaling:
     """The map from the user's features x to the solver's, (x - offset) * factor."""
 
     offset: Array
     factor: Array
-    far_from_zero: bool = True
-    """Whether products of features would lose digits if the offset were taken off afterwards."""
+    far: Array | bool = False
+    """The features whose products would lose digits if the offset were taken off afterwards."""
 
     def apply(self, X: Matrix) -> Array:
         """The scaled rows, dense."""
         scaled = dense(X) - self.offset
         scaled *= self.factor
         return scaled
+
+    def near_zero(self, X: Matrix) -> tuple[Matrix, Array]:
+        """X with only the far features centred, and the offset that remains."""
+        return shifted(X, self.offset * self.far), np.where(self.far, 0, self.offset)
 
     def to_user_units(self, weights: Array, bias: Array) -> tuple[Array, Array]:
         """Coefficients (m x d) and intercepts on the user's features, from weights (d x m)."""
@@ -89,7 +106,7 @@ class RunningSpread:
         spread = np.sqrt(self.deviations / self.total_weight + (self.mean - offset) ** 2)
         if not np.isfinite(spread).all():
             raise ValueError(f"X is too large to square in column {np.argmax(spread)}.")
-        far = bool((np.abs(offset) > _FAR * spread).any())
+        far = is_far(offset, spread)
         if not scale:
             return Scaling(offset, np.ones_like(offset), far)
         # What a constant column shows of spread is the rounding error of its mean.

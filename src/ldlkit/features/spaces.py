@@ -9,7 +9,7 @@ from scipy import sparse
 from ldlkit._support.arrays import dense
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.features.scaling import RunningSpread, Scaling
+from ldlkit.features.scaling import RunningSpread, Scaling, is_far, shifted
 
 _KNOTS = 50
 _RANKED_ROWS = 20_000
@@ -26,11 +26,11 @@ class Space:
     @classmethod
     def of(cls, X: Matrix, spread: RunningSpread, standardize: bool) -> Self:
         scaling = spread.scaling(scale=standardize)
-        return cls(scaling.offset * (not sparse.issparse(X)), scaling.factor)
+        return cls(scaling.offset * (scaling.far | (not sparse.issparse(X))), scaling.factor)
 
     def place(self, X: Matrix) -> Matrix:
-        if sparse.issparse(X) and not self.offset.any():
-            return sparse.csr_array(X * self.factor)
+        if sparse.issparse(X) and 2 * np.count_nonzero(self.offset) < len(self.offset):
+            return sparse.csr_array(shifted(X, self.offset) * self.factor)
         return Scaling(self.offset, self.factor).apply(X)
 
 
@@ -46,8 +46,11 @@ class RankSpace:
     def of(cls, X: Matrix) -> "AnySpace":
         """Ranks would fill in the zeros of sparse rows, so those are divided by their range."""
         if sparse.issparse(X):
-            ranges = (X.max(axis=0) - X.min(axis=0)).toarray()
-            return Space(np.zeros(len(ranges)), (ranges > 0) / np.where(ranges > 0, ranges, 1))
+            lows = X.min(axis=0).toarray()
+            ranges = X.max(axis=0).toarray() - lows
+            return Space(
+                lows * is_far(lows, ranges), (ranges > 0) / np.where(ranges > 0, ranges, 1)
+            )
         ordered = np.sort(X[:: len(X) // _RANKED_ROWS + 1].T)
         knots = ordered[:, np.linspace(0, ordered.shape[1] - 1, _KNOTS).round().astype(int)]
         ranks = [

@@ -172,7 +172,8 @@ def _fista(
     """Accelerated proximal gradient with restarts and a step that adapts both ways."""
     weights, gradient = start, quadratic.curvature_times(start) - quadratic.cross
     point, point_gradient = weights, gradient
-    stiffness = np.vdot(gradient, quadratic.curvature_times(gradient)) / np.vdot(gradient, gradient)
+    bend = abs(np.vdot(gradient, quadratic.curvature_times(gradient)))  # rounding may flip its sign
+    stiffness = bend / np.vdot(gradient, gradient) if bend else 1.0
     age = 0
     history: list[float] = []
     while True:

@@ -40,7 +40,7 @@ class Grower:
         # Rounded, so that noise in the last digits cannot break a tie between splits.
         masses = np.ones((targets.shape[1] + 1, len(weights)))
         np.rint(targets.T * (2**12 / (np.abs(targets).max() or 1)), out=masses[1:])
-        masses *= weights
+        masses *= weights / 2 ** np.frexp(weights.max())[1].astype(float)  # exactly, and near 1
         unseen = weights == 0
         seen = np.flatnonzero(~unseen)
         order = np.concatenate([seen, np.flatnonzero(unseen)]).view(np.uintp)

@@ -57,7 +57,10 @@ class Trees:
         leads_on &= (self.left < n_nodes) & (self.right < n_nodes)
         has_value = (self.left >= 0) & (self.left < len(self.values))
         sound = (
-            self.threshold.shape == self.feature.shape == own.shape
+            all(
+                part.dtype.kind == "i" for part in (self.roots, self.feature, self.left, self.right)
+            )
+            and self.threshold.shape == self.feature.shape == own.shape
             and self.left.shape == self.right.shape == own.shape
             and self.feature.max() < n_features
             and ((self.roots >= 0) & (self.roots < n_nodes)).all()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ldlkit.tables.cells.dates import as_dates
 from ldlkit.tables.cells.kinds import kind_of
-from ldlkit.tables.cells.serials import SERIAL_OF_1970, is_serial, to_serials
+from ldlkit.tables.cells.serials import SERIAL_OF_1970, may_have_been_serials, to_serials
 from ldlkit.tables.cells.text import AmbiguousError, refuse_cell
 from ldlkit.tables.encoders import DateEncoder, Encoder, NumberEncoder
 from ldlkit.tables.spelling import Spelling
@@ -51,8 +51,8 @@ def _read(table: Table, encoder: Encoder, spelling: Spelling) -> pd.Series:
 
 
 def _learned_from_serials(encoder: Encoder) -> bool:
-    return type(encoder) is NumberEncoder and bool(
-        is_serial(encoder.low) and is_serial(encoder.high)
+    return type(encoder) is NumberEncoder and may_have_been_serials(
+        encoder.column, encoder.low, encoder.high
     )
 
 

@@ -13,7 +13,9 @@ _DECADES = np.array([float(f"1e{power}") for power in range(_DIGITS - 1 - _DECIM
 
 
 def number_rows(numbers: Array, separator: str) -> list[str]:
-    """Each row's numbers to 15 digits, in the manner of ``%.15g``. NaN is left blank.
+    """Each row's numbers to 15 digits, as ``%.15g`` gives them but for rounding in the last.
+
+    NaN is left blank. Whole numbers up to 2^53, such as identifiers, keep every digit.
 
     >>> number_rows(np.array([[0.1 + 0.2, -12.0], [np.nan, 2.5e-7]]), ",")
     ['0.3,-12', ',2.5e-07']
@@ -23,11 +25,17 @@ def number_rows(numbers: Array, separator: str) -> list[str]:
     plain = (sizes >= _DECADES[0]) & (sizes < _DECADES[-1])
     cells = _without_exponent(np.where(plain, sizes, 0), values < 0)
     if (other := np.flatnonzero(~plain & (values != 0))).size:
-        texts = [b"%.15g" % value if value == value else b"" for value in values[other].tolist()]
+        texts = list(map(_singly, values[other].tolist()))
         cells[other] = np.array(texts, f"S{cells.shape[1]}")[:, None].view(np.uint8)
     ends = cells[:, -1].reshape(numbers.shape)
     ends[:, :-1], ends[:, -1] = ord(separator), ord("\n")
     return cells.tobytes().translate(None, b"\0").decode().splitlines()
+
+
+def _singly(value: float) -> bytes:
+    if value.is_integer() and abs(value) <= 2**53:
+        return b"%d" % value
+    return b"%.15g" % value if value == value else b""
 
 
 def _without_exponent(sizes: Array, negative: Array) -> Array:

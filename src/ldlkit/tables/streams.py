@@ -22,6 +22,8 @@ from ldlkit.tables.labels import NoVotesError
 from ldlkit.tables.probing import probe
 from ldlkit.tables.training_table import read_dataset
 
+_ON_COLUMNS = "Left out", "Read "  # how notes begin that hold for all parts alike
+
 
 @dataclass(frozen=True)
 class StreamedDataset:
@@ -33,7 +35,7 @@ class StreamedDataset:
 
     @property
     def size(self) -> str:
-        return f"{self.n_rows:,} rows, {self.sample.size.split(' rows, ')[1]}"
+        return f"{self.n_rows:,} rows, {self.sample.size.partition(', ')[2]}"
 
 
 def stream_dataset(
@@ -67,7 +69,7 @@ def stream_dataset(
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
     X.attrs = first.X.attrs
     weights = None if first.weights is None else np.concatenate([pick.weights for pick in picks])
-    later = [note for of_part in notes for note in of_part]
+    later = [note for of_part in notes for note in of_part if not note.startswith(_ON_COLUMNS)]
     later[5:] = [f"There are {len(later) - 5:,} more such notes."] * (len(later) > 5)
     sample = Dataset(
         Path(source).stem,
@@ -75,7 +77,7 @@ def stream_dataset(
         pd.concat([pick.D for pick in picks]),
         weights,
         None,
-        [note for note in first.notes if note.startswith("Left out")] + later,
+        [note for note in first.notes if note.startswith(_ON_COLUMNS)] + later,
     )
     return StreamedDataset(blocks, sample, sum(counts))
 
@@ -100,8 +102,11 @@ def _settle_columns(
         first = read_dataset(table.frame, labels, **options)
     except ValueError as error:
         raise ValueError(str(error).replace("The table", table.name, 1)) from None
-    categories = [name for name in first.X if kind_of(first.X[name]) == "category"]
-    return first, options | {"features": list(first.X), "categorical": categories, "drop": ()}
+    kinds = {name: kind_of(column) for name, column in first.X.items()}
+    categories = [name for name in first.X if kinds[name] == "category"]
+    others = {name: kind for name, kind in kinds.items() if kind != "category"}
+    settled = {"features": list(kinds), "categorical": categories, "kinds": others, "drop": ()}
+    return first, options | settled
 
 
 def _read_part(part: Part, **options: Any) -> Dataset | None:

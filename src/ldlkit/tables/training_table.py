@@ -1,7 +1,7 @@
 """From a user's table to a `Dataset`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.simplex import one_hot
 from ldlkit.tables.arguments import as_names, is_matrix_source, with_range_ends
-from ldlkit.tables.cells.kinds import kind_of, reason_to_leave_out
+from ldlkit.tables.cells.kinds import Kind, kind_of, reason_to_leave_out
 from ldlkit.tables.cells.serials import are_clearly_serials, may_be_serials
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
 from ldlkit.tables.formats import ReadOptions, Source, read_table
@@ -32,6 +32,7 @@ def read_dataset(
     features: Sequence[str] | str = (),
     drop: Sequence[str] | str = (),
     categorical: Sequence[str] | str = (),
+    kinds: Mapping[str, Kind] | None = None,
     item: str | None = None,
     vote: str | None = None,
     join: Source | None = None,
@@ -58,6 +59,8 @@ def read_dataset(
         free text.
     categorical
         Columns to read as categories although they look like numbers.
+    kinds
+        For columns whose kind should not be guessed, "number" or "date" by name.
     item, vote, join
         For one row per vote: the column that names the item, the column that holds the vote, and
         a table with one row per item to take features from.
@@ -112,7 +115,11 @@ def read_dataset(
     )
     if not asked:
         excluded += [tables.find(name) for name in (*used, *roles) if name in tables]
-    X = _features(tables, asked, set(excluded), tables.find_all(categorical))
+    given = {tables.find(name): kind for name, kind in (kinds or {}).items()}
+    if unknown := set(given.values()) - {"number", "date"}:
+        raise ValueError(f"A kind is 'number' or 'date', not {listing(unknown)}.")
+    given |= dict.fromkeys(tables.find_all(categorical), "category")
+    X = _features(tables, asked, set(excluded), given)
     weights = _weights(tables, weight, D) if weight else None
     groups = _groups(tables, group) if group else None
     X.index = D.index = pd.Index(as_text(table[item])) if item else D.index
@@ -156,7 +163,7 @@ def _leave_out_varying(
 
 
 def _features(
-    tables: Tables, asked: list[str], excluded: set[str], categorical: list[str]
+    tables: Tables, asked: list[str], excluded: set[str], given: Mapping[str, Kind]
 ) -> pd.DataFrame:
     columns, left_out = {}, []
     for name in asked or tables.columns:
@@ -164,15 +171,16 @@ def _features(
             continue
         table = tables.holding(name)
         cells = table[name]
-        kind = "category" if name in categorical else kind_of(cells)
-        if not asked and name not in categorical and (reason := reason_to_leave_out(cells, kind)):
+        kind = given.get(name) or kind_of(cells)
+        if not asked and name not in given and (reason := reason_to_leave_out(cells, kind)):
             left_out.append(f"{name!r} ({reason})")
             continue
         try:
             column = table.read_as(cells, kind)
         except ValueError as error:
             raise ValueError(f"{error} (--categorical reads a column as categories.)") from None
-        columns[name] = _dates_if_serials(table, column) if kind == "number" else column
+        guessed_number = kind == "number" and name not in given
+        columns[name] = _dates_if_serials(table, column) if guessed_number else column
     if left_out:
         tables.parts[-1].notes.append(f"Left out {', '.join(left_out)}. --features can name them.")
     if not columns:

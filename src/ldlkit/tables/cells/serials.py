@@ -14,8 +14,10 @@ SERIAL_OF_1970 = 25569
 _FIRST, _END = 10_000, 73_051  # 1927 to 2099: neither years nor yyyymm fall between
 _RECENT = 36_526, 51_136  # 2000 to 2039
 _DATE_NAME = re.compile(
-    r"(?<!\bto )\b(?:date|datetime|timestamp|birthdate|birthday|dob|datum|fecha)\d*\b"
-    r"|^(?:day|week|month|when|born|created|updated|modified)$| (?:at|on)$"
+    r"(?<!\b(?:to|at|by|of) )(?<!\bper )"
+    r"\b(?:date|datetime|timestamp|birthdate|birthday|dob|datum|fecha)\d*\b"
+    r"|^(?:day|week|month|when|born|created|updated|modified)$"
+    r"|(?:[^e]ed|born|paid|seen|sent|sold|taken) (?:at|on)$"
 )
 
 
@@ -37,13 +39,24 @@ def are_clearly_serials(numbers: pd.Series) -> bool:
     The latest must be past 1970, since days counted from 1960 or 1970 would otherwise pass.
     """
     low, high = _span(numbers)
-    return low >= _FIRST and SERIAL_OF_1970 <= high < _END and _has_date_name(numbers)
+    return low >= _FIRST and SERIAL_OF_1970 <= high < _END and _is_date_name(numbers.name)
 
 
 def may_be_serials(numbers: pd.Series) -> bool:
     low, high = _span(numbers)
-    is_recent = _RECENT[0] <= low < high < _RECENT[1] and numbers.count() >= 10
-    return is_recent or (_FIRST <= high < _END and _has_date_name(numbers))
+    return _may_be_dates(numbers.name, low, high) and (
+        numbers.count() >= 10 or _is_date_name(numbers.name)
+    )
+
+
+def may_have_been_serials(name: str, low: float, high: float) -> bool:
+    """Whether a column that was learned as numbers of this range held dates."""
+    return low >= _FIRST and _may_be_dates(name, low, high)
+
+
+def _may_be_dates(name: object, low: float, high: float) -> bool:
+    is_recent = _RECENT[0] <= low < high < _RECENT[1]
+    return is_recent or (_FIRST <= high < _END and _is_date_name(name))
 
 
 def _span(numbers: pd.Series) -> tuple[float, float]:
@@ -53,6 +66,6 @@ def _span(numbers: pd.Series) -> tuple[float, float]:
     return numbers.min(), numbers.max()
 
 
-def _has_date_name(column: pd.Series) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(column.name))
+def _is_date_name(name: object) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(name))
     return bool(_DATE_NAME.search(canonical(words)))
