@@ -109,14 +109,19 @@ def capped():
         frame.to_parquet(parts / "0.parquet", row_group_size=25_000)
         for copy in range(1, 22):
             (parts / f"{copy}.parquet").hardlink_to(parts / "0.parquet")
-        command = CAPPED + "from ldlkit.cli import main; main()", "fit", parts, "--labels", "y0..y9"
-        table.row(
-            "Parquet folder",
-            "ldlsf, tuned",
-            run_process(
-                sys.executable, "-c", *command, "--model", "ldlsf", "-o", f"{folder}/m.ldl"
-            )[0],
-        )
+        # Rounded to five decimals, as many rows make a CSV of about the same size.
+        header, _, rows = frame.to_csv(index=False, float_format="%.5f").partition("\n")
+        with (text := Path(folder, "rows.csv")).open("w") as file:
+            file.writelines([header, "\n", *[rows] * 22])
+        for title, source in (
+            ("Parquet folder", parts),
+            (f"CSV of {text.stat().st_size / 2**30:.1f} GB", text),
+        ):
+            command = CAPPED + "from ldlkit.cli import main; main()", "fit", source
+            options = "--labels", "y0..y9", "--model", "ldlsf", "-o", f"{folder}/m.ldl"
+            table.row(
+                title, "ldlsf, tuned", run_process(sys.executable, "-c", *command, *options)[0]
+            )
 
 
 def passes():
