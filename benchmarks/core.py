@@ -127,15 +127,10 @@ def processes():
     with tempfile.TemporaryDirectory() as cache:
         os.environ["NUMBA_CACHE_DIR"] = cache
         for model in "LDLM", "LDLSF":
-            for job, name in (
-                ("first ever", "Yeast_cold"),
-                ("later", "Yeast_cold"),
-                ("later", "Movie"),
-            ):
-                table.row(
-                    f"default {model} on {name}, {job}",
-                    *run_process(sys.executable, "-c", fit.format(model, name)),
-                )
+            for name in "Yeast_cold", "Movie":
+                for run in "first", "later":
+                    figures = run_process(sys.executable, "-c", fit.format(model, name))
+                    table.row(f"default {model} on {name}, {run} run", *figures)
         del os.environ["NUMBA_CACHE_DIR"]
 
 

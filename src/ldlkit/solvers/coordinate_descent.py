@@ -56,7 +56,11 @@ def descend(
 
 
 def _as_swept(gram: Gram, weights: Array) -> tuple[_Columns, Array]:
-    """What `_sweep` reads of X'X, and the image of the weights, with a row for each label."""
+    """What `_sweep` reads of X'X, and the image of the weights, with a row for each label.
+
+    The last label's row is left out, since the rows sum to zero.
+    """
+    weights = weights[:, :-1]
     if not isinstance(gram, ImplicitGram):
         matrix = gram.dense()
         return (*by_column(matrix.T), None, matrix.diagonal().copy()), weights.T @ matrix
@@ -95,12 +99,12 @@ def _sweep(
         for i in range(len(state)):
             state[i] = states[sweep, i]
         weights = state[: cross.size].reshape(n_features, m)
-        image = state[cross.size :].reshape(m, -1)
+        image = state[cross.size :].reshape(m - 1, -1)
         penalty, errors = 0.0, 0.0
         for k in range(n_features):
             first, length = np.uintp(starts[k]), np.uintp(starts[k + 1] - starts[k])
-            at_rest, squares = True, 0.0
-            for j in range(m):
+            point[m - 1] = 0.0
+            for j in range(m - 1):
                 if implicit is None:
                     bend = image[j, k]
                 else:
@@ -108,9 +112,12 @@ def _sweep(
                     for i in range(length):
                         bend += cells[first + i] * image[j, i if rows is None else rows[first + i]]
                     bend = implicit[0, k] * (bend - implicit[1, k] * image[j, -1])
-                old[j], point[j] = weights[k, j], cross[k, j] - bend
+                point[j] = cross[k, j] - bend
+                point[m - 1] -= point[j]
+            at_rest, squares = True, 0.0
+            for j in range(m):
+                old[j], squares = weights[k, j], squares + point[j] ** 2
                 at_rest &= (old[j] == 0) & (abs(point[j]) <= box)
-                squares += point[j] ** 2
             curvature = curvatures[k]
             if curvature <= 0 or (at_rest and squares <= ball**2):
                 continue
@@ -119,8 +126,10 @@ def _sweep(
                 point[j] = old[j] + step * point[j]
             penalty += curvature * prox_row(point, step * box, step * ball, new, own)
             for j in range(m):
-                weights[k, j], specific[k, j], change = new[j], own[j], new[j] - old[j]
-                errors += (curvature * change) ** 2
+                weights[k, j], specific[k, j] = new[j], own[j]
+                errors += (curvature * (new[j] - old[j])) ** 2
+            for j in range(m - 1):
+                change = new[j] - old[j]
                 if implicit is not None:
                     change *= implicit[0, k]
                     image[j, -1] += change * implicit[1, k]
@@ -130,13 +139,18 @@ def _sweep(
         fall, size = 0.0, 0.0
         for k in range(n_features):
             for j in range(m):
-                fall += weights[k, j] * (cross[k, j] - (image[j, k] / 2 if implicit is None else 0))
+                fall += weights[k, j] * cross[k, j]
                 size += weights[k, j] ** 2
+            if implicit is None:
+                for j in range(m - 1):
+                    fall -= (weights[k, j] - weights[k, m - 1]) * image[j, k] / 2
         if implicit is not None:
-            for j in range(m):
-                fall += image[j, -1] ** 2
-                for i in range(image.shape[1]):
-                    fall -= image[j, i] ** 2 / 2
+            for i in range(image.shape[1]):
+                squares, total = 0.0, 0.0
+                for j in range(m - 1):
+                    squares, total = squares + image[j, i] ** 2, total + image[j, i]
+                # The last column is the centring, which counts against the others.
+                fall += (squares + total**2) / (2 if i == image.shape[1] - 1 else -2)
         values[sweep], gap = at_zero - fall + penalty, np.sqrt(errors * size)
         if sweep == 0 and ceiling < np.inf and not values[0] <= ceiling:
             return 0, gap

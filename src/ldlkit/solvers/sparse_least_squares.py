@@ -61,7 +61,7 @@ class SparseLeastSquares:
             drop = False
             if self._sweeps_pay and not found.converged:
                 self._sweeps_pay = False
-                worth_it = features.size > _FEW_FEATURES and found.x.any(axis=1).mean() < 0.75
+                worth_it = features.size > _FEW_FEATURES and found.x.any(axis=1).mean() < 0.5
                 drop = bool(worth_it and not self._many_penalties)
             settled = not self._choose_features(penalty, drop=drop)
             if settled and found.converged and goal == tol:
