@@ -54,6 +54,16 @@ def test_a_model_stored_without_its_date_order_does_not_guess_one():
         ldlkit.predict_table(load(STORED / "format-1/ldlsf.ldl"), rows)
 
 
+def test_a_model_stored_with_its_date_order_keeps_it():
+    model, rows = load(STORED / "format-1/day-first.ldl"), pd.read_csv(STORED / "format-1/rows.csv")
+    unclear, february, january = (
+        ldlkit.predict_table(model, rows.assign(polled=day))
+        for day in ("01/02/2022", "2022-02-01", "2022-01-02")
+    )
+    assert unclear.equals(february)
+    assert not unclear.equals(january)
+
+
 def test_every_model_is_stored_in_the_current_format():
     stored = {path.stem for path in (STORED / f"format-{model_file.FORMAT}").glob("*.ldl")}
     assert stored >= set(MODELS)

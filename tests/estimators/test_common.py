@@ -228,6 +228,7 @@ def test_bad_input_names_the_place(model, features, labels, options, message):
         predict_distribution(model, X)
 
 
+@pytest.mark.filterwarnings("ignore:SAIIS stopped")
 def test_a_far_feature_among_sparse_ones_loses_no_digits(model):
     """As an order number or a time in seconds does, beside many flags."""
     flags, labels = make_distributions(60, 450, 3, density=0.03, random_state=0)

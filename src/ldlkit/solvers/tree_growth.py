@@ -37,10 +37,11 @@ class Grower:
         """
         if targets.shape[1] > _MOST_TARGETS:  # a random projection finds much the same splits
             targets = targets @ self.random.normal(size=(targets.shape[1], _MOST_TARGETS))
-        # Rounded, so that noise in the last digits cannot break a tie between splits.
         masses = np.ones((targets.shape[1] + 1, len(weights)))
+        # Rounded, so that noise in the last digits cannot break a tie between splits.
         np.rint(targets.T * (2**12 / (np.abs(targets).max() or 1)), out=masses[1:])
-        masses *= weights / 2 ** np.frexp(weights.max())[1].astype(float)  # exactly, and near 1
+        # A power of two brings the weights near 1 without rounding, so that gains cannot overflow.
+        masses *= np.ldexp(weights, -np.frexp(weights.max())[1])
         unseen = weights == 0
         seen = np.flatnonzero(~unseen)
         order = np.concatenate([seen, np.flatnonzero(unseen)]).view(np.uintp)
