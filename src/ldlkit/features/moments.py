@@ -1,7 +1,6 @@
 """All that least squares needs of the rows: X'X, X'D and D'D, centred."""
 
 from dataclasses import dataclass, replace
-from operator import iadd
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -95,7 +94,7 @@ class Moments:
         covariance = targets.T @ targets / total
         label_center = mean if center else np.full_like(mean, 1 / len(mean))
         if not center:
-            targets = (D - label_center) * roots
+            targets = _weighted(D - label_center, roots)
         products = _sparse_products if sparse.issparse(X) else _dense_products
         feature_center, gram, cross = products(X, targets, roots, scaling, center)
         return cls(total, feature_center, label_center, gram, cross, mean, covariance)
@@ -150,13 +149,14 @@ def _dense_products(
     stored = n_features <= _ALWAYS_STORED or n_features <= min(n_rows, MAX_STORED)
     stored = stored and not _sweeps_beat_storing(X, targets.shape[1], scaling)
     # Centring and scaling are cheaper on the sums than on the rows, if no digits are lost.
-    totals: list[Any] = []
+    sums: Any = 0
+    cross = products = sums
     for block in row_blocks(n_rows, n_features, 2**20) if stored else [slice(None)]:
         rows, offset = scaling.near_zero(X[block])
         rows = _weighted(np.asarray(rows, dtype=float), roots[block])
-        terms = [roots[block, 0] @ rows, rows.T @ targets[block], stored and rows.T @ rows]
-        totals = list(map(iadd, totals, terms)) or terms
-    sums, cross, products = totals
+        sums, cross = sums + roots[block, 0] @ rows, cross + rows.T @ targets[block]
+        if stored:
+            products += rows.T @ rows
     mean, factor = sums / total * center, scaling.factor
     correction = mean * np.sqrt(total)
     gram: Gram = (

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ldlkit.tables.cells.dates import as_dates
 from ldlkit.tables.cells.kinds import kind_of
-from ldlkit.tables.cells.serials import SERIAL_OF_1970, may_have_been_serials, to_serials
+from ldlkit.tables.cells.serials import days_since_1970, may_have_been_serials, to_serials
 from ldlkit.tables.cells.text import AmbiguousError, refuse_cell
 from ldlkit.tables.encoders import DateEncoder, Encoder, NumberEncoder
 from ldlkit.tables.spelling import Spelling
@@ -58,7 +58,7 @@ def _learned_from_serials(encoder: Encoder) -> bool:
 
 def _check_origin(cells: pd.Series, encoder: DateEncoder) -> None:
     """Days that were counted from 1960 or 1970 look like serial numbers of decades earlier."""
-    days = to_serials(as_dates(cells)[0]) - SERIAL_OF_1970
+    days = days_since_1970(as_dates(cells)[0])
     if (far := (days < encoder.low - _TWENTY_YEARS) | (days > encoder.high + _TWENTY_YEARS)).any():
         refuse_cell(
             cells,

@@ -13,6 +13,7 @@ from scipy import sparse
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.tables.cells.kinds import Kind
+from ldlkit.tables.cells.serials import days_since_1970
 from ldlkit.tables.cells.text import Distinct
 
 MAX_LEVELS = 2000
@@ -87,7 +88,7 @@ class DateEncoder(NumberEncoder):
 
     @staticmethod
     def _values(cells: pd.Series) -> Array:
-        return (cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return days_since_1970(cells.to_numpy("datetime64[s]"))
 
     def _expand(self, values: Array) -> list[Array]:
         years = values / _DAYS_A_YEAR

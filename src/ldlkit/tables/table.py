@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from ldlkit._support.names import canonical, listing, resolve
+from ldlkit._support.names import canonical, counted, listing, resolve
 from ldlkit.tables.cells.dates import as_dates
 from ldlkit.tables.cells.kinds import Kind
 from ldlkit.tables.cells.numbers import as_numbers
@@ -155,4 +155,4 @@ def rows_note(rows: pd.Index, what: str, noun: str = "row") -> list[str]:
     if rows.empty:
         return []
     shown = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
-    return [f"Skipped {len(rows):,} {noun}{'s' * (len(rows) > 1)} {what} ({noun} {shown})."]
+    return [f"Skipped {counted(len(rows), noun)} {what} ({noun} {shown})."]

@@ -15,7 +15,7 @@ from ldlkit.datasets import Dataset
 from ldlkit.simplex import one_hot
 from ldlkit.tables.arguments import as_names, is_matrix_source, with_range_ends
 from ldlkit.tables.cells.kinds import Kind, kind_of, reason_to_leave_out
-from ldlkit.tables.cells.serials import are_clearly_serials, may_be_serials
+from ldlkit.tables.cells.serials import evidence_of_serials
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
 from ldlkit.tables.formats import ReadOptions, Source, read_table
 from ldlkit.tables.items import count_votes, join_items
@@ -191,9 +191,10 @@ def _features(
 
 
 def _dates_if_serials(table: Table, numbers: pd.Series) -> pd.Series:
-    if are_clearly_serials(numbers):
+    evidence = evidence_of_serials(numbers)
+    if evidence == "clear":
         return table.read_as(numbers, "date")
-    if may_be_serials(numbers):
+    if evidence == "some":
         table.notes.append(
             f"Read {numbers.name!r} as plain numbers. If they are a spreadsheet's serial numbers, "
             "format them as dates there."

@@ -1,6 +1,7 @@
 """Dates as a spreadsheet stores them: days since 30 December 1899."""
 
 import re
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,8 @@ from ldlkit._support.names import canonical
 from ldlkit._support.types import Array
 
 SERIAL_TEXT = r"\d{5}(?:[.,]\d+)?"
-SERIAL_OF_1970 = 25569
 
+_SERIAL_OF_1970 = 25569
 _FIRST, _END = 10_000, 73_051  # 1927 to 2099: neither years nor yyyymm fall between
 _RECENT = 36_526, 51_136  # 2000 to 2039
 _DATE_NAME = re.compile(
@@ -21,32 +22,33 @@ _DATE_NAME = re.compile(
 )
 
 
-def is_serial(numbers: Array | float) -> Array:
-    return np.logical_and(numbers >= _FIRST, numbers < _END)
+def is_serial(numbers: Array) -> Array:
+    return (numbers >= _FIRST) & (numbers < _END)
 
 
 def from_serials(numbers: Array) -> Array:
-    return np.round((numbers - SERIAL_OF_1970) * 86400).astype("datetime64[s]")
+    return np.round((numbers - _SERIAL_OF_1970) * 86400).astype("datetime64[s]")
+
+
+def days_since_1970(dates: Array) -> Array:
+    return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
 
 def to_serials(dates: Array) -> Array:
-    return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "D") + SERIAL_OF_1970
+    return days_since_1970(dates) + _SERIAL_OF_1970
 
 
-def are_clearly_serials(numbers: pd.Series) -> bool:
-    """Whether both the name and the values are those of dates.
+def evidence_of_serials(numbers: pd.Series) -> Literal["clear", "some", "none"]:
+    """It is clear if both the name and the values are those of dates.
 
-    The latest must be past 1970, since days counted from 1960 or 1970 would otherwise pass.
+    The latest must then be past 1970, since days counted from 1960 or 1970 would otherwise pass.
     """
     low, high = _span(numbers)
-    return low >= _FIRST and SERIAL_OF_1970 <= high < _END and _is_date_name(numbers.name)
-
-
-def may_be_serials(numbers: pd.Series) -> bool:
-    low, high = _span(numbers)
-    return _may_be_dates(numbers.name, low, high) and (
-        numbers.count() >= 10 or _is_date_name(numbers.name)
-    )
+    if not _may_be_dates(numbers.name, low, high):
+        return "none"
+    if _is_date_name(numbers.name):
+        return "clear" if low >= _FIRST and high >= _SERIAL_OF_1970 else "some"
+    return "some" if numbers.count() >= 10 else "none"
 
 
 def may_have_been_serials(name: str, low: float, high: float) -> bool:
