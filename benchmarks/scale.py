@@ -15,7 +15,7 @@ from harness import Table, problem, run_process, sections
 from sklearn.svm import LinearSVC
 
 from ldlkit import LDLM, LDLSF, SABFGS, datasets, metrics, predict_distribution
-from ldlkit.solvers.blocked_ridge import BlockedRidge
+from ldlkit.optim.solvers.blocked_ridge import BlockedRidge
 
 
 def peak_megabytes(job):

@@ -17,9 +17,9 @@ from samples import LABELS, towns
 import ldlkit
 from ldlkit import LDLM, LDLSF, SABFGS, predict_distribution
 from ldlkit.datasets import make_distributions
-from ldlkit.estimators.base import streaming
-from ldlkit.solvers.blocked_ridge import BlockedRidge
+from ldlkit.optim.solvers.blocked_ridge import BlockedRidge
 from ldlkit.tables.formats import parts
+from ldlkit.training import streaming
 
 X, D = make_distributions(3000, 8, 4, random_state=0)
 X = X * np.geomspace(0.01, 100, 8) + np.linspace(0, 5, 3000)[:, None]  # blocks differ in mean

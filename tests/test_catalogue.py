@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from ldlkit import catalogue
 from ldlkit.enhancement import ENHANCERS
-from ldlkit.estimators.catalogue import MODELS
+from ldlkit.estimators.registry import MODELS
+from ldlkit.reports import catalogue
 
 PAGE = Path(__file__).parents[1] / "docs" / "models.md"
 

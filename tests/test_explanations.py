@@ -12,8 +12,8 @@ from samples import LABELS, towns
 
 import ldlkit
 from ldlkit import explain, explain_row, fit_dataset, plots, read_dataset
-from ldlkit.explanations.importance import _with_each_swapped
-from ldlkit.explanations.view import ModelView
+from ldlkit.workflow.explanations.importance import _with_each_swapped
+from ldlkit.workflow.explanations.view import ModelView
 
 DATA = read_dataset(towns(200), LABELS)
 
@@ -51,7 +51,7 @@ def test_a_rows_contributions_add_up_to_its_prediction():
 
 
 def test_columns_swapped_in_blocks_give_the_shares_of_swapping_one_at_a_time(monkeypatch):
-    monkeypatch.setattr("ldlkit.explanations.importance._CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("ldlkit.workflow.explanations.importance._CELLS_AT_ONCE", 1)
     view = ModelView.of(fit_dataset("sa-bfgs", DATA))
     X = np.tile(view.prepare(DATA.X), (3, 1))
     for part, P in zip(view.columns.values(), _with_each_swapped(view, X, X[::-1]), strict=True):

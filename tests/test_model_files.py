@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 
 import ldlkit
 from ldlkit import LDLSF, load, save
-from ldlkit.estimators.catalogue import MODELS
-from ldlkit.storage import model_file
+from ldlkit.estimators.registry import MODELS
+from ldlkit.workflow.storage import model_file
 
 STORED = Path(__file__).parent / "data"
 X, D = ldlkit.datasets.make_distributions(40, 3, 3, random_state=0)

@@ -9,10 +9,9 @@ __version__ = "0.2.0"
 if TYPE_CHECKING:
     from ldlkit.estimators import *  # noqa: F403
     from ldlkit.experiments import *  # noqa: F403
-    from ldlkit.explanations import *  # noqa: F403
     from ldlkit.reports import *  # noqa: F403
-    from ldlkit.storage import *  # noqa: F403
     from ldlkit.tables import *  # noqa: F403
+    from ldlkit.workflow import *  # noqa: F403
 
 # Names resolve on first use, so that `ldlkit --help` does not wait for scikit-learn.
 _MODULES = (
@@ -25,7 +24,7 @@ _MODULES = (
     "reproduction",
     "simplex",
 )
-_EXPORTING_PACKAGES = ("estimators", "storage", "tables", "experiments", "explanations", "reports")
+_EXPORTING_PACKAGES = ("estimators", "tables", "workflow", "experiments", "reports")
 
 
 def __getattr__(name: str) -> Any:

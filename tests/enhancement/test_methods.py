@@ -16,9 +16,9 @@ from ldlkit import metrics
 from ldlkit.datasets import make_distributions
 from ldlkit.enhancement import ENHANCERS, GLLE, KM, LP, ML, Soften, binarize, evaluate_recovery
 from ldlkit.enhancement.logical import best_sharpness
-from ldlkit.features.fuzzy import fuzzy_memberships
-from ldlkit.features.graphs import heat_graph, nearest_others, rebuilding_graph
-from ldlkit.solvers.graph_scores import smooth_scores
+from ldlkit.optim.features.fuzzy import fuzzy_memberships
+from ldlkit.optim.features.graphs import heat_graph, nearest_others, rebuilding_graph
+from ldlkit.optim.solvers.graph_scores import smooth_scores
 
 N, M = 50, 4
 X, D = make_distributions(N, 6, M, random_state=0)

@@ -34,7 +34,7 @@ from ldlkit.estimators.baselines import (
     SVR,
     PTBayes,
 )
-from ldlkit.features.clusters import k_means
+from ldlkit.optim.features.clusters import k_means
 
 N, M = 80, 4
 X, D = make_distributions(N + 40, 5, M, random_state=3)

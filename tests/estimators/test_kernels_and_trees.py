@@ -29,10 +29,10 @@ from ldlkit import (
     save,
 )
 from ldlkit.datasets import make_distributions
-from ldlkit.features.neighbours import nearest_rows
-from ldlkit.solvers.kernel_ridge import solve_exact
-from ldlkit.solvers.tree_growth import Grower
-from ldlkit.solvers.trees import Trees
+from ldlkit.optim.features.neighbours import nearest_rows
+from ldlkit.optim.solvers.kernel_ridge import solve_exact
+from ldlkit.optim.solvers.tree_growth import Grower
+from ldlkit.optim.solvers.trees import Trees
 
 X, D = make_distributions(900, 3, 3, curvature=0.9, random_state=0)
 NEW, D_NEW, X, D = X[500:], D[500:], X[:500], D[:500]

@@ -26,12 +26,17 @@ from ldlkit import (
 )
 from ldlkit.datasets import make_distributions
 from ldlkit.estimators.later.networks import with_sharpened_copies
-from ldlkit.features.clusters import nearest
-from ldlkit.objectives.correlations import label_manifold
-from ldlkit.objectives.distribution import kl_of_scores
-from ldlkit.objectives.ranking import highest_and_rest, pairwise_ranking, rank_reward, variance_gap
-from ldlkit.objectives.tolerant import tolerant_kl
-from ldlkit.solvers.low_rank_mixing import low_rank_mixing
+from ldlkit.optim.features.clusters import nearest
+from ldlkit.optim.losses.correlations import label_manifold
+from ldlkit.optim.losses.distribution import kl_of_scores
+from ldlkit.optim.losses.ranking import (
+    highest_and_rest,
+    pairwise_ranking,
+    rank_reward,
+    variance_gap,
+)
+from ldlkit.optim.losses.tolerant import tolerant_kl
+from ldlkit.optim.solvers.low_rank_mixing import low_rank_mixing
 
 N, M = 60, 4
 X, D = make_distributions(N + 40, 5, M, random_state=3)

@@ -9,8 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ldlkit import LDLM, SVRM, MajorityLabel, MeanDistribution, SVRRho, load, metrics, save
 from ldlkit.datasets import make_distributions
-from ldlkit.objectives.base import through_softmax
-from ldlkit.objectives.margin import MarginLoss
+from ldlkit.optim.losses.base import through_softmax
+from ldlkit.optim.losses.margin import MarginLoss
 
 X, D = make_distributions(600, 6, 4, random_state=0)
 

@@ -14,7 +14,7 @@ from sklearn.linear_model import MultiTaskLasso
 
 from ldlkit import LDLSF, MeanDistribution, fit_dataset
 from ldlkit.datasets import make_distributions, make_votes
-from ldlkit.objectives.sparsity import SplitPenalty
+from ldlkit.optim.losses.sparsity import SplitPenalty
 
 X, D = make_distributions(150, 10, 5, signal=2, random_state=0)
 

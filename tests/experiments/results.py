@@ -6,7 +6,7 @@ from ldlkit import Comparison
 from ldlkit.datasets import Dataset, make_distributions
 from ldlkit.experiments.cells import Outcome, Scoring
 from ldlkit.experiments.comparison import ComparedSet
-from ldlkit.experiments.splits import Splitting
+from ldlkit.training.splits import Splitting
 
 
 def numbered_rows(name="rows", seed=0, **extras):

@@ -4,7 +4,7 @@ from experiments.results import numbered_rows
 from numpy.testing import assert_equal
 from sklearn.model_selection import KFold
 
-from ldlkit.experiments.splits import Splitting
+from ldlkit.training.splits import Splitting
 
 
 def test_repeats_add_scikit_learns_folds():

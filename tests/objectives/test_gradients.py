@@ -8,16 +8,16 @@ from gradients import assert_gradient
 from numpy.testing import assert_allclose
 from scipy import special
 
-from ldlkit.features.design import Design
-from ldlkit.features.scaling import RunningSpread
-from ldlkit.objectives.base import through_softmax
-from ldlkit.objectives.distribution import forest_kl, kl_of_scores, squared_error, total
-from ldlkit.objectives.heads import ConditionalHead, DenseHead, ForestHead
-from ldlkit.objectives.hinges import entropy_weighted_margin, pairwise_hinge, tube
-from ldlkit.objectives.local import local_nuclear_norm
-from ldlkit.solvers.layered import Layered, Network
-from ldlkit.solvers.ridge_penalised import RidgePenalised
-from ldlkit.solvers.sample_codes import SampleCodes
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.losses.base import through_softmax
+from ldlkit.optim.losses.distribution import forest_kl, kl_of_scores, squared_error, total
+from ldlkit.optim.losses.heads import ConditionalHead, DenseHead, ForestHead
+from ldlkit.optim.losses.hinges import entropy_weighted_margin, pairwise_hinge, tube
+from ldlkit.optim.losses.local import local_nuclear_norm
+from ldlkit.optim.solvers.layered import Layered, Network
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.solvers.sample_codes import SampleCodes
+from ldlkit.training.scaling import RunningSpread
 
 random = np.random.default_rng(0)
 N, M, UNITS = 30, 4, 8

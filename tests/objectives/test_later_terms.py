@@ -8,15 +8,15 @@ from gradients import assert_gradient
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
-from ldlkit.features.design import Design
-from ldlkit.features.graphs import averaging_graph, nearest_others
-from ldlkit.features.scaling import RunningSpread
-from ldlkit.objectives import correlations, differences, masked, ranking
-from ldlkit.objectives.distribution import kl_of_scores
-from ldlkit.objectives.mixture import NeighbourMixture
-from ldlkit.objectives.tolerant import tolerant_kl
-from ldlkit.solvers.ridge_penalised import RidgePenalised
-from ldlkit.solvers.weight_penalised import WeightPenalised
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.features.graphs import averaging_graph, nearest_others
+from ldlkit.optim.losses import correlations, differences, masked, ranking
+from ldlkit.optim.losses.distribution import kl_of_scores
+from ldlkit.optim.losses.mixture import NeighbourMixture
+from ldlkit.optim.losses.tolerant import tolerant_kl
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.solvers.weight_penalised import WeightPenalised
+from ldlkit.training.scaling import RunningSpread
 
 random = np.random.default_rng(0)
 N, M = 20, 4

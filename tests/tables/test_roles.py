@@ -8,7 +8,7 @@ from samples import LABELS, towns
 from scipy import sparse
 
 from ldlkit import TablePreparation, evaluate, fit_dataset, predict_table, read_dataset
-from ldlkit.experiments.splits import k_fold
+from ldlkit.training.splits import k_fold
 
 TOWNS = towns()
 VOTES = pd.DataFrame(

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import ldlkit
-from ldlkit._support.cluster import connected
 from ldlkit._support.names import printable, resolve
 from ldlkit.cli.options import (
     DataOptions,
@@ -17,6 +16,7 @@ from ldlkit.cli.options import (
     with_option_group,
 )
 from ldlkit.cli.output import note, show_table
+from ldlkit.training.cluster import connected
 
 if TYPE_CHECKING:
     from ldlkit.reports.document import Section
@@ -155,7 +155,7 @@ def _start_workers(jobs: int, n_cells: int) -> None:
     """Called before the library is imported, so that workers import it at the same time."""
     from joblib import effective_n_jobs
 
-    from ldlkit._support.isolation import start_workers
+    from ldlkit.experiments.isolation import start_workers
 
     start_workers(min(effective_n_jobs(jobs or 1), n_cells), "ldlkit.experiments")
 

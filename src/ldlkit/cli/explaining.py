@@ -26,7 +26,7 @@ def explain(
 ) -> None:
     """Show which features move which label, or why one row got its prediction."""
     from ldlkit.estimators.scoring import final_step
-    from ldlkit.tables.model_inputs import columns_of
+    from ldlkit.workflow.model_inputs import columns_of
 
     check_report(report, model_file, source, options.join)
     model = ldlkit.load(model_file)
@@ -68,8 +68,8 @@ def explain(
 
 def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int) -> None:
     from ldlkit.tables.formats import ReadOptions
-    from ldlkit.tables.model_inputs import read_features
     from ldlkit.tables.rows import position_of
+    from ldlkit.workflow.model_inputs import read_features
 
     reading = ReadOptions(options.sheet, options.decimal, options.day_first)
     keep = [options.item] if options.item else []

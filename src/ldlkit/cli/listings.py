@@ -30,7 +30,7 @@ def models(
     ] = False,
 ) -> None:
     """List the models, or show one's paper, objective and parameters."""
-    from ldlkit import catalogue
+    from ldlkit.reports import catalogue
 
     if name is not None and markdown:
         raise ValueError("--markdown prints the whole catalogue, so it takes no NAME.")

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Option
 
 import ldlkit
-from ldlkit._support.cluster import connected
 from ldlkit._support.progress import progress
 from ldlkit.cli.options import (
     DEFAULT_MODEL,
@@ -26,6 +25,7 @@ from ldlkit.cli.options import (
     with_option_group,
 )
 from ldlkit.cli.output import note, show_parts, show_scores
+from ldlkit.training.cluster import connected
 
 Stream = Annotated[
     bool, Option("--stream", help="Read in blocks, as large files and folders are anyway.")
@@ -50,7 +50,7 @@ def fit(
 ) -> None:
     """Train a model and save it."""
     from ldlkit.estimators.scoring import final_step
-    from ldlkit.experiments.fitting import reads_in_blocks
+    from ldlkit.workflow.fitting import reads_in_blocks
 
     estimator = build_model(model, parameters)
     check_output(output, source, options.join)
@@ -107,8 +107,8 @@ def predict(
 ) -> None:
     """Write each row's predicted shares and top label."""
     from ldlkit.tables.formats.parts import suits_parts
-    from ldlkit.tables.model_inputs import columns_of
     from ldlkit.tables.writing import check_table_path
+    from ldlkit.workflow.model_inputs import columns_of
 
     check_output(output, model_file, source, options.join)
     if str(output) != "-":

@@ -124,7 +124,7 @@ def comma_list(text: Text) -> list[str]:
 
 
 def build_model(name: str, parameters: list[str] | None) -> Any:
-    from ldlkit.estimators.catalogue import create
+    from ldlkit.estimators.registry import create
 
     return create(name, **parse_parameters(parameters))
 

@@ -9,7 +9,7 @@ from ldlkit._support.names import printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ldlkit.review import Scores
+    from ldlkit.workflow.review import Scores
 
 
 def note(*lines: str) -> None:

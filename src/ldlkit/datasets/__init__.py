@@ -1,10 +1,10 @@
 """Benchmark sets by name, MATLAB files, and generated data."""
 
 from ldlkit.datasets.benchmarks import load, locate
-from ldlkit.datasets.catalogue import BENCHMARKS
 from ldlkit.datasets.dataset import Dataset
 from ldlkit.datasets.generators import PlantedVotes, make_distributions, make_ratings, make_votes
 from ldlkit.datasets.matlab import load_mat
+from ldlkit.datasets.sources import BENCHMARKS
 from ldlkit.simplex import spread
 
 __all__ = [

@@ -9,8 +9,8 @@ from typing import Any
 from ldlkit._support.files import replacing
 from ldlkit._support.names import resolve
 from ldlkit._support.progress import progress
-from ldlkit.datasets.catalogue import BENCHMARKS, Benchmark
 from ldlkit.datasets.matlab import load_mat
+from ldlkit.datasets.sources import BENCHMARKS, Benchmark
 
 _SOURCE = (
     "https://raw.githubusercontent.com/SpriteMisaka/PyLDL/"

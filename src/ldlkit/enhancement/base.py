@@ -5,15 +5,15 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ldlkit._support.rules import SHARED_RULES, Rule
 from ldlkit._support.threads import threads_for
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.enhancement.logical import as_logical, best_sharpness, implied_shares
 from ldlkit.estimators.base import Method, Number
-from ldlkit.estimators.base.inputs import check_features
-from ldlkit.estimators.base.rules import SHARED_RULES, Rule
-from ldlkit.features.scaling import RunningSpread, best_storage
-from ldlkit.features.spaces import Space
+from ldlkit.optim.features.spaces import Space
 from ldlkit.simplex import softmax
+from ldlkit.training.inputs import check_features
+from ldlkit.training.scaling import RunningSpread, best_storage
 
 XU_2021 = "Xu, Liu & Geng, Label Enhancement for Label Distribution Learning, IEEE TKDE 2021"
 

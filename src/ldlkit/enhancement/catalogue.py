@@ -10,7 +10,7 @@ from ldlkit.enhancement.base import Enhancer
 from ldlkit.enhancement.graph_methods import GLLE, LP, ML
 from ldlkit.enhancement.prototype_methods import FCM, KM
 from ldlkit.enhancement.trivial import Rescale, Soften
-from ldlkit.estimators.catalogue import create_from
+from ldlkit.estimators.registry import create_from
 from ldlkit.tables import TablePreparation
 
 ENHANCERS: dict[str, type[Enhancer]] = {

@@ -1,12 +1,12 @@
 """Methods that smooth the labels over a sparse graph of each row's nearest rows."""
 
+from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array, Matrix
 from ldlkit.enhancement.base import XU_2021, Enhancer
 from ldlkit.estimators.base import PENALTY, Method, Number
-from ldlkit.estimators.base.rules import COUNT
-from ldlkit.features.fuzzy import fuzzy_memberships
-from ldlkit.features.graphs import heat_graph, nearest_others, rebuilding_graph
-from ldlkit.solvers.graph_scores import propagate, rebuilt_scores, smooth_scores
+from ldlkit.optim.features.fuzzy import fuzzy_memberships
+from ldlkit.optim.features.graphs import heat_graph, nearest_others, rebuilding_graph
+from ldlkit.optim.solvers.graph_scores import propagate, rebuilt_scores, smooth_scores
 
 
 class LP(Enhancer):

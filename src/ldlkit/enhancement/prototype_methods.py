@@ -3,12 +3,12 @@
 import numpy as np
 
 from ldlkit._support.arrays import row_blocks
+from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array, Matrix
 from ldlkit.enhancement.base import XU_2021, Enhancer
 from ldlkit.estimators.base import Method, Number
-from ldlkit.estimators.base.rules import COUNT
-from ldlkit.features.fuzzy import fuzzy_memberships
-from ldlkit.features.kernels import choose_landmarks, gaussian, mean_distance
+from ldlkit.optim.features.fuzzy import fuzzy_memberships
+from ldlkit.optim.features.kernels import choose_landmarks, gaussian, mean_distance
 
 _ROWS_FOR_WIDTH = 100
 

@@ -37,7 +37,6 @@ from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
 from ldlkit.estimators.ldlsf import LDLSF
 from ldlkit.estimators.scoring import predict_distribution, scorer
 from ldlkit.estimators.trees import DistributionBoosting, DistributionForest
-from ldlkit.estimators.uncertainty import calibrate, predict_intervals, predict_sets
 
 __all__ = [
     "AABP",
@@ -78,9 +77,6 @@ __all__ = [
     "PTBayes",
     "SVRRho",
     "WInLDL",
-    "calibrate",
     "predict_distribution",
-    "predict_intervals",
-    "predict_sets",
     "scorer",
 ]

@@ -17,12 +17,12 @@ from ldlkit.estimators.base import (
     TrainingSet,
 )
 from ldlkit.estimators.base.sparse_linear import SparseLinear, descending
-from ldlkit.features.design import Design
-from ldlkit.features.moments import Moments
-from ldlkit.objectives.quadratic import Coupling, correlation_laplacian
-from ldlkit.objectives.sparsity import SplitPenalty
-from ldlkit.solvers.nonnegative import solve_nonnegative
-from ldlkit.solvers.sparse_least_squares import SparseLeastSquares
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.features.moments import Moments
+from ldlkit.optim.losses.quadratic import Coupling, correlation_laplacian
+from ldlkit.optim.losses.sparsity import SplitPenalty
+from ldlkit.optim.solvers.nonnegative import solve_nonnegative
+from ldlkit.optim.solvers.sparse_least_squares import SparseLeastSquares
 
 
 @dataclass(frozen=True)

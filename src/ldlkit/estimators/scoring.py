@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from ldlkit import metrics
 from ldlkit._support.types import Data
-from ldlkit.estimators.base.inputs import over_labels
+from ldlkit.training.inputs import over_labels
 
 
 def predict_distribution(model: Any, X: Data) -> Data:

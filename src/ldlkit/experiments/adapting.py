@@ -21,10 +21,10 @@ from ldlkit.estimators import MajorityLabel, MeanDistribution
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.incomplete import takes_gaps
 from ldlkit.estimators.scoring import final_step, predict_distribution
-from ldlkit.experiments.fitting import fit_dataset
-from ldlkit.experiments.splits import k_fold
 from ldlkit.incomplete import fill_gaps, observed_mean
 from ldlkit.simplex import clip, floor_for, one_hot, project
+from ldlkit.training.splits import k_fold
+from ldlkit.workflow.fitting import fit_dataset
 
 _ROUNDING = 1e-6
 _TRIVIAL = MeanDistribution, MajorityLabel

@@ -11,13 +11,13 @@ import numpy as np
 from sklearn.base import clone
 
 from ldlkit import metrics
-from ldlkit._support.isolation import run_isolated
 from ldlkit.datasets import Dataset
 from ldlkit.experiments.adapting import is_top_label_model
 from ldlkit.experiments.entrants import Entrant
 from ldlkit.experiments.folds import Fold
+from ldlkit.experiments.isolation import run_isolated
 from ldlkit.experiments.measuring import score
-from ldlkit.experiments.splits import Split, k_fold
+from ldlkit.training.splits import Split, k_fold
 
 OK, FAILED, TIMED_OUT = "ok", "failed", "timed out"
 

@@ -13,8 +13,8 @@ from ldlkit._support.names import printable, resolve
 from ldlkit.experiments import significance
 from ldlkit.experiments.cells import OK, Outcome, Scoring
 from ldlkit.experiments.significance import LEVEL, Friedman
-from ldlkit.experiments.splits import Split, Splitting
 from ldlkit.experiments.store import RESULT_FILE, Store
+from ldlkit.training.splits import Split, Splitting
 
 VERDICTS = WIN, TIE, LOSS = "win", "tie", "loss"
 

@@ -10,11 +10,10 @@ from joblib import Parallel, delayed
 
 from ldlkit import __version__, metrics
 from ldlkit._support.files import PathLike
-from ldlkit._support.isolation import stop_workers
 from ldlkit._support.names import listing
 from ldlkit._support.progress import progress
+from ldlkit._support.rules import Number
 from ldlkit.datasets import Dataset
-from ldlkit.estimators.base.rules import Number
 from ldlkit.experiments.adapting import refuses_gaps
 from ldlkit.experiments.cells import Outcome, Scoring, run_cell
 from ldlkit.experiments.comparison import ComparedSet, Comparison
@@ -22,10 +21,11 @@ from ldlkit.experiments.entrants import TRIVIAL, Entrant, Tuning, distinct_names
 from ldlkit.experiments.fingerprint import fingerprint
 from ldlkit.experiments.folds import without_features
 from ldlkit.experiments.inputs import as_dataset, check_jobs, is_pair
+from ldlkit.experiments.isolation import stop_workers
 from ldlkit.experiments.measuring import MEASURES, score, usable_measures
-from ldlkit.experiments.splits import Split, Splitting
 from ldlkit.experiments.store import Store
 from ldlkit.incomplete import fill_gaps
+from ldlkit.training.splits import Split, Splitting
 
 _Cell = tuple[Entrant, Dataset, Split]
 

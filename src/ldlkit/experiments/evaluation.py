@@ -14,13 +14,13 @@ from ldlkit._support.progress import progress
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.incomplete import takes_gaps
-from ldlkit.experiments.fitting import as_estimator, name_of
 from ldlkit.experiments.folds import Fold, FoldScores
 from ldlkit.experiments.inputs import as_dataset, check_jobs
 from ldlkit.experiments.measuring import MEASURES, usable_measures
-from ldlkit.experiments.splits import Split, k_fold
 from ldlkit.incomplete import fill_gaps, hide_degrees
-from ldlkit.review import Review, Scores
+from ldlkit.training.splits import Split, k_fold
+from ldlkit.workflow.fitting import as_estimator, name_of
+from ldlkit.workflow.review import Review, Scores
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from ldlkit._support.modules import is_library
+from ldlkit.experiments.modules import is_library
 
 
 def fingerprint(*values: Any) -> str:

@@ -10,9 +10,9 @@ from sklearn.base import is_classifier
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.experiments.adapting import fit_and_predict
-from ldlkit.experiments.fitting import as_estimator, name_of
 from ldlkit.experiments.measuring import score
-from ldlkit.experiments.splits import Split
+from ldlkit.training.splits import Split
+from ldlkit.workflow.fitting import as_estimator, name_of
 
 FoldScores: TypeAlias = dict[str, dict[str, float]]
 """scores[model][measure] on one fold."""

@@ -16,7 +16,7 @@ from ldlkit._support.files import PathLike, replacing
 from ldlkit._support.types import Array
 from ldlkit.experiments.cells import Outcome
 from ldlkit.experiments.fingerprint import fingerprint
-from ldlkit.experiments.splits import Split
+from ldlkit.training.splits import Split
 
 FORMAT = 1
 RESULT_FILE = "comparison.json"

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ldlkit._support.names import resolve
-from ldlkit.explanations import Explanation
 from ldlkit.plots.canvas import ACCENT, MUTED, axes, plain
-from ldlkit.review import Review
+from ldlkit.workflow.explanations import Explanation
+from ldlkit.workflow.review import Review
 
 _COLOURS = [colormaps["tab20"](index) for index in [*range(0, 20, 2), 1, 3]]
 

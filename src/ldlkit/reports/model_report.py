@@ -3,9 +3,9 @@ from functools import partial
 from ldlkit import metrics, plots
 from ldlkit._support.files import PathLike
 from ldlkit.experiments import Evaluation
-from ldlkit.explanations import Explanation
 from ldlkit.reports.page import picture, write_page
-from ldlkit.review import Review
+from ldlkit.workflow.explanations import Explanation
+from ldlkit.workflow.review import Review
 
 _IN_WORDS = {
     "kl": ("KL divergence", "Overall error of the predicted shares; 0 is perfect."),

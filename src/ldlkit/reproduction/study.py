@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ldlkit import datasets
+from ldlkit._support.rules import COUNT, Number
 from ldlkit.datasets import Dataset
-from ldlkit.estimators.base.rules import COUNT, Number
-from ldlkit.estimators.catalogue import MODELS, create
+from ldlkit.estimators.registry import MODELS, create
 from ldlkit.experiments import Comparison, compare
 from ldlkit.experiments.entrants import Grid
-from ldlkit.features.scaling import best_storage
+from ldlkit.training.scaling import best_storage
 
 PRINTED, PAPER, DEFAULTS = "printed", "paper's settings", "our defaults"
 

@@ -1,6 +1,5 @@
 """Users' tables: reading them as people save them, preparing their columns, writing results."""
 
-from ldlkit.tables.predictions import predict_parts, predict_table
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.streams import stream_dataset
 from ldlkit.tables.training_table import read_dataset
@@ -8,8 +7,6 @@ from ldlkit.tables.writing import write_table
 
 __all__ = [
     "TablePreparation",
-    "predict_parts",
-    "predict_table",
     "read_dataset",
     "stream_dataset",
     "write_table",

@@ -8,12 +8,12 @@ import pandas as pd
 
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
-from ldlkit.estimators.base.inputs import MAX_LABELS
 from ldlkit.incomplete import as_incomplete
 from ldlkit.tables.cells.missing import MISSING_KEYS
 from ldlkit.tables.cells.numbers import is_percent
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell, without_point
 from ldlkit.tables.table import Table, rows_note
+from ldlkit.training.inputs import MAX_LABELS
 
 _SCALES = [
     "strongly disagree, disagree, somewhat disagree, slightly disagree, neutral, undecided, "

@@ -8,12 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.blocks import Blocks, DaskBlocks, LocalBlocks
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
-from ldlkit._support.sampling import even_sample
 from ldlkit.datasets import Dataset
-from ldlkit.estimators.base.streaming import sample_size
 from ldlkit.tables.arguments import as_names, with_range_ends
 from ldlkit.tables.cells.kinds import kind_of
 from ldlkit.tables.formats import ReadOptions
@@ -21,6 +18,9 @@ from ldlkit.tables.formats.parts import Part, parts_of
 from ldlkit.tables.labels import NoVotesError
 from ldlkit.tables.probing import probe
 from ldlkit.tables.training_table import read_dataset
+from ldlkit.training.blocks import Blocks, DaskBlocks, LocalBlocks
+from ldlkit.training.sampling import even_sample
+from ldlkit.training.streaming import sample_size
 
 _ON_COLUMNS = "Left out", "Read "  # how notes begin that hold for all parts alike
 

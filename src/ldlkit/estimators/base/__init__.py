@@ -1,9 +1,9 @@
 """What every estimator shares: input checks, parameter rules, held-out tuning."""
 
+from ldlkit._support.rules import AUTO_OR_PENALTY, PENALTY, Choice, Number
 from ldlkit.estimators.base.learner import DistributionLearner, Learner, Method, TopLabelLearner
-from ldlkit.estimators.base.rules import AUTO_OR_PENALTY, PENALTY, Choice, Number
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut
+from ldlkit.estimators.tuning import HeldOut
+from ldlkit.training.rows import TrainingSet
 
 __all__ = [
     "AUTO_OR_PENALTY",

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from ldlkit._support.rules import Choice, Number, Rule
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base.linear import RidgePath
-from ldlkit.estimators.base.rules import Choice, Number, Rule
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut
 from ldlkit.estimators.base.widths import choose_width
-from ldlkit.features.design import Design
-from ldlkit.features.kernels import Kernel, choose_landmarks
-from ldlkit.features.spaces import Space
+from ldlkit.estimators.tuning import HeldOut
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.features.kernels import Kernel, choose_landmarks
+from ldlkit.optim.features.spaces import Space
+from ldlkit.training.rows import TrainingSet
 
 _ENOUGH_HELD_OUT = 800
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from ldlkit._support.types import Array
 from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut, quick_folds
-from ldlkit.objectives.base import KinkedLoss, through_softmax
-from ldlkit.solvers import Solution
-from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.estimators.tuning import HeldOut, quick_folds
+from ldlkit.optim.losses.base import KinkedLoss, through_softmax
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.training.rows import TrainingSet
 
 _WIDTH = 0.05
 """How far kinks are rounded at first, as a part of the mean share."""

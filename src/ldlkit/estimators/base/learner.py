@@ -15,15 +15,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from ldlkit import metrics
 from ldlkit._support.arrays import MAX_CELLS, as_weights, row_blocks
-from ldlkit._support.blocks import Blocks
+from ldlkit._support.rules import SHARED_RULES, Rule
 from ldlkit._support.threads import threads_for
 from ldlkit._support.types import Array, Data, Matrix
-from ldlkit.estimators.base import inputs, streaming
-from ldlkit.estimators.base.rules import SHARED_RULES, Rule
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.features.scaling import RunningSpread, best_storage
+from ldlkit.optim.solvers import Solution
 from ldlkit.simplex import as_distributions, as_predictions
-from ldlkit.solvers import Solution
+from ldlkit.training import inputs, streaming
+from ldlkit.training.blocks import Blocks
+from ldlkit.training.rows import TrainingSet
+from ldlkit.training.scaling import RunningSpread, best_storage
 
 _CELLS_AT_ONCE = 2**21
 

@@ -11,13 +11,13 @@ from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base.calibration import Calibration
 from ldlkit.estimators.base.learner import Learner, TopLabelLearner
-from ldlkit.estimators.base.training import TrainingSet, Whole
-from ldlkit.estimators.base.tuning import HeldOut
-from ldlkit.features.design import Design
-from ldlkit.features.scaling import Scaling
-from ldlkit.solvers import Solution
-from ldlkit.solvers.blocked_ridge import BlockedRidge
-from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.estimators.tuning import HeldOut
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.blocked_ridge import BlockedRidge
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.training.rows import TrainingSet, Whole
+from ldlkit.training.scaling import Scaling
 
 _CONSTANT_MODEL = 1e9
 _TUNING_ITERATIONS = 300

@@ -8,18 +8,18 @@ from sklearn.utils import check_random_state
 
 from ldlkit import metrics
 from ldlkit._support.arrays import row_blocks
+from ldlkit._support.rules import COUNT, FLAG, PENALTY
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import LinearScores
-from ldlkit.estimators.base.rules import COUNT, FLAG, PENALTY
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut, Trial, quick_folds
-from ldlkit.features.design import Design
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.distribution import kl_of_scores
-from ldlkit.objectives.heads import DenseHead, Head
+from ldlkit.estimators.tuning import HeldOut, Trial, quick_folds
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.distribution import kl_of_scores
+from ldlkit.optim.losses.heads import DenseHead, Head
+from ldlkit.optim.solvers.layered import Layered, Network
 from ldlkit.simplex import floored, softmax
-from ldlkit.solvers.layered import Layered, Network
+from ldlkit.training.rows import TrainingSet
 
 _FEW_ROWS = 500
 _ROUNDING_ERROR = 1e-10

@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 
 from ldlkit._support.records import storable
 from ldlkit._support.types import Array
-from ldlkit.estimators.base.tuning import HeldOut
+from ldlkit.estimators.tuning import HeldOut
 from ldlkit.simplex import floored, softmax
 
 RowLoss = Callable[[Array, Array], Array]

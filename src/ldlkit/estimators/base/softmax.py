@@ -4,13 +4,13 @@ from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import RidgePath
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut, quick_folds
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.distribution import kl_of_scores
+from ldlkit.estimators.tuning import HeldOut, quick_folds
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.distribution import kl_of_scores
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
 from ldlkit.simplex import softmax
-from ldlkit.solvers import Solution
-from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.training.rows import TrainingSet
 
 
 def kl_of_softmax(D: Array, scores: Array) -> Array:

@@ -6,14 +6,14 @@ from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base.learner import DistributionLearner
 from ldlkit.estimators.base.linear import LinearScores
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut, Trial
-from ldlkit.features.moments import MAX_STORED, Moments
-from ldlkit.features.scaling import Scaling
-from ldlkit.objectives.quadratic import Coupling, Quadratic
-from ldlkit.objectives.sparsity import SplitPenalty
+from ldlkit.estimators.tuning import HeldOut, Trial
+from ldlkit.optim.features.moments import MAX_STORED, Moments
+from ldlkit.optim.losses.quadratic import Coupling, Quadratic
+from ldlkit.optim.losses.sparsity import SplitPenalty
+from ldlkit.optim.solvers.sparse_least_squares import SparseLeastSquares, SparseSolution
 from ldlkit.simplex import clip, floor_for
-from ldlkit.solvers.sparse_least_squares import SparseLeastSquares, SparseSolution
+from ldlkit.training.rows import TrainingSet
+from ldlkit.training.scaling import Scaling
 
 _TUNING_TOL = 1e-4
 _TUNING_ITERATIONS = 500

@@ -1,12 +1,12 @@
 """Support vector machines: a ridge path in a kernel's features, with C in the place of alpha."""
 
+from ldlkit._support.rules import COUNT, Choice, Number
 from ldlkit.estimators.base.kernel_map import KernelMap
 from ldlkit.estimators.base.linear import LinearFit
-from ldlkit.estimators.base.rules import COUNT, Choice, Number
-from ldlkit.estimators.base.training import TrainingSet
-from ldlkit.estimators.base.tuning import HeldOut, quick_folds
-from ldlkit.features.kernels import Kernel
-from ldlkit.features.spaces import Space
+from ldlkit.estimators.tuning import HeldOut, quick_folds
+from ldlkit.optim.features.kernels import Kernel
+from ldlkit.optim.features.spaces import Space
+from ldlkit.training.rows import TrainingSet
 
 
 class SupportVectorPath(KernelMap):

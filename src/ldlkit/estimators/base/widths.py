@@ -6,8 +6,8 @@ import numpy as np
 
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array, Matrix
-from ldlkit.features.kernels import likeness, squared_distances
-from ldlkit.solvers.kernel_ridge import solve_exact
+from ldlkit.optim.features.kernels import likeness, squared_distances
+from ldlkit.optim.solvers.kernel_ridge import solve_exact
 
 # A cheap search on few rows leaves only a step or two for the one on many.
 _SAMPLE_SIZES = 400, 1400

@@ -11,9 +11,9 @@ from ldlkit._support.records import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import Choice, DistributionLearner, Method, Number, TrainingSet
 from ldlkit.estimators.base.softmax import kl_of_softmax
-from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
-from ldlkit.features.spaces import Space
+from ldlkit.estimators.tuning import quick_folds
+from ldlkit.optim.features.spaces import Space
 from ldlkit.simplex import softmax
 
 _MAX_COVARIANCE_CELLS = 5 * 10**7

@@ -5,15 +5,15 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
+from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import Method, Number, TrainingSet
 from ldlkit.estimators.base.network import HiddenLayer, log_mean
-from ldlkit.estimators.base.rules import COUNT
-from ldlkit.features.design import Design
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.distribution import forest_kl
-from ldlkit.objectives.heads import ForestHead, Head
-from ldlkit.solvers.layered import Network
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.distribution import forest_kl
+from ldlkit.optim.losses.heads import ForestHead, Head
+from ldlkit.optim.solvers.layered import Network
 
 
 class LDLF(HiddenLayer):

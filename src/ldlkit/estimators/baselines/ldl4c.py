@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
 from ldlkit.estimators.base.kinked import KinkedSoftmax
 from ldlkit.estimators.baselines.papers import RAW_FEATURES
-from ldlkit.objectives.base import KinkedLoss
-from ldlkit.objectives.hinges import entropy_weighted_margin
+from ldlkit.optim.losses.base import KinkedLoss
+from ldlkit.optim.losses.hinges import entropy_weighted_margin
 
 
 class LDL4C(KinkedSoftmax):

@@ -7,10 +7,10 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import PENALTY, Method, TrainingSet
 from ldlkit.estimators.base.sparse_linear import SparseLinear, descending
-from ldlkit.features.moments import Moments
-from ldlkit.objectives.quadratic import Coupling
-from ldlkit.objectives.sparsity import SplitPenalty
-from ldlkit.solvers.sparse_least_squares import SparseLeastSquares
+from ldlkit.optim.features.moments import Moments
+from ldlkit.optim.losses.quadratic import Coupling
+from ldlkit.optim.losses.sparsity import SplitPenalty
+from ldlkit.optim.solvers.sparse_least_squares import SparseLeastSquares
 
 
 class LLSFLDL(SparseLinear):

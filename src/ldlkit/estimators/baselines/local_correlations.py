@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from ldlkit._support.rules import COUNT
 from ldlkit.estimators.base import AUTO_OR_PENALTY, PENALTY, Method, TrainingSet
-from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.base.softmax import SoftmaxLinear
 from ldlkit.estimators.baselines.papers import RAW_FEATURES
-from ldlkit.features.clusters import k_means, nearest
-from ldlkit.objectives.base import Loss, through_softmax
-from ldlkit.objectives.distribution import squared_error, total
-from ldlkit.objectives.local import local_nuclear_norm
-from ldlkit.solvers.ridge_penalised import RidgePenalised
-from ldlkit.solvers.sample_codes import SampleCodes
+from ldlkit.optim.features.clusters import k_means, nearest
+from ldlkit.optim.losses.base import Loss, through_softmax
+from ldlkit.optim.losses.distribution import squared_error, total
+from ldlkit.optim.losses.local import local_nuclear_norm
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.solvers.sample_codes import SampleCodes
 
 
 class EDLLRL(SoftmaxLinear):

@@ -5,15 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ldlkit._support.rules import FLAG
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import Method, TrainingSet
-from ldlkit.estimators.base.rules import FLAG
 from ldlkit.estimators.base.softmax import SoftmaxLinear
 from ldlkit.estimators.baselines.papers import GENG_2016, RAW_FEATURES
-from ldlkit.features.design import Design
-from ldlkit.solvers import Solution, lbfgs
-from ldlkit.solvers.iterative_scaling import iterative_scaling
-from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.solvers import Solution, lbfgs
+from ldlkit.optim.solvers.iterative_scaling import iterative_scaling
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
 
 
 class SABFGS(SoftmaxLinear):

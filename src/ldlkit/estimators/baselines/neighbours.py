@@ -8,10 +8,10 @@ import numpy as np
 from ldlkit import metrics
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import DistributionLearner, Method, Number, TrainingSet
-from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.baselines.papers import GENG_2016
-from ldlkit.features.neighbours import neighbour_means
-from ldlkit.features.spaces import Space
+from ldlkit.estimators.tuning import quick_folds
+from ldlkit.optim.features.neighbours import neighbour_means
+from ldlkit.optim.features.spaces import Space
 from ldlkit.simplex import clip, floor_for
 
 _SIZES = np.array([128, 64, 32, 16, 8, 5, 3, 2, 1])

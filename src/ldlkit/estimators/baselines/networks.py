@@ -7,9 +7,9 @@ import numpy as np
 from ldlkit.estimators.base import Method, TrainingSet
 from ldlkit.estimators.base.network import HiddenLayer, log_mean
 from ldlkit.estimators.baselines.papers import GENG_2016
-from ldlkit.objectives.base import Loss, through_softmax
-from ldlkit.objectives.distribution import squared_error
-from ldlkit.objectives.heads import ConditionalHead, Head
+from ldlkit.optim.losses.base import Loss, through_softmax
+from ldlkit.optim.losses.distribution import squared_error
+from ldlkit.optim.losses.heads import ConditionalHead, Head
 
 _AS_PUBLISHED: dict[str, Any] = {"early_stopping": False, "standardize": False}
 

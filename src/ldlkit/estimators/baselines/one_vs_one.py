@@ -12,11 +12,11 @@ from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
 from ldlkit.estimators.base.pairwise import PlattSigmoids, votes
 from ldlkit.estimators.base.support_vector import SupportVectorPath
 from ldlkit.estimators.baselines.papers import GENG_2016
-from ldlkit.objectives.hinges import pairwise_hinge
+from ldlkit.optim.losses.hinges import pairwise_hinge
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.solvers.small_pairs import has_small_pairs, solve_small_pairs
 from ldlkit.simplex import one_hot
-from ldlkit.solvers import Solution
-from ldlkit.solvers.ridge_penalised import RidgePenalised
-from ldlkit.solvers.small_pairs import has_small_pairs, solve_small_pairs
 
 _MAX_CELLS = 5 * 10**7
 _WIDTH = 0.3

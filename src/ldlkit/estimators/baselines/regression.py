@@ -10,12 +10,12 @@ from ldlkit.estimators.base import PENALTY, DistributionLearner, Method, Number,
 from ldlkit.estimators.base.linear import TopLabelRidgePath
 from ldlkit.estimators.base.softmax import kl_of_softmax
 from ldlkit.estimators.base.support_vector import SupportVectorPath
-from ldlkit.estimators.base.tuning import Trial
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.hinges import tube
+from ldlkit.estimators.tuning import Trial
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.hinges import tube
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
 from ldlkit.simplex import floor_for, one_hot, softmax
-from ldlkit.solvers import Solution
-from ldlkit.solvers.ridge_penalised import RidgePenalised
 
 _LINEAR_AS_PUBLISHED: dict[str, Any] = {"C": 1.0, "standardize": False}
 

@@ -6,18 +6,19 @@ import numpy as np
 
 from ldlkit import metrics
 from ldlkit._support.types import Array, Data, Matrix
-from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, TrainingSet, inputs
+from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, TrainingSet
 from ldlkit.estimators.base.linear import RidgePath
-from ldlkit.estimators.base.tuning import quick_folds
 from ldlkit.estimators.scoring import final_step
+from ldlkit.estimators.tuning import quick_folds
 from ldlkit.incomplete import as_incomplete, fill_gaps, observed_mean
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.distribution import total
-from ldlkit.objectives.masked import masked_squared_error, summing_to_one, through_unit_sum
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.distribution import total
+from ldlkit.optim.losses.masked import masked_squared_error, summing_to_one, through_unit_sum
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.multipliers import solve_on_simplex
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
 from ldlkit.simplex import clip, floor_for
-from ldlkit.solvers import Solution
-from ldlkit.solvers.multipliers import solve_on_simplex
-from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.training import inputs
 
 
 class IncompleteLearner(RidgePath, DistributionLearner):

@@ -4,9 +4,9 @@ import numpy as np
 
 from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
 from ldlkit.estimators.incomplete.base import IncompleteLearner
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.local import local_nuclear_norm
-from ldlkit.objectives.masked import masked_squared_error
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.local import local_nuclear_norm
+from ldlkit.optim.losses.masked import masked_squared_error
 
 _SHARED_DEPARTURES = (
     "Standardises, adds an intercept and a tuned ridge penalty, and solves by L-BFGS, not ADMM. By "

@@ -7,9 +7,9 @@ from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, Method,
 from ldlkit.estimators.base.sharpening import Sharpening
 from ldlkit.estimators.base.widths import choose_width, pairwise_squares
 from ldlkit.estimators.kernel.links import LINKS, from_targets, to_targets
-from ldlkit.features.kernels import Kernel, choose_landmarks, likeness
-from ldlkit.features.spaces import AnySpace, RankSpace, Space, StretchedSpace
-from ldlkit.solvers import kernel_ridge
+from ldlkit.optim.features.kernels import Kernel, choose_landmarks, likeness
+from ldlkit.optim.features.spaces import AnySpace, RankSpace, Space, StretchedSpace
+from ldlkit.optim.solvers import kernel_ridge
 
 MAX_LEARNED = 3000
 _AUTO_OR_POSITIVE = Number(positive=True, also=("auto",))

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
-from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.base.softmax import ExtendedSoftmax, SoftmaxLinear
-from ldlkit.features.clusters import k_means, nearest
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.correlations import (
+from ldlkit.optim.features.clusters import k_means, nearest
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.correlations import (
     column_distances,
     correlation_signs,
     label_manifold,
@@ -18,13 +18,13 @@ from ldlkit.objectives.correlations import (
     mixed_residuals,
     signed_distances,
 )
-from ldlkit.objectives.distribution import kl_of_scores
+from ldlkit.optim.losses.distribution import kl_of_scores
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.alternating import alternate
+from ldlkit.optim.solvers.low_rank_mixing import low_rank_mixing
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.solvers.weight_penalised import WeightPenalised
 from ldlkit.simplex import softmax
-from ldlkit.solvers import Solution
-from ldlkit.solvers.alternating import alternate
-from ldlkit.solvers.low_rank_mixing import low_rank_mixing
-from ldlkit.solvers.ridge_penalised import RidgePenalised
-from ldlkit.solvers.weight_penalised import WeightPenalised
 
 
 class LDLLC(SoftmaxLinear):

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from ldlkit import metrics
+from ldlkit._support.rules import FLAG
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import HeldOut, Method, Number, TrainingSet
 from ldlkit.estimators.base.network import HiddenLayer, log_mean
-from ldlkit.estimators.base.rules import FLAG
 from ldlkit.estimators.base.sharpening import Sharpening
-from ldlkit.estimators.base.tuning import Trial
-from ldlkit.objectives.base import Loss
-from ldlkit.objectives.differences import difference_error, differences, from_differences
-from ldlkit.objectives.distribution import entropy, kl_of_scores
-from ldlkit.objectives.heads import ConditionalHead, DenseHead, Head
-from ldlkit.objectives.tolerant import tolerant_kl
+from ldlkit.estimators.tuning import Trial
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.differences import difference_error, differences, from_differences
+from ldlkit.optim.losses.distribution import entropy, kl_of_scores
+from ldlkit.optim.losses.heads import ConditionalHead, DenseHead, Head
+from ldlkit.optim.losses.tolerant import tolerant_kl
 from ldlkit.simplex import clip, floor_for, softmax
 
 _SEARCH_SPACE: dict[str, list[Any]] = {"n_hidden": [16, 64, 128], "alpha": [0.0, 1e-3, 1e-1]}

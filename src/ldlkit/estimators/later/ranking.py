@@ -6,10 +6,15 @@ from ldlkit._support.types import Array
 from ldlkit.estimators.base import PENALTY, Method, Number, TrainingSet
 from ldlkit.estimators.base.kinked import KinkedSoftmax
 from ldlkit.estimators.base.softmax import ExtendedSoftmax
-from ldlkit.objectives.base import KinkedLoss, Loss
-from ldlkit.objectives.ranking import highest_and_rest, pairwise_ranking, rank_reward, variance_gap
-from ldlkit.solvers import Solution
-from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.losses.base import KinkedLoss, Loss
+from ldlkit.optim.losses.ranking import (
+    highest_and_rest,
+    pairwise_ranking,
+    rank_reward,
+    variance_gap,
+)
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
 
 
 class LDLLRR(ExtendedSoftmax):

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import PENALTY, HeldOut, Method, Number, TrainingSet
-from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.base.softmax import SoftmaxLinear
-from ldlkit.estimators.base.tuning import quick_folds
-from ldlkit.features.design import Design
-from ldlkit.features.graphs import averaging_graph, nearest_others, number_copies
-from ldlkit.features.kernels import Kernel
-from ldlkit.features.neighbours import nearest_rows
-from ldlkit.features.spaces import Space
-from ldlkit.objectives.base import Loss, through_softmax
-from ldlkit.objectives.distribution import squared_error
-from ldlkit.objectives.mixture import NeighbourMixture
+from ldlkit.estimators.tuning import quick_folds
+from ldlkit.optim.features.design import Design
+from ldlkit.optim.features.graphs import averaging_graph, nearest_others, number_copies
+from ldlkit.optim.features.kernels import Kernel
+from ldlkit.optim.features.neighbours import nearest_rows
+from ldlkit.optim.features.spaces import Space
+from ldlkit.optim.losses.base import Loss, through_softmax
+from ldlkit.optim.losses.distribution import squared_error
+from ldlkit.optim.losses.mixture import NeighbourMixture
 from ldlkit.simplex import clip, floor_for, softmax
 
 

@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 
 from ldlkit._support.arrays import row_blocks
+from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import PENALTY, Choice, Method, Number, TrainingSet
-from ldlkit.estimators.base.inputs import over_labels
 from ldlkit.estimators.base.kernel_map import KERNEL_RULES, KernelMap
-from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.ldlm import theory
 from ldlkit.estimators.ldlm.online import OnlineClassifier
-from ldlkit.objectives.base import KinkedLoss, through_softmax
-from ldlkit.objectives.margin import MarginLoss
+from ldlkit.optim.losses.base import KinkedLoss, through_softmax
+from ldlkit.optim.losses.margin import MarginLoss
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.blocked_ridge import BlockedRidge
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
 from ldlkit.simplex import softmax
-from ldlkit.solvers import Solution
-from ldlkit.solvers.blocked_ridge import BlockedRidge
-from ldlkit.solvers.ridge_penalised import RidgePenalised
+from ldlkit.training.inputs import over_labels
 
 
 class LDLM(KernelMap, OnlineClassifier):

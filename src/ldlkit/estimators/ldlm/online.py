@@ -8,11 +8,12 @@ from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.metaestimators import available_if
 
 from ldlkit._support.types import Array, Data
-from ldlkit.estimators.base import TrainingSet, inputs
+from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.base.calibration import Calibration
 from ldlkit.estimators.base.linear import LinearFit, TopLabelRidgePath
-from ldlkit.objectives.base import KinkedLoss
-from ldlkit.solvers.sgd import Descent
+from ldlkit.optim.losses.base import KinkedLoss
+from ldlkit.optim.solvers.sgd import Descent
+from ldlkit.training import inputs
 
 
 class OnlineClassifier(TopLabelRidgePath):

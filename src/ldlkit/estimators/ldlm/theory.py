@@ -6,7 +6,7 @@ import numpy as np
 
 from ldlkit import margins
 from ldlkit._support.types import Array
-from ldlkit.objectives.margin import MarginLoss
+from ldlkit.optim.losses.margin import MarginLoss
 from ldlkit.simplex import one_hot
 
 

@@ -5,13 +5,13 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from ldlkit import metrics
+from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import DistributionLearner, HeldOut, Number, TrainingSet
-from ldlkit.estimators.base.rules import COUNT
 from ldlkit.estimators.base.sharpening import Sharpening
-from ldlkit.features.spaces import Space
-from ldlkit.solvers.tree_growth import Grower
-from ldlkit.solvers.trees import Trees, tree_rows
+from ldlkit.optim.features.spaces import Space
+from ldlkit.optim.solvers.tree_growth import Grower
+from ldlkit.optim.solvers.trees import Trees, tree_rows
 
 ROWS_PER_TREE = 15_000
 

@@ -8,9 +8,9 @@ from ldlkit import metrics
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import HeldOut, Method, Number, TrainingSet
 from ldlkit.estimators.trees.base import TreeLearner, draw_units
+from ldlkit.optim.solvers.tree_growth import Grower
+from ldlkit.optim.solvers.trees import Trees, leaf_sums
 from ldlkit.simplex import floored, softmax
-from ldlkit.solvers.tree_growth import Grower
-from ldlkit.solvers.trees import Trees, leaf_sums
 
 _PATIENCE = 25
 

@@ -7,9 +7,9 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import HeldOut, Method, TrainingSet
 from ldlkit.estimators.trees.base import TreeLearner, draw_units
+from ldlkit.optim.solvers.tree_growth import Grower
+from ldlkit.optim.solvers.trees import Trees, leaf_sums
 from ldlkit.simplex import clip, floor_for
-from ldlkit.solvers.tree_growth import Grower
-from ldlkit.solvers.trees import Trees, leaf_sums
 
 _FEWEST_TREES = 10
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ldlkit.estimators import LDLSF
-from ldlkit.estimators.catalogue import create
+from ldlkit.estimators.registry import create
 from ldlkit.reproduction import printed
 from ldlkit.reproduction.study import PAPER, Entry
 

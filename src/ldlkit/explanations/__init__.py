@@ -1,7 +1,0 @@
-"""Why a model predicts what it does, in the user's own column names and units."""
-
-from ldlkit.explanations.explanation import Explanation, explain
-from ldlkit.explanations.held_out import check_on_held_out
-from ldlkit.explanations.rows import RowExplanation, explain_row
-
-__all__ = ["Explanation", "RowExplanation", "check_on_held_out", "explain", "explain_row"]

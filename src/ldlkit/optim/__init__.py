@@ -1,0 +1,1 @@
+"""What is minimised, what minimises it, and X in the forms that solvers see."""

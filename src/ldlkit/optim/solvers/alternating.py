@@ -1,0 +1,21 @@
+"""Objectives with a part that is frozen while the rest is minimised, and then refreshed."""
+
+from collections.abc import Callable
+
+from ldlkit._support.types import Array
+from ldlkit.optim.solvers.solution import Solution
+
+_MAX_ROUNDS = 20
+
+
+def alternate(solve: Callable[[Array], Solution], start: Array, *, tol: float) -> Solution:
+    """Repeat `solve`, which refreshes at its start, until a round gains less than `tol`."""
+    x, history = start, list[float]()
+    for _ in range(_MAX_ROUNDS):
+        found = solve(x)
+        x = found.x
+        history += found.history[bool(history) :]
+        history[-1] = found.value
+        if not found.converged or found.history[0] - found.value <= tol * abs(found.value):
+            break
+    return Solution(x, history, found.converged)

@@ -1,5 +1,0 @@
-"""Minimisers. Each reports how it ended, and none knows of estimators or files."""
-
-from ldlkit.solvers.solution import Solution
-
-__all__ = ["Solution"]

@@ -1,0 +1,24 @@
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ldlkit._support.types import Array
+from ldlkit.training.blocks import Blocks
+
+_GOLDEN_RATIO = 0.6180339887498949
+
+
+def even_sample(blocks: Blocks, counts: Sequence[int] | Array, size: int) -> list[Any]:
+    """About `size` rows, in pieces, from blocks that have `counts` rows and a `take` method."""
+    starts = (np.cumsum(counts) - counts).tolist()
+    pieces = blocks.map(partial(_pick, size / np.sum(counts)), starts).results()
+    return [piece for piece in pieces if piece]
+
+
+def _pick(share: float, block: Any, start: int) -> Any:
+    """Rows are chosen by their place in the whole, so that the cut into blocks does not matter."""
+    if not block:
+        return None
+    return block.take(np.flatnonzero((start + np.arange(len(block))) * _GOLDEN_RATIO % 1 < share))

@@ -1,0 +1,114 @@
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.names import canonical, listing
+from ldlkit.datasets import Dataset
+from ldlkit.estimators import AutoLDL
+from ldlkit.estimators.scoring import predict_distribution
+from ldlkit.experiments import Evaluation
+from ldlkit.experiments.folds import Fold
+from ldlkit.experiments.inputs import as_dataset
+from ldlkit.experiments.measuring import MEASURES, usable_measures
+from ldlkit.workflow.explanations.effects import effects_of
+from ldlkit.workflow.explanations.importance import permutation_importance
+from ldlkit.workflow.explanations.view import ModelView
+from ldlkit.workflow.fitting import name_of
+from ldlkit.workflow.review import Review
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The result of `explain`. Features run from the most to the least influential."""
+
+    model: str
+    effects: pd.DataFrame
+    """The change in each label's share when a feature goes up by its step."""
+    features: pd.DataFrame
+    """Each feature's `step` in its own units, and for LDLSF `common` and `specific_to`."""
+    is_exact: bool
+    """Whether the effects hold for every row, and not only near the average one."""
+    importance: pd.Series
+    """The rise in KL when a column is shuffled; empty without rows to shuffle."""
+    review: Review | None
+    parts: pd.DataFrame | None
+    """For AutoLDL, its `summary`."""
+
+    def summary(self, top: int = 15) -> pd.DataFrame:
+        """The leading features in words: the step, whom it moves, and the largest moves."""
+        rows = []
+        for name, feature in self.features.head(top).iterrows():
+            points = 100 * self.effects.loc[name]
+            rows.append(
+                {
+                    "feature": name,
+                    "step": "no to yes" if feature["is_flag"] else f"+{feature['step']:,.10g}",
+                    "matters to": _scope(feature, points),
+                    "gains most": f"{points.idxmax()} {points.max():+.2f}",
+                    "loses most": f"{points.idxmin()} {points.min():+.2f}",
+                }
+            )
+        return pd.DataFrame(rows).dropna(axis=1, how="all")
+
+    def __repr__(self) -> str:
+        return f"{self.model}, in percentage points:\n{self.summary().to_string(index=False)}"
+
+
+def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
+    """A specific feature often has a slight common part too, which should not hide its kind."""
+    if "common" not in feature:
+        return None
+    specific = feature["specific_to"]
+    if not specific or len(specific) == len(effects):
+        return "all labels"
+    rest = effects.drop(specific).abs().max()
+    if rest < 1e-9:
+        return f"only {', '.join(specific)}"
+    return f"mainly {', '.join(specific)}" if rest < 0.2 * effects.abs().max() else "all labels"
+
+
+def explain(model: Any, data: Dataset | None = None) -> Explanation:
+    """Which features move which label's share, in which direction and how far.
+
+    With `data`, the model is also scored on those rows and each column's permutation importance
+    is measured. Without, both come from `check_on_held_out` if that was run.
+    """
+    view = ModelView.of(model)
+    review, importance = getattr(view.estimator, "held_out_check_", (None, {}))
+    if data is not None:
+        data = _in_model_order(as_dataset(data), view.labels)
+        basis = (
+            f"Scored on the {len(data):,} rows of {data.name}. If the model was trained on them, "
+            "it will do worse on new ones."
+        )
+        review, importance = _review(model, data, basis), permutation_importance(model, data)
+    effects, features = effects_of(view)
+    return Explanation(
+        name_of(model),
+        effects,
+        features,
+        view.is_additive,
+        pd.Series(importance, dtype=float),
+        review,
+        view.estimator.summary() if isinstance(view.estimator, AutoLDL) else None,
+    )
+
+
+def _review(model: Any, data: Dataset, basis: str) -> Review:
+    P = np.asarray(predict_distribution(model, data.X))
+    fold = Fold(model, seen=data, unseen=data, fitted=model, P=P)
+    scores = fold.scores_beside_trivial(usable_measures(MEASURES, data))
+    return Evaluation.of(data, [scores], P, basis).review
+
+
+def _in_model_order(data: Dataset, labels: list[str]) -> Dataset:
+    """Labels that the data lacks, such as a rating that nobody gave, count as zero."""
+    if not isinstance(data.D, pd.DataFrame):
+        return data
+    spellings = {canonical(label): label for label in labels}
+    if unknown := [name for name in data.label_names if canonical(name) not in spellings]:
+        raise ValueError(f"The model's labels are {listing(labels)}, not {listing(unknown)}.")
+    D = data.D.rename(columns=lambda name: spellings[canonical(name)])
+    return replace(data, D=D.reindex(columns=labels, fill_value=0))

@@ -1,0 +1,95 @@
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from ldlkit._support.types import Array, Data
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.base.sparse_linear import SparseLinear
+from ldlkit.estimators.scoring import chosen_by_search, final_step
+from ldlkit.training.inputs import check_features
+from ldlkit.workflow.model_inputs import encoders_of
+
+
+def linear_coef(estimator: Learner) -> Array | None:
+    """The coefficients, if they belong to the features and not to a kernel's landmarks."""
+    coef: Any = getattr(estimator, "coef_", None)
+    is_linear = getattr(estimator, "kernel_", None) is None
+    return coef if is_linear and np.shape(coef)[1:] == (estimator.n_features_in_,) else None
+
+
+@dataclass(frozen=True)
+class ModelView:
+    """A fitted model's prepared features, each traced back to a column of the user's."""
+
+    model: Any
+    estimator: Learner
+    features: list[str]
+    is_flag: Array
+    columns: dict[str, slice]
+    """The features that each of the user's columns became."""
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        model = chosen_by_search(model)
+        estimator, encoders = final_step(model), encoders_of(model)
+        if not isinstance(estimator, Learner):
+            raise TypeError(
+                f"Only ldlkit's models can be explained, not {type(estimator).__name__}."
+            )
+        check_is_fitted(estimator)
+        if isinstance(model, Pipeline) and not (encoders and len(model) == 2):
+            raise ValueError(
+                "A Pipeline can be explained only if it is TablePreparation and a model."
+            )
+        by_column = {encoder.column: encoder.features() for encoder in encoders}
+        if not encoders:
+            unnamed = (f"x{index}" for index in range(estimator.n_features_in_))
+            names = getattr(estimator, "feature_names_in_", unnamed)
+            by_column = {name: [(name, False)] for name in names}
+        features: list[tuple[str, bool]] = []
+        columns = {}
+        for column, outputs in by_column.items():
+            columns[column] = slice(len(features), len(features) + len(outputs))
+            features += outputs
+        names, flags = zip(*features, strict=True)
+        return cls(model, estimator, list(names), np.array(flags), columns)
+
+    @cached_property
+    def column_of(self) -> list[slice]:
+        """For each feature, all the features of its column."""
+        return [part for part in self.columns.values() for _ in range(part.start, part.stop)]
+
+    @cached_property
+    def is_level(self) -> Array:
+        levels = np.zeros(len(self.features), bool)
+        for encoder in encoders_of(self.model):
+            levels[self.columns[encoder.column]] = encoder.kind == "category"
+        return levels
+
+    @property
+    def labels(self) -> list[str]:
+        return [str(label) for label in self.estimator.label_names_]
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether the shares themselves are linear in the features, apart from their floor."""
+        return isinstance(self.estimator, SparseLinear)
+
+    def prepare(self, X: Data) -> Array:
+        prepared = self.model[0].transform(X) if isinstance(self.model, Pipeline) else X
+        checked = check_features(self.estimator, prepared, reset=False)
+        return checked.toarray() if sparse.issparse(checked) else checked.astype(float)
+
+    def shares(self, prepared: Array) -> Array:
+        return self.estimator._distribution(prepared)
+
+    def unfloored(self, prepared: Array) -> Array:
+        """The shares, but for an additive model as they are before the floor bends them."""
+        if isinstance(self.estimator, SparseLinear):
+            return self.estimator._scores(prepared)
+        return self.shares(prepared)
