@@ -23,8 +23,8 @@ from threadpoolctl import threadpool_limits
 
 from ldlkit import metrics, predict_distribution
 from ldlkit.enhancement import ENHANCERS, binarize
-from ldlkit.estimators.incomplete import takes_gaps
 from ldlkit.estimators.registry import MODELS
+from ldlkit.estimators.scoring import takes_gaps
 from ldlkit.incomplete import hide_degrees
 from ldlkit.simplex import clip
 

@@ -74,8 +74,8 @@ def test_every_model_is_stored_in_the_current_format():
     [
         (lambda manifest, _: manifest.update(format=99), "format 99.*Upgrade"),
         (lambda manifest, _: manifest.pop("ldlkit"), "not an ldlkit model"),
-        (lambda manifest, _: manifest["model"].update(estimator="os.system"), "'os.system'.*newer"),
-        (lambda manifest, _: manifest["model"]["state"].pop("coef_"), "damaged"),
+        (lambda manifest, _: manifest["model"].update(kind="os.system"), "'os.system'.*newer"),
+        (lambda manifest, _: manifest["model"]["state"].pop("labels"), "damaged"),
         (lambda _, members: members.pop("0.npy"), "damaged"),
         (lambda _, members: members.update({"0.npy": members["0.npy"][:-3]}), "damaged"),
         (lambda _, members: members.update(padding=bytes(2**25)), "too large"),
@@ -89,7 +89,7 @@ def test_refusals(path, change, message):
 
 def test_a_cut_off_or_altered_file_is_refused(path):
     content = path.read_bytes()
-    for damaged in content[:-30], b"", content.replace(b'"n_iter_"', b'"n_itex_"'):
+    for damaged in content[:-30], b"", content.replace(b'"labels"', b'"labelz"'):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match="cut off, damaged"):
             load(path)

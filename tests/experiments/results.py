@@ -24,7 +24,7 @@ def with_scores(scores, measure="kl"):
 
     first = next(iter(scores.values()))
     splitting = Splitting(len(next(iter(first.values()))))
-    splits = splitting.of(numbered_rows())
+    splits = splitting.of(numbered_rows().target)
     sets = {
         name: ComparedSet("60 rows", 60, splits, {m: [*map(outcome, s)] for m, s in part.items()})
         for name, part in scores.items()

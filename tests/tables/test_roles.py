@@ -59,7 +59,11 @@ def test_weights_and_groups():
     data = read_dataset(TOWNS.assign(people=range(60)), LABELS, weight="people", group="region")
     assert data.weights.tolist() == list(range(60))
     assert not {"people", "region"} & set(data.X)
-    assert [TOWNS["region"][test].nunique() for _, test in k_fold(data, 3, seed=0)] == [1, 1, 1]
+    assert [TOWNS["region"][test].nunique() for _, test in k_fold(data.target, 3, seed=0)] == [
+        1,
+        1,
+        1,
+    ]
     with pytest.raises(ValueError, match=r"Row 3, column 'income'.*no weight"):
         read_dataset(TOWNS, LABELS, weight="income")
 

@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+_as_flags = False
 
 
 def canonical(name: object) -> str:
@@ -42,3 +45,32 @@ def resolve(name: str, known: Iterable[str], kind: str) -> str:
         else f"There are: {listing(known, most=40)}."
     )
     raise ValueError(f"There is no {kind} {name!r}. {hint}")
+
+
+def option(name: str, value: object = None, *, flag: str | None = None) -> str:
+    """An option for a message, as its reader would type it: in Python, or on the command line.
+
+    `flag` is the command line's form, where that is not simply the name with hyphens.
+
+    >>> option("blank_as_zero", True), option("decimal", ","), option("count")
+    ('blank_as_zero=True', "decimal=','", 'count=')
+    >>> with options_as_flags():
+    ...     option("blank_as_zero", True), option("decimal", ","), option("count")
+    ('--blank-as-zero', '--decimal ,', '--count')
+    """
+    if not _as_flags:
+        return f"{name}=" if value is None else f"{name}={value!r}"
+    return flag or f"--{name.replace('_', '-')}" + (
+        "" if value is None or value is True else f" {value}"
+    )
+
+
+@contextmanager
+def options_as_flags() -> Iterator[None]:
+    """While a command runs, in all of its threads."""
+    global _as_flags
+    _as_flags = True
+    try:
+        yield
+    finally:
+        _as_flags = False

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from ldlkit import __version__
-from ldlkit._support.garbage import spare_collections
+from ldlkit._support.names import options_as_flags
 from ldlkit.cli import comparing, listings, modelling
 from ldlkit.cli.demo import demo
 from ldlkit.cli.enhancing import enhance
@@ -58,14 +58,14 @@ def _options(
 
 def main() -> None:
     """Run a command. A user's mistake gets one plain message and exit status 1."""
-    spare_collections()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     # Arrow's own allocator reserves a gigabyte at once, which a limit on memory would refuse.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
     try:
-        app(prog_name="ldlkit")
+        with options_as_flags():
+            app(prog_name="ldlkit")
     except OSError as error:
         note(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
     except ValueError as error:

@@ -65,9 +65,7 @@ def compare(
 ) -> None:
     """Compare models on the same splits, with tables, significance tests and figures."""
     typed = comma_list(models)
-    if not scheduler:
-        _start_workers(jobs, len(sources) * len(typed) * repeats * (1 if test_size else folds))
-    from ldlkit.estimators.incomplete import takes_gaps
+    from ldlkit.estimators.scoring import takes_gaps
     from ldlkit.experiments.entrants import TRIVIAL, distinct_names
     from ldlkit.experiments.measuring import MEASURES
     from ldlkit.experiments.store import RESULT_FILE
@@ -149,15 +147,6 @@ def reproduce(
     )
     _show(document.sections)
     note(f"Wrote {output / PAGE}, with the tables and figures beside it.")
-
-
-def _start_workers(jobs: int, n_cells: int) -> None:
-    """Called before the library is imported, so that workers import it at the same time."""
-    from joblib import effective_n_jobs
-
-    from ldlkit.experiments.isolation import start_workers
-
-    start_workers(min(effective_n_jobs(jobs or 1), n_cells), "ldlkit.experiments")
 
 
 def _show(sections: Iterable["Section"]) -> None:

@@ -76,7 +76,7 @@ class DataOptions(FileOptions):
 
     def read(self, source: str, model: Any = None, **defaults: Any) -> "Dataset":
         """Read data for a model and print its notes. `defaults` stand in for options not given."""
-        from ldlkit.estimators.incomplete import takes_gaps
+        from ldlkit.estimators.scoring import takes_gaps
         from ldlkit.tables import read_dataset
 
         data = read_dataset(source, **self.settings(defaults), allow_gaps=takes_gaps(model))

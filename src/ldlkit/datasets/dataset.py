@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from ldlkit._support.arrays import as_floats
 from ldlkit._support.names import counted
 from ldlkit._support.types import Array, Data
 from ldlkit.incomplete import as_incomplete
+from ldlkit.training.target import Target
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,12 +22,18 @@ class Dataset:
     groups: Array | None = None
     notes: list[str] = field(default_factory=list)
     """What was skipped or left out in reading."""
+    is_ordered: bool = field(default=False, kw_only=True)
+    """Whether the labels form a scale."""
+    is_test: Array | None = field(default=None, kw_only=True)
+    """Which rows are set aside for scoring, if that is given."""
+    preparation: Any = field(default=None, kw_only=True)
+    """For a table, the unfitted `TablePreparation` that knows how its columns were read."""
 
     def __post_init__(self) -> None:
-        for name in "X", "D", "weights", "groups":
+        for name in "X", "D", "weights", "groups", "is_test":
             part = getattr(self, name)
             if isinstance(part, list | tuple) or (
-                name in {"weights", "groups"} and part is not None
+                name in {"weights", "groups", "is_test"} and part is not None
             ):
                 object.__setattr__(self, name, part := np.asarray(part))
             if part is not None and part.shape[:1] != self.X.shape[:1]:
@@ -55,6 +62,12 @@ class Dataset:
         return np.asarray(self.D.index) if hasattr(self.D, "iloc") else np.arange(len(self))
 
     @cached_property
+    def target(self) -> Target:
+        """All but X, checked, in the form that models and splits take."""
+        target = Target.of(self.D, self.weights, self.groups, allow_gaps=True)
+        return replace(target, is_ordered=self.is_ordered, is_test=self.is_test)
+
+    @cached_property
     def shares(self) -> Array:
         """D as an array whose rows sum to one, but for any gaps, which are NaN."""
         return as_incomplete(self.D)
@@ -77,5 +90,7 @@ class Dataset:
 
         # A few rows with gaps may not show whether they are percentages, as all of them do.
         whole = self.with_shares(self.shares) if self.has_gaps else self
-        parts = {name: pick(getattr(whole, name)) for name in ("X", "D", "weights", "groups")}
+        parts = {
+            name: pick(getattr(whole, name)) for name in ("X", "D", "weights", "groups", "is_test")
+        }
         return replace(self, **parts)

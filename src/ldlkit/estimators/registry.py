@@ -5,6 +5,7 @@ from typing import Any
 
 from ldlkit import estimators
 from ldlkit._support.names import resolve
+from ldlkit._support.state import storable
 from ldlkit.estimators.base import Learner
 
 _EXPORTED = [getattr(estimators, name) for name in estimators.__all__]
@@ -14,6 +15,8 @@ MODELS: dict[str, type[Learner]] = {
     for kind in _EXPORTED
     if isinstance(kind, type) and issubclass(kind, Learner)
 }
+for _name, _kind in MODELS.items():
+    storable(_name)(_kind)
 
 
 def create(name: str, **parameters: Any) -> Learner:

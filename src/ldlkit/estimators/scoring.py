@@ -26,6 +26,11 @@ def final_step(model: Any) -> Any:
     return final_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
+def takes_gaps(model: Any) -> bool:
+    """Whether an estimator, or the one that ends a Pipeline, learns from rows with gaps."""
+    return getattr(final_step(model), "takes_gaps", False)
+
+
 @dataclass(frozen=True)
 class _Scorer:
     measure: metrics.Measure

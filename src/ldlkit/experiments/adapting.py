@@ -19,8 +19,7 @@ from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import MajorityLabel, MeanDistribution
 from ldlkit.estimators.base import Learner
-from ldlkit.estimators.incomplete import takes_gaps
-from ldlkit.estimators.scoring import final_step, predict_distribution
+from ldlkit.estimators.scoring import final_step, predict_distribution, takes_gaps
 from ldlkit.incomplete import fill_gaps, observed_mean
 from ldlkit.simplex import clip, floor_for, one_hot, project
 from ldlkit.training.splits import k_fold
@@ -100,7 +99,7 @@ def _suited(model: Any, seen: Dataset) -> Any:
         model.cv = (
             list(check_cv(model.cv).split(seen.X, seen.shares.argmax(axis=1), seen.groups))
             if hasattr(model.cv, "split")
-            else k_fold(seen, model.cv or 5, seed=0)
+            else k_fold(seen.target, model.cv or 5, seed=0)
         )
     core = core_of(model)
     # Only scikit-learn's own tags are trusted: a user's class seldom declares its outputs.

@@ -94,7 +94,7 @@ def _tuned_settings(
     measure = "zero_one_loss" if by_top_label else scoring.measures[0]
     sign = -1 if metrics.get(measure).larger_is_better else 1
     seen = data.take(split[0])
-    splits = k_fold(seen, scoring.inner_folds, scoring.seed)
+    splits = k_fold(seen.target, scoring.inner_folds, scoring.seed)
     losses, refusals = {}, []
     for index, candidate in enumerate(entrant.candidates):
         model = _configured(entrant, candidate)

@@ -96,7 +96,7 @@ def compare(
     scoring = Scoring(usable_measures(measures, *sets.values()), ties, kl_floor, inner_folds, seed)
     for part in sets.values():
         _check(part, entrants, scoring)
-    splits = {name: splitting.of(part) for name, part in sets.items()}
+    splits = {name: splitting.of(part.target) for name, part in sets.items()}
 
     store = None if output is None else Store(output)
     model_keys = {name: _model_key(entrant, scoring) for name, entrant in entrants.items()}

@@ -13,7 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from ldlkit._support.progress import progress
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
-from ldlkit.estimators.incomplete import takes_gaps
+from ldlkit.estimators.scoring import takes_gaps
 from ldlkit.experiments.folds import Fold, FoldScores
 from ldlkit.experiments.inputs import as_dataset, check_jobs
 from ldlkit.experiments.measuring import MEASURES, usable_measures
@@ -91,7 +91,7 @@ def evaluate(
     data = as_dataset(data)
     if data.weights is not None and not np.all(data.weights):
         data = data.take(np.flatnonzero(data.weights))
-    estimator, splits = as_estimator(model), k_fold(data, folds, seed)
+    estimator, splits = as_estimator(model), k_fold(data.target, folds, seed)
     measures = usable_measures(measures, data)
     if hide and not takes_gaps(estimator):
         raise ValueError(f"{name_of(estimator)} takes no hidden degrees; incom-ldl and win-ldl do.")

@@ -19,7 +19,6 @@ from typing import IO, Any, TypeVar, cast
 
 from joblib import wrap_non_picklable_objects
 
-from ldlkit._support.garbage import spare_collections
 from ldlkit.experiments.modules import is_library
 
 Result = TypeVar("Result")
@@ -164,7 +163,6 @@ def _send(pipe: IO[bytes], message: object) -> None:
 
 
 def _serve(modules: tuple[str, ...]) -> None:
-    spare_collections()
     # The pipes get descriptors of their own, so that a model's prints cannot garble them.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.tables.cells.kinds import Kind
 from ldlkit.tables.cells.serials import days_since_1970
@@ -21,7 +21,15 @@ _DAYS_A_YEAR = 365.2425
 _BLANK = "(blank)"
 
 
-@storable
+@storable(
+    "number-column",
+    name="column",
+    median="median",
+    flags_gaps="flags_gaps",
+    is_yes_no="is_yes_no",
+    low="low",
+    high="high",
+)
 @dataclass(frozen=True)
 class NumberEncoder:
     """The number, or the median in a gap; and a flag for gaps if training had any."""
@@ -79,7 +87,7 @@ class NumberEncoder:
         return self._expand(filled) + [gaps] * self.flags_gaps
 
 
-@storable
+@storable("date-column")
 @dataclass(frozen=True)
 class DateEncoder(NumberEncoder):
     """The time in years, its place in the year as two waves, and a flag for weekends."""
@@ -100,7 +108,7 @@ class DateEncoder(NumberEncoder):
         return [(" (year)", False), *waves, (" is a weekend", True)]
 
 
-@storable
+@storable("category-column", name="column", keys="keys", levels="levels")
 @dataclass(frozen=True)
 class CategoryEncoder:
     """A flag for each common level. A rare or unseen level raises none."""

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.names import canonical, listing
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.tables.as_trained import read_as_trained
 from ldlkit.tables.cells.kinds import kind_of
@@ -18,6 +19,7 @@ from ldlkit.tables.table import Tables
 MAX_DENSE_FLAGS = 200
 
 
+@storable("table-preparation", columns="encoders_", decimal_mark="decimal_", day_first="day_first_")
 class TablePreparation(TransformerMixin, BaseEstimator):
     """Turns a data frame of numbers, categories, dates and gaps into a numeric matrix.
 

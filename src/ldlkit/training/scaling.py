@@ -5,7 +5,7 @@ import numpy as np
 from scipy import sparse
 
 from ldlkit._support.arrays import column_squares, dense, row_blocks
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
 
 _FEW_COLUMNS = 400
@@ -77,7 +77,7 @@ class Scaling:
         return coef, bias - coef @ self.offset
 
 
-@storable
+@storable("spread", total_weight="total_weight", mean="mean", deviations="deviations")
 @dataclass
 class RunningSpread:
     """Each feature's mean and squared deviations over all the batches so far."""

@@ -1,21 +1,23 @@
-"""Dividing a data set into training and test rows."""
+"""Dividing rows into those to train on and those to test on."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, ShuffleSplit
 
 from ldlkit._support.rules import COUNT, Number
 from ldlkit._support.types import Array
-from ldlkit.datasets import Dataset
+from ldlkit.training.target import Target
 
 Split: TypeAlias = tuple[Array, Array]
 """The positions of the training rows and of the test rows."""
 
+Folds: TypeAlias = Any
+"""A number of folds, a scikit-learn splitter, or a list of `Split`s."""
+
 _SHARE = Number(positive=True, below=1, also=(None,))
 _RULES = {
-    "folds": Number(least=2, whole=True),
     "repeats": COUNT,
     "test_size": _SHARE,
     "train_share": _SHARE,
@@ -30,7 +32,7 @@ class Splitting:
     Repeat r is seeded with ``seed + r``, so more repeats add splits and change none.
     """
 
-    folds: int = 10
+    folds: Folds = 10
     repeats: int = 1
     test_size: float | None = None
     train_share: float | None = None
@@ -41,16 +43,16 @@ class Splitting:
         for name, rule in _RULES.items():
             if (value := getattr(self, name)) not in rule:
                 raise ValueError(f"{name} must be {rule}, not {value!r}.")
+        if not hasattr(self.folds, "split") and self.folds not in (
+            rule := Number(least=2, whole=True)
+        ):
+            raise ValueError(f"folds must be {rule}, not {self.folds!r}.")
 
-    def of(self, data: Dataset) -> list[Split]:
+    def of(self, target: Target) -> list[Split]:
         return [
             (self._thinned(train, seed), test)
             for seed in range(self.seed, self.seed + self.repeats)
-            for train, test in (
-                [hold_out(data, self.test_size, seed)]
-                if self.test_size
-                else k_fold(data, self.folds, seed)
-            )
+            for train, test in self._once(target, seed)
         ]
 
     def __str__(self) -> str:
@@ -62,6 +64,13 @@ class Splitting:
             text += f", training on {100 * self.train_share:g}% of the rest"
         return f"{text}, seed {self.seed}"
 
+    def _once(self, target: Target, seed: int) -> list[Split]:
+        if hasattr(self.folds, "split"):
+            return list(self.folds.split(target.shares, groups=target.groups))
+        if self.test_size:
+            return [hold_out(target, self.test_size, seed)]
+        return k_fold(target, self.folds, seed)
+
     def _thinned(self, train: Array, seed: int) -> Array:
         if self.train_share is None:
             return train
@@ -69,33 +78,35 @@ class Splitting:
         return np.sort(np.random.RandomState(seed).permutation(train)[:kept])
 
 
-def k_fold(data: Dataset, folds: int, seed: int) -> list[Split]:
+def k_fold(target: Target, folds: int, seed: int) -> list[Split]:
     """``KFold(folds, shuffle=True, random_state=seed)``, or `GroupKFold` if there are groups."""
-    n_units, units = _independent_units(data)
+    n_units, units = _independent_units(target)
     if not 2 <= folds <= n_units:
         raise ValueError(
-            f"{data.name} has {n_units} {units}, so it cannot be split "
+            f"The data has {n_units} {units}, so it cannot be split "
             f"into {folds} folds. There must be at least 2, and no empty one."
         )
-    splitter = (KFold if data.groups is None else GroupKFold)(
+    splitter = (KFold if target.groups is None else GroupKFold)(
         folds, shuffle=True, random_state=seed
     )
-    return list(splitter.split(np.arange(len(data)), groups=data.groups))
+    return list(splitter.split(np.arange(len(target)), groups=target.groups))
 
 
-def hold_out(data: Dataset, test_size: float, seed: int) -> Split:
+def hold_out(target: Target, test_size: float, seed: int) -> Split:
     """One `ShuffleSplit`, or `GroupShuffleSplit` if there are groups, with its rows in order."""
-    n_units, units = _independent_units(data)
+    n_units, units = _independent_units(target)
     if np.ceil(test_size * n_units) >= n_units:
         raise ValueError(
-            f"{data.name} has {n_units} {units}, so test_size={test_size} leaves none to train on."
+            f"The data has {n_units} {units}, so test_size={test_size} leaves none to train on."
         )
-    splitter = (ShuffleSplit if data.groups is None else GroupShuffleSplit)(
+    splitter = (ShuffleSplit if target.groups is None else GroupShuffleSplit)(
         1, test_size=test_size, random_state=seed
     )
-    train, test = next(splitter.split(np.arange(len(data)), groups=data.groups))
+    train, test = next(splitter.split(np.arange(len(target)), groups=target.groups))
     return np.sort(train), np.sort(test)
 
 
-def _independent_units(data: Dataset) -> tuple[int, str]:
-    return (len(data), "rows") if data.groups is None else (len(np.unique(data.groups)), "groups")
+def _independent_units(target: Target) -> tuple[int, str]:
+    if target.groups is None:
+        return len(target), "rows"
+    return len(np.unique(target.groups)), "groups"

@@ -6,14 +6,20 @@ from typing import Self
 
 import numpy as np
 
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 
 _VOTE_SHARES = np.arange(1, 21) / 20
 _MOST_ROWS = 4000
 
 
-@storable
+@storable(
+    "held-out-errors",
+    top_errors="top_errors",
+    vote_errors="vote_errors",
+    share_errors="share_errors",
+    is_one_hot="is_one_hot",
+)
 @dataclass(frozen=True)
 class Conformal:
     """How wrong a model was on rows that it had not seen, each kind of error in rising order.

@@ -15,6 +15,7 @@ from ldlkit.tables.formats.parts import needs_parts, suits_parts
 from ldlkit.tables.limits import MAX_BYTES
 from ldlkit.tables.streams import StreamedDataset, obstacle_to_streaming
 from ldlkit.training.streaming import STREAMING_MODELS, RawBlock
+from ldlkit.workflow.table_model import TableModel
 
 
 def as_estimator(model: Any) -> Any:
@@ -56,10 +57,10 @@ def fit_dataset(model: Any, data: Any) -> Any:
         blocks = data.blocks.map(
             lambda rows: RawBlock(preparation.transform(rows.X), rows.D, rows.weights)
         )
-        return Pipeline([("prepare", preparation), ("model", estimator.fit(blocks, None))])
+        return TableModel([("prepare", preparation), ("model", estimator.fit(blocks, None))])
     data = as_dataset(data)
     if isinstance(data.X, pd.DataFrame) and not isinstance(estimator, Pipeline):
-        estimator = Pipeline([("prepare", TablePreparation()), ("model", estimator)])
+        estimator = TableModel([("prepare", TablePreparation()), ("model", estimator)])
     step, prefix = estimator, ""
     while isinstance(step, Pipeline):
         name, step = step.steps[-1]

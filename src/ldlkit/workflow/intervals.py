@@ -8,6 +8,7 @@ from ldlkit._support.types import Array, Data
 from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.training.inputs import over_labels
 from ldlkit.workflow.conformal import Conformal
+from ldlkit.workflow.table_model import checks_of, update_checks
 
 
 def calibrate(model: Any, X: Data, D: Data) -> Any:
@@ -19,7 +20,7 @@ def calibrate(model: Any, X: Data, D: Data) -> Any:
     true = over_labels(D, estimator.label_names_)
     if true.shape != P.shape:
         raise ValueError(f"D has shape {true.shape}, but the predictions have shape {P.shape}.")
-    estimator.conformal_ = Conformal.of(true, P)
+    update_checks(model, conformal=Conformal.of(true, P))
     return model
 
 
@@ -39,13 +40,13 @@ def predict_intervals(model: Any, X: Data, coverage: float = 0.9) -> tuple[Array
 
 
 def conformal_of(model: Any) -> Conformal:
-    if not hasattr(final_step(model), "conformal_"):
+    if (conformal := checks_of(model).conformal) is None:
         raise ValueError(
             "The model has no held-out errors to measure coverage by. Call ldlkit.calibrate or "
             "check_on_held_out, or run `ldlkit fit` on ten or more rows or groups, without "
             "--no-check."
         )
-    return final_step(model).conformal_
+    return conformal
 
 
 def _shares(model: Any, X: Data) -> Array:

@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from ldlkit import metrics
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 
 Scores: TypeAlias = dict[str, dict[str, dict[str, float]]]
@@ -18,7 +18,19 @@ _BINS = 10
 _WORST = 10
 
 
-@storable
+@storable(
+    "review",
+    basis="basis",
+    scores="scores",
+    labels="labels",
+    limits="limits",
+    counts="counts",
+    calibration="calibration",
+    worst_rows="worst_rows",
+    worst_kl="worst_kl",
+    worst_true="worst_true",
+    worst_predicted="worst_predicted",
+)
 @dataclass(frozen=True)
 class Review:
     """Its size does not grow with the rows, and it holds no row's features."""

@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.simplex import floored, softmax
 
 _ENOUGH_ROWS = 10_000
 
 
-@storable
+@storable("calibration", sharpness="sharpness", offsets="offsets")
 @dataclass(frozen=True)
 class Calibration:
     """Shares are softmax(sharpness * scores + offsets), with the top score's label kept on top.

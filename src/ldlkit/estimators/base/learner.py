@@ -1,7 +1,6 @@
 """The two kinds of estimator. They check input once and hand clean arrays to a subclass."""
 
 import math
-import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -9,13 +8,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit import metrics
 from ldlkit._support.arrays import MAX_CELLS, as_weights, row_blocks
 from ldlkit._support.rules import SHARED_RULES, Rule
+from ldlkit._support.state import stores
 from ldlkit._support.threads import threads_for
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.optim.solvers import Solution
@@ -24,6 +23,7 @@ from ldlkit.training import inputs, streaming
 from ldlkit.training.blocks import Blocks
 from ldlkit.training.rows import TrainingSet
 from ldlkit.training.scaling import RunningSpread, best_storage
+from ldlkit.training.target import Target
 
 _CELLS_AT_ONCE = 2**21
 
@@ -38,6 +38,52 @@ class Method:
     departures: str = ""
 
 
+@stores(
+    spread="spread_",
+    intercept="intercept_",
+    alpha="alpha_",
+    objective="objective_",
+    objective_history="objective_history_",
+    calibration="calibration_",
+    kernel="kernel_",
+    support="support_",
+    descent="descent_",
+    C="C_",
+    sigmoids="sigmoids_",
+    floor="floor_",
+    alpha_specific="alpha_specific_",
+    alpha_common="alpha_common_",
+    specific_coef="specific_coef_",
+    common_coef="common_coef_",
+    mean="mean_",
+    frequencies="frequencies_",
+    members="members_",
+    held_out_scores="held_out_scores_",
+    weights="weights_",
+    sharpening="sharpening_",
+    gamma="gamma_",
+    link="link_",
+    trees="trees_",
+    space="space_",
+    gaussians="gaussians_",
+    smoothing="smoothing_",
+    centres="centres_",
+    rows="rows_",
+    distributions="distributions_",
+    n_neighbors="n_neighbors_",
+    head="head_",
+    tolerance="tolerance_",
+    correlations="correlations_",
+    forms="forms_",
+    mixing="mixing_",
+    checks="checks_",
+    coefficients="coef_",
+    landmark_coefficients="dual_coef_",
+    feature_names="feature_names_in_",
+    labels="label_names_",
+    n_features="n_features_in_",
+    iterations="n_iter_",
+)
 class Learner(BaseEstimator):
     """A model of how each row's shares split over labels."""
 
@@ -46,6 +92,9 @@ class Learner(BaseEstimator):
     rules: ClassVar[dict[str, Rule]] = {}
     search_space: ClassVar[dict[str, list[Any]]] = {}
     """Values worth trying beyond those that the defaults tune by themselves."""
+
+    takes_gaps: ClassVar[bool] = False
+    is_additive: ClassVar[bool] = False
 
     label_names_: Array
     spread_: RunningSpread
@@ -56,6 +105,10 @@ class Learner(BaseEstimator):
         Rows of y may be shares, counts or percentages; their totals are not weights. A weight
         multiplies its row's loss. Tuning holds out the rows of one of the `groups` together.
         """
+        if isinstance(y, Target):
+            from pandas import DataFrame
+
+            y, sample_weight, groups = DataFrame(y.shares, columns=y.labels), y.weights, y.groups
         self._check_parameters()
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)
@@ -71,6 +124,9 @@ class Learner(BaseEstimator):
             self._fit(data)
         self.label_names_ = names
         return self
+
+    def keep_checks(self, checks: Any) -> None:
+        self.checks_ = checks
 
     def can_stream(self) -> bool:
         """Whether, with these parameters, it can learn block by block from data beyond memory."""
@@ -161,13 +217,7 @@ class Learner(BaseEstimator):
     def _record(self, solution: Solution) -> None:
         """Keep how the solver ended, and warn if that was at its limit."""
         self.n_iter_, self.objective_ = max(solution.n_iter, 1), float(solution.value)
-        if not solution.converged:
-            warnings.warn(
-                f"{type(self).__name__} stopped at max_iter={solution.n_iter} before it reached "
-                "tol. Raise max_iter or the penalty, or standardize the features.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
+        solution.warn_unless_converged(type(self).__name__)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "label_names_")

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ldlkit._support.arrays import row_blocks
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.simplex import clip
 
@@ -47,7 +47,7 @@ def couple(chances: Array) -> Array:
     return clip(shares, 1e-12)
 
 
-@storable
+@storable("pair-sigmoids", slopes="slopes", offsets="offsets")
 @dataclass(frozen=True)
 class PlattSigmoids:
     """For each pair of labels, the first one's chance is sigmoid(slope * score + offset)."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.estimators.tuning import HeldOut
 from ldlkit.simplex import floored, softmax
@@ -15,7 +15,7 @@ from ldlkit.simplex import floored, softmax
 RowLoss = Callable[[Array, Array], Array]
 
 
-@storable
+@storable("sharpening", power="power", log_mean="log_mean", log_center="log_center")
 @dataclass(frozen=True)
 class Sharpening:
     """Shares in proportion to mean * (P / center) ** power. A power of 0 gives the mean."""

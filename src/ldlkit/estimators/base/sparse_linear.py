@@ -28,6 +28,8 @@ def descending(unit: SplitPenalty, cross: Array) -> list[SplitPenalty]:
 class SparseLinear(LinearScores, DistributionLearner):
     """A method supplies the penalties to choose from, and how its labels are coupled."""
 
+    is_additive = True
+
     tol: float
     max_iter: int
 

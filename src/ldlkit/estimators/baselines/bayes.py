@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ldlkit._support.arrays import dense
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.base import Choice, DistributionLearner, Method, Number, TrainingSet
 from ldlkit.estimators.base.softmax import kl_of_softmax
@@ -20,7 +20,7 @@ _MAX_COVARIANCE_CELLS = 5 * 10**7
 _SMOOTHINGS = np.array([1e9, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01])
 
 
-@storable
+@storable("gaussians", priors="priors", means="means", variances="variances", axes="axes")
 @dataclass(frozen=True)
 class Gaussians:
     """For each label a prior, a mean, and variances along `axes` (None for the features' own)."""

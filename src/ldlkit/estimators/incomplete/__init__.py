@@ -1,6 +1,5 @@
 """Learners for distributions in which some degrees were never observed."""
 
-from ldlkit.estimators.incomplete.base import takes_gaps
 from ldlkit.estimators.incomplete.methods import IncomLDL, WInLDL
 
-__all__ = ["IncomLDL", "WInLDL", "takes_gaps"]
+__all__ = ["IncomLDL", "WInLDL"]

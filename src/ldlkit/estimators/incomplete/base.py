@@ -8,7 +8,6 @@ from ldlkit import metrics
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, TrainingSet
 from ldlkit.estimators.base.linear import RidgePath
-from ldlkit.estimators.scoring import final_step
 from ldlkit.estimators.tuning import quick_folds
 from ldlkit.incomplete import as_incomplete, fill_gaps, observed_mean
 from ldlkit.optim.losses.base import Loss
@@ -29,6 +28,7 @@ class IncompleteLearner(RidgePath, DistributionLearner):
 
     task = "distribution, from rows with gaps"
     rules = {"nonnegative": Choice("clip", "exact")}
+    takes_gaps = True
     nonnegative: str
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
@@ -84,8 +84,3 @@ class IncompleteLearner(RidgePath, DistributionLearner):
 
     def _distribution(self, X: Matrix) -> Array:
         return clip(self._scores(X), self.floor_)
-
-
-def takes_gaps(model: object) -> bool:
-    """Whether an estimator, or the one that ends a Pipeline, learns from rows with gaps."""
-    return isinstance(final_step(model), IncompleteLearner)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from ldlkit._support.arrays import dense, row_blocks
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.optim.features.design import Design
 from ldlkit.optim.features.spaces import AnySpace
@@ -50,7 +50,7 @@ def choose_landmarks(rows: Matrix, most: int) -> Matrix:
     return rows[distinct[((np.arange(count) + 0.5) * len(distinct) / count).astype(int)]]
 
 
-@storable
+@storable("kernel", space="space", landmarks="landmarks", gamma="gamma", family="family")
 @dataclass(frozen=True)
 class Kernel:
     """Each row's likeness to some landmarks. It is the exact kernel if every row is one."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ldlkit._support.arrays import dense
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.training.scaling import RunningSpread, Scaling, is_far, shifted
 
@@ -15,7 +15,7 @@ _KNOTS = 50
 _RANKED_ROWS = 20_000
 
 
-@storable
+@storable("scaled-space", offset="offset", factor="factor")
 @dataclass(frozen=True)
 class Space:
     """Scaled features for a method that is blind to translation, so sparse rows can stay sparse."""
@@ -34,7 +34,7 @@ class Space:
         return Scaling(self.offset, self.factor).apply(X)
 
 
-@storable
+@storable("rank-space", knots="knots", ranks="ranks")
 @dataclass(frozen=True)
 class RankSpace:
     """Each feature as its rank in training, so that outliers and rare flags do not dominate."""
@@ -64,7 +64,7 @@ class RankSpace:
         return np.array(list(map(np.interp, columns, self.knots, self.ranks))).T
 
 
-@storable
+@storable("stretched-space", base="base", stretch="stretch")
 @dataclass(frozen=True)
 class StretchedSpace:
     """Another space under a linear map."""

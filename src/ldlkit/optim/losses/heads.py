@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 
 Backward: TypeAlias = Callable[[Array], tuple[Array, Array]]
@@ -29,7 +29,7 @@ class Head:
         raise NotImplementedError
 
 
-@storable
+@storable("dense-head", parameters="parameters", offsets="offsets")
 @dataclass(frozen=True)
 class DenseHead(Head):
     """Sigmoid units, then a linear layer: `parameters` is (units + 1) x outputs, biases last."""
@@ -52,7 +52,7 @@ class DenseHead(Head):
         return (weights.T @ hidden.T).T + (self.parameters[-1] + self.offsets), backward
 
 
-@storable
+@storable("conditional-head", parameters="parameters", codes="codes", offsets="offsets")
 @dataclass(frozen=True)
 class ConditionalHead(Head):
     """One output for each label j: v' sigmoid(inputs + codes_j U) + offsets_j.
@@ -88,7 +88,7 @@ class ConditionalHead(Head):
         return outputs.T + self.offsets, backward
 
 
-@storable
+@storable("forest-head", parameters="parameters", splits="splits", leaves="leaves")
 @dataclass(frozen=True)
 class ForestHead(Head):
     """Soft trees. The outputs are each tree's distribution, side by side: n x (trees * m).

@@ -5,12 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.optim.losses.base import Loss
 
 
-@storable
+@storable(
+    "descent",
+    current="current",
+    averaged="averaged",
+    n_steps="n_steps",
+    reach="reach",
+    gradient_squares="gradient_squares",
+)
 @dataclass
 class Descent:
     """The state between steps. Parameters are (d + 1) x m, the last row being the intercept."""

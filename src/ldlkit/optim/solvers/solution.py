@@ -1,4 +1,7 @@
+import warnings
 from dataclasses import dataclass
+
+from sklearn.exceptions import ConvergenceWarning
 
 from ldlkit._support.types import Array
 
@@ -18,3 +21,12 @@ class Solution:
     @property
     def n_iter(self) -> int:
         return len(self.history) - 1
+
+    def warn_unless_converged(self, model: str) -> None:
+        if not self.converged:
+            warnings.warn(
+                f"{model} stopped at max_iter={self.n_iter} before it reached tol. "
+                "Raise max_iter or the penalty, or standardize the features.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )

@@ -8,14 +8,22 @@ from scipy import sparse
 
 from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.compiled import compiled
-from ldlkit._support.records import storable
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.optim.features.spaces import Space
 
 _ROWS_IN_STEP = 256
 
 
-@storable
+@storable(
+    "trees",
+    roots="roots",
+    feature="feature",
+    threshold="threshold",
+    left="left",
+    right="right",
+    values="values",
+)
 @dataclass(frozen=True)
 class Trees:
     """A sum of trees. A leaf has the feature -1, and its `left` is its row in `values`."""

@@ -17,6 +17,7 @@ from ldlkit.workflow.explanations.importance import permutation_importance
 from ldlkit.workflow.explanations.view import ModelView
 from ldlkit.workflow.fitting import name_of
 from ldlkit.workflow.review import Review
+from ldlkit.workflow.table_model import checks_of
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
     is measured. Without, both come from `check_on_held_out` if that was run.
     """
     view = ModelView.of(model)
-    review, importance = getattr(view.estimator, "held_out_check_", (None, {}))
+    review, importance = checks_of(model).review, checks_of(model).importance
     if data is not None:
         data = _in_model_order(as_dataset(data), view.labels)
         basis = (

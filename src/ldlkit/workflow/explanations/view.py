@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import Learner
-from ldlkit.estimators.base.sparse_linear import SparseLinear
 from ldlkit.estimators.scoring import chosen_by_search, final_step
 from ldlkit.training.inputs import check_features
 from ldlkit.workflow.model_inputs import encoders_of
@@ -78,7 +77,7 @@ class ModelView:
     @property
     def is_additive(self) -> bool:
         """Whether the shares themselves are linear in the features, apart from their floor."""
-        return isinstance(self.estimator, SparseLinear)
+        return self.estimator.is_additive
 
     def prepare(self, X: Data) -> Array:
         prepared = self.model[0].transform(X) if isinstance(self.model, Pipeline) else X
@@ -90,6 +89,6 @@ class ModelView:
 
     def unfloored(self, prepared: Array) -> Array:
         """The shares, but for an additive model as they are before the floor bends them."""
-        if isinstance(self.estimator, SparseLinear):
+        if self.estimator.is_additive:
             return self.estimator._scores(prepared)
         return self.shares(prepared)

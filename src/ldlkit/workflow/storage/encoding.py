@@ -1,4 +1,4 @@
-"""Models as JSON and a list of arrays. Classes are looked up by name in fixed tables only."""
+"""Models as JSON and a list of arrays. Each part says what it stores: see `storable`."""
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
@@ -6,28 +6,20 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-import ldlkit.workflow.review  # noqa: F401 (adds Review to the table of records)
-from ldlkit._support.records import RECORDS
+from ldlkit._support.names import listing
+from ldlkit._support.state import KINDS, stored_attributes
 from ldlkit._support.types import Array
-from ldlkit.estimators.registry import MODELS
-from ldlkit.tables import TablePreparation
-
-_ESTIMATORS: dict[str, type] = {**MODELS, "table-preparation": TablePreparation}
-_NAMES = {kind: name for name, kind in _ESTIMATORS.items()}
 
 
 class UnknownKindError(ValueError):
-    """The file names a class that this release does not have."""
+    """The file names a part that this release does not have."""
 
 
 def encode(value: Any, arrays: list[Array]) -> Any:
     """JSON for `value`. Its numeric arrays are appended to `arrays`, and referred to by place."""
-
-    def each(named: dict[str, Any]) -> dict[str, Any]:
-        return {name: encode(part, arrays) for name, part in named.items()}
-
     match value:
         case np.generic():
             return encode(value.item(), arrays)
@@ -37,7 +29,7 @@ def encode(value: Any, arrays: list[Array]) -> Any:
             parts = [encode(part, arrays) for part in value]
             return parts if isinstance(value, list) else {"tuple": parts}
         case dict():
-            return {"dict": each(value)}
+            return {"dict": _encode_each(value, arrays)}
         case np.ndarray() if value.dtype == object:
             return {"objects": encode(value.tolist(), arrays)}
         case np.ndarray():
@@ -45,21 +37,14 @@ def encode(value: Any, arrays: list[Array]) -> Any:
             return {"array": len(arrays) - 1}
         case sparse.csr_array():
             return {"csr": encode([value.data, value.indices, value.indptr, value.shape], arrays)}
-        case np.random.RandomState():  # its draws are already in the fitted attributes
+        case np.random.RandomState():  # its draws are already in the fitted state
             return None
-        case Pipeline():
+        case _ if type(value) is Pipeline:
             return {"pipeline": encode(list(value.steps), arrays)}
-    if type(value) in _NAMES:
-        state = {name: part for name, part in vars(value).items() if _is_learned(name)}
-        parameters = each(value.get_params(deep=False))
-        return {"estimator": _NAMES[type(value)], "parameters": parameters, "state": each(state)}
-    if is_dataclass(value) and RECORDS.get(type(value).__name__) is type(value):
-        state = {field.name: getattr(value, field.name) for field in fields(value)}
-        return {"record": type(value).__name__, "state": each(state)}
-    raise TypeError(
-        f"A model file cannot hold a {type(value).__name__}: only ldlkit's own estimators, "
-        "alone or in a Pipeline after TablePreparation."
-    )
+    node = {"kind": _kind_of(value), "state": _encode_each(_state_of(value), arrays)}
+    if isinstance(value, BaseEstimator):
+        node["parameters"] = _encode_each(value.get_params(deep=False), arrays)
+    return node
 
 
 def decode(node: Any, read_array: Callable[[int], Array]) -> Any:
@@ -84,22 +69,49 @@ def decode(node: Any, read_array: Callable[[int], Array]) -> Any:
             return matrix
         case {"pipeline": steps}:
             return Pipeline(decode(steps, read_array))
-        case {"estimator": name, "parameters": parameters, "state": state}:
-            estimator = _look_up(name, _ESTIMATORS)(**each(parameters))
-            vars(estimator).update({k: v for k, v in each(state).items() if _is_learned(k)})
-            return estimator
-        case {"record": name, "state": state}:
-            return _look_up(name, RECORDS)(**each(state))
+        case {"kind": kind, "state": state}:
+            if kind not in KINDS:
+                raise UnknownKindError(repr(kind))
+            return _restored(KINDS[kind], each(node.get("parameters", {})), each(state))
         case dict():
             raise KeyError(next(iter(node), "an empty entry"))
     return node
 
 
-def _is_learned(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
+def _encode_each(named: dict[str, Any], arrays: list[Array]) -> dict[str, Any]:
+    return {name: encode(part, arrays) for name, part in named.items()}
 
 
-def _look_up(name: str, table: dict[str, type]) -> Any:
-    if name not in table:
-        raise UnknownKindError(repr(name))
-    return table[name]
+def _kind_of(part: Any) -> str:
+    for kind, known in KINDS.items():
+        if type(part) is known:
+            return kind
+    raise TypeError(
+        f"A model file cannot hold a {type(part).__name__}: only ldlkit's own estimators, "
+        "alone or in a Pipeline after TablePreparation."
+    )
+
+
+def _state_of(part: Any) -> dict[str, Any]:
+    """What it declares. Anything else that it has learned would be lost, so that is an error."""
+    if is_dataclass(part):
+        held = {field.name for field in fields(part)}
+    else:
+        held = {name for name in vars(part) if name.endswith("_") and not name.startswith("_")}
+    declared = stored_attributes(type(part))
+    if undeclared := held - set(declared.values()):
+        raise TypeError(
+            f"{type(part).__name__} does not say how to save {listing(sorted(undeclared))}. "
+            'Give each a key in its decorator, as in @stores(key_in_the_file="attribute").'
+        )
+    return {key: getattr(part, name) for key, name in declared.items() if name in held}
+
+
+def _restored(part: type, parameters: dict[str, Any], state: dict[str, Any]) -> Any:
+    declared = stored_attributes(part)
+    attributes = {declared[key]: value for key, value in state.items()}
+    if is_dataclass(part):
+        return part(**attributes)
+    estimator = part(**parameters)
+    vars(estimator).update(attributes)
+    return estimator

@@ -12,8 +12,9 @@ from ldlkit._support.files import PathLike, replacing
 from ldlkit._support.types import Array
 from ldlkit.estimators.scoring import final_step
 from ldlkit.workflow.storage.encoding import UnknownKindError, decode, encode
+from ldlkit.workflow.storage.older_formats import upgraded
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**32
 _MAX_COMPRESSION = 100
 _MANIFEST = "model.json"
@@ -72,6 +73,6 @@ def _read(archive: zipfile.ZipFile, file_size: int) -> Any:
         with archive.open(f"{index}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 
-    model = decode(manifest["model"], read_array)
+    model = decode(upgraded(manifest["model"], manifest["format"]), read_array)
     final_step(model)._check_state()
     return model

@@ -15,6 +15,7 @@ from ldlkit.workflow.conformal import Conformal
 from ldlkit.workflow.explanations.importance import permutation_importance
 from ldlkit.workflow.explanations.view import linear_coef
 from ldlkit.workflow.review import Review
+from ldlkit.workflow.table_model import update_checks
 
 _FEWEST_CHECKED = 10
 _ENOUGH_CHECKED = 100
@@ -42,13 +43,13 @@ def check_on_held_out(model: Any, data: Any) -> Review | None:
     review, importance = Evaluation.of(checked, scores, P, basis).review, {}
     if linear_coef(estimator) is None:
         importance = permutation_importance(folds[0].fitted, folds[0].unseen)
-    estimator.held_out_check_ = review, importance
+    update_checks(model, review=review, importance=importance)
     if not data.has_gaps:
-        estimator.conformal_ = Conformal.of(checked.shares, P)
+        update_checks(model, conformal=Conformal.of(checked.shares, P))
     return review
 
 
 def _enough_splits(data: Dataset) -> list[Split]:
-    splits = k_fold(data, 5, seed=0)
+    splits = k_fold(data.target, 5, seed=0)
     held_out = np.cumsum([len(test) for _, test in splits])
     return splits[: held_out.searchsorted(_ENOUGH_CHECKED) + 1]

@@ -1,0 +1,99 @@
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ldlkit._support.arrays import as_floats, as_weights
+from ldlkit._support.types import Array, Data
+from ldlkit.incomplete import as_incomplete, observed_mean
+from ldlkit.simplex import as_distributions
+from ldlkit.training import inputs
+
+_PER_ROW = "weights", "totals", "groups", "is_test"
+
+
+@dataclass(frozen=True)
+class Target:
+    """The shares to learn, with all else that is known of them. A model uses what it can.
+
+    `fit` takes one in place of D. To other libraries, it is the array of shares.
+    """
+
+    shares: Array
+    """n x m, with rows that sum to one. A missing share is NaN."""
+    labels: Array
+    weights: Array
+    totals: Array | None = None
+    """What each row added up to as it was given, such as its number of votes."""
+    is_ordered: bool = False
+    """Whether the labels form a scale."""
+    groups: Array | None = None
+    """Numbers that mark related rows, which no split parts."""
+    is_test: Array | None = None
+    """The rows that the user set aside for scoring."""
+
+    @classmethod
+    def of(
+        cls, D: Data, sample_weight: Data = None, groups: Data = None, *, allow_gaps: bool = False
+    ) -> Self:
+        """From rows of shares, counts or percentages."""
+        shares = as_incomplete(D) if allow_gaps else as_distributions(D)
+        n_rows, n_labels = shares.shape
+        return cls(
+            shares,
+            inputs.label_names(D, n_labels),
+            as_weights(sample_weight, n_rows),
+            totals=as_floats(D, "D") @ np.ones(n_labels),
+            groups=inputs.encode_groups(groups, n_rows),
+        )
+
+    @classmethod
+    def of_classes(cls, y: Data, sample_weight: Data = None, groups: Data = None) -> Self:
+        """From one class for each row, which is a single vote."""
+        rows, classes = inputs.encode_classes(y)
+        return replace(cls.of(rows, sample_weight, groups), labels=classes)
+
+    def __len__(self) -> int:
+        return len(self.shares)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.shares.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.shares, dtype=dtype, copy=copy)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.shares).any())
+
+    @cached_property
+    def votes(self) -> Array | None:
+        """Each row's number of votes, if the rows were given as whole counts."""
+        if self.totals is None:
+            return None
+        counts = self.shares * self.totals[:, None]
+        return self.totals if np.allclose(counts, counts.round(), rtol=0, atol=1e-6) else None
+
+    @cached_property
+    def mean(self) -> Array:
+        """The constant prediction."""
+        if self.has_gaps:
+            return observed_mean(self.shares, self.weights)
+        return self.weights @ self.shares / self.weights.sum()
+
+    def take(self, rows: Array | slice) -> Self:
+        known: dict[str, Any] = {
+            name: values[rows] for name in _PER_ROW if (values := getattr(self, name)) is not None
+        }
+        return replace(self, shares=np.asfortranarray(self.shares[rows]), **known)
+
+    def joined(self, *others: Self) -> Self:
+        """These rows, and then those of targets with the same labels."""
+        parts: dict[str, Any] = {
+            name: np.concatenate([getattr(each, name) for each in (self, *others)])
+            for name in ("shares", *_PER_ROW)
+            if getattr(self, name) is not None
+        }
+        return replace(self, shares=np.asfortranarray(parts.pop("shares")), **parts)

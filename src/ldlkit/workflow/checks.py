@@ -1,0 +1,18 @@
+"""What rows that a model had not seen showed about it."""
+
+from dataclasses import dataclass, field
+
+from ldlkit._support.state import storable
+from ldlkit.workflow.conformal import Conformal
+from ldlkit.workflow.review import Review
+
+
+@storable("checks", errors="conformal", review="review", importance="importance")
+@dataclass(frozen=True)
+class Checks:
+    """They let a saved model state its coverage, and be explained, without its data."""
+
+    conformal: Conformal | None = None
+    review: Review | None = None
+    importance: dict[str, float] = field(default_factory=dict)
+    """The rise in KL when each of the user's columns is shuffled."""

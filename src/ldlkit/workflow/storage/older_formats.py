@@ -1,0 +1,94 @@
+"""The JSON of earlier formats, rewritten as today's. No old name lives anywhere else."""
+
+from typing import Any
+
+Node = dict[str, Any]
+
+
+def upgraded(content: Any, number: int) -> Any:
+    """The "model" entry of a file of that format, as this release would have written it."""
+    for upgrade in [_from_format_1][number - 1 :]:
+        content = upgrade(content)
+    return content
+
+
+# Format 1 held the code's own names. These are their successors.
+_RECORDS = {
+    "Calibration": "calibration",
+    "CategoryEncoder": "category-column",
+    "ConditionalHead": "conditional-head",
+    "Conformal": "held-out-errors",
+    "DateEncoder": "date-column",
+    "DenseHead": "dense-head",
+    "Descent": "descent",
+    "ForestHead": "forest-head",
+    "Gaussians": "gaussians",
+    "Kernel": "kernel",
+    "NumberEncoder": "number-column",
+    "PlattSigmoids": "pair-sigmoids",
+    "RankSpace": "rank-space",
+    "Review": "review",
+    "RunningSpread": "spread",
+    "Sharpening": "sharpening",
+    "Space": "scaled-space",
+    "StretchedSpace": "stretched-space",
+    "Trees": "trees",
+}
+_KEYS = {
+    "column": "name",
+    "coef_": "coefficients",
+    "decimal_": "decimal_mark",
+    "dual_coef_": "landmark_coefficients",
+    "encoders_": "columns",
+    "feature_names_in_": "feature_names",
+    "label_names_": "labels",
+    "n_features_in_": "n_features",
+    "n_iter_": "iterations",
+}
+
+
+def _from_format_1(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_from_format_1(part) for part in node]
+    if not isinstance(node, dict):
+        return node
+    if "dict" in node:  # its keys are the user's, and could be anything
+        return {"dict": _values_from_format_1(node["dict"])}
+    if "pipeline" in node:
+        return _pipeline(_from_format_1(node["pipeline"]))
+    if "record" in node:
+        return _part(_RECORDS[node["record"]], **_state(node))
+    if "estimator" in node:
+        parameters = _values_from_format_1(node["parameters"])
+        return _part(node["estimator"], **_with_checks(_state(node))) | {"parameters": parameters}
+    return _values_from_format_1(node)
+
+
+def _values_from_format_1(named: Node) -> Node:
+    return {name: _from_format_1(value) for name, value in named.items()}
+
+
+def _part(kind: str, /, **state: Any) -> Node:
+    return {"kind": kind, "state": state}
+
+
+def _state(node: Node) -> Node:
+    state = _values_from_format_1(node["state"])
+    return {_KEYS.get(name, name.removesuffix("_")): value for name, value in state.items()}
+
+
+def _with_checks(state: Node) -> Node:
+    """Two attributes, which were attached to an estimator from outside, become one part."""
+    checks = {"errors": state.pop("conformal")} if "conformal" in state else {}
+    if "held_out_check" in state:
+        checks["review"], checks["importance"] = state.pop("held_out_check")["tuple"]
+    return state | {"checks": _part("checks", **checks)} if checks else state
+
+
+def _pipeline(steps: list[Node]) -> Node:
+    """A preparation and an estimator are a table model, which takes over the checks."""
+    match [step["tuple"][1] for step in steps]:
+        case [{"kind": "table-preparation"}, {"state": state}]:
+            checks = {"checks": state.pop("checks")} if "checks" in state else {}
+            return _part("table-model", **checks) | {"parameters": {"steps": steps}}
+    return {"pipeline": steps}
