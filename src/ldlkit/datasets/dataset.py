@@ -3,12 +3,15 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from ldlkit._support.arrays import as_floats
-from ldlkit._support.names import counted
+from ldlkit._support.names import canonical, counted, listing, resolve
 from ldlkit._support.types import Array, Data
+from ldlkit.datasets.appending import appended_features, appended_groups, appended_labels
 from ldlkit.incomplete import as_incomplete
 from ldlkit.training.target import Target
+
+_PER_ROW = "X", "D", "weights", "groups", "is_test"
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +33,7 @@ class Dataset:
     """For a table, the unfitted `TablePreparation` that knows how its columns were read."""
 
     def __post_init__(self) -> None:
-        for name in "X", "D", "weights", "groups", "is_test":
+        for name in _PER_ROW:
             part = getattr(self, name)
             if isinstance(part, list | tuple) or (
                 name in {"weights", "groups", "is_test"} and part is not None
@@ -67,14 +70,14 @@ class Dataset:
         target = Target.of(self.D, self.weights, self.groups, allow_gaps=True)
         return replace(target, is_ordered=self.is_ordered, is_test=self.is_test)
 
-    @cached_property
+    @property
     def shares(self) -> Array:
         """D as an array whose rows sum to one, but for any gaps, which are NaN."""
-        return as_incomplete(self.D)
+        return self.target.shares
 
-    @cached_property
+    @property
     def has_gaps(self) -> bool:
-        return bool(np.isnan(as_floats(self.D, "D")).any())
+        return self.target.has_gaps
 
     def with_shares(self, shares: Array) -> Self:
         """The same rows and label names with other shares."""
@@ -83,14 +86,61 @@ class Dataset:
             self, D=type(self.D)(shares, self.D.index, self.D.columns) if named else shares
         )
 
+    def with_test(self, other: "Dataset") -> Self:
+        """These rows to train on, and then those of `other` to test on.
+
+        Features and labels are matched by name where both have names, and else by position.
+        """
+        self._refuse_second_test()
+        ours, theirs = self._in_known_units(), other._in_known_units()
+        if ours is not self or theirs is not other:
+            ours, theirs = self.with_shares(self.shares), other.with_shares(other.shares)
+        is_weighted = self.weights is not None or other.weights is not None
+        return replace(
+            self,
+            X=appended_features(self.X, other.X),
+            D=appended_labels(ours.D, theirs.D),
+            weights=np.r_[self.target.weights, other.target.weights] if is_weighted else None,
+            groups=None
+            if self.groups is None
+            else appended_groups(self.groups, other.groups, len(other)),
+            is_test=np.arange(len(self) + len(other)) >= len(self),
+        )
+
+    def with_split(self, split: Data) -> Self:
+        """With the rows marked "test", or True, to test on, and all others to train on.
+
+        `split` has a mark for each row, or names the column of X that does, which is then dropped.
+        """
+        self._refuse_second_test()
+        X = self.X
+        if isinstance(split, str):
+            if not isinstance(X, pd.DataFrame):
+                raise ValueError(f"{self.name} has no named columns, such as {split!r}.")
+            column = resolve(split, X.columns, "column")
+            X, split = X.drop(columns=column), X[column]
+        if np.shape(split) != (len(self),):
+            raise ValueError(f"The split has shape {np.shape(split)}, for {len(self)} rows.")
+        codes, marks = pd.factorize(np.asarray(split, dtype=object), use_na_sentinel=False)
+        is_test = np.array([canonical(mark) in {"test", "true"} for mark in marks])
+        if is_test.all() or not is_test.any():
+            raise ValueError(
+                f"The split must mark some rows 'test', but not all. It has {listing(marks)}."
+            )
+        return replace(self, X=X, is_test=is_test[codes])
+
     def take(self, rows: Array) -> Self:
         def pick(values: Data) -> Data:
             indexer: Data = getattr(values, "iloc", values)
             return None if values is None else indexer[rows]
 
-        # A few rows with gaps may not show whether they are percentages, as all of them do.
-        whole = self.with_shares(self.shares) if self.has_gaps else self
-        parts = {
-            name: pick(getattr(whole, name)) for name in ("X", "D", "weights", "groups", "is_test")
-        }
-        return replace(self, **parts)
+        whole = self._in_known_units()
+        return replace(self, **{name: pick(getattr(whole, name)) for name in _PER_ROW})
+
+    def _in_known_units(self) -> Self:
+        """A few rows with gaps may not show whether they are percentages, as all of them do."""
+        return self.with_shares(as_incomplete(self.D)) if np.any(pd.isna(self.D)) else self
+
+    def _refuse_second_test(self) -> None:
+        if self.is_test is not None:
+            raise ValueError(f"{self.name} already has test rows. Give them in one way only.")

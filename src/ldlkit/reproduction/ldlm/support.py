@@ -12,7 +12,6 @@ from sklearn.exceptions import ConvergenceWarning
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import SVM, SVR, SVRM
-from ldlkit.experiments import fit_dataset
 from ldlkit.plots.canvas import ACCENT, MUTED, axes
 from ldlkit.reports.document import Figure, Section, Table
 from ldlkit.reports.score_tables import as_table
@@ -20,6 +19,7 @@ from ldlkit.reproduction.findings import Claims, count
 from ldlkit.reproduction.ldlm import settings
 from ldlkit.reproduction.study import DEFAULTS, PAPER, Study
 from ldlkit.simplex import one_hot
+from ldlkit.workflow import fit_dataset
 
 # The solver smooths the hinge, so a row on the margin ends slightly off it.
 _ON_THE_MARGIN = 1.01

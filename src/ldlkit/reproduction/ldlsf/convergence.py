@@ -7,12 +7,12 @@ import pandas as pd
 
 from ldlkit import plots
 from ldlkit._support.types import Array
-from ldlkit.experiments import fit_dataset
 from ldlkit.reports.document import Figure, Section
 from ldlkit.reproduction import printed
 from ldlkit.reproduction.findings import Claims, absent_section
 from ldlkit.reproduction.ldlsf.settings import for_convergence
 from ldlkit.reproduction.study import DEFAULTS, PAPER, Study
+from ldlkit.workflow import fit_dataset
 
 _SETTLED = 1e-3
 
