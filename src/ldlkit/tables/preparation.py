@@ -1,74 +1,100 @@
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.names import canonical, listing
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Data, Matrix
-from ldlkit.tables.as_trained import read_as_trained
-from ldlkit.tables.cells.kinds import kind_of
-from ldlkit.tables.encoders import ENCODERS, Encoder
-from ldlkit.tables.formats import ReadOptions, read_table
+from ldlkit.tables.as_trained import known_rows, read_as_trained, warn_if_unlike_training
+from ldlkit.tables.columns import Column, Feature, kind_named, kind_of
 from ldlkit.tables.spelling import Spelling
-from ldlkit.tables.table import Tables
+from ldlkit.tables.table import Table, Tables
 
 MAX_DENSE_FLAGS = 200
 
 
-@storable("table-preparation", columns="encoders_", decimal_mark="decimal_", day_first="day_first_")
+@storable("table-preparation", columns="columns_", decimal_mark="decimal_", day_first="day_first_")
 class TablePreparation(TransformerMixin, BaseEstimator):
-    """Turns a data frame of numbers, categories, dates and gaps into a numeric matrix.
+    """Turns a data frame of numbers, categories, dates and blanks into a numeric matrix.
 
     Columns are matched by name, in any order and letter case; other columns are ignored. Put it
-    before a model in a Pipeline, so that it is learned inside each training fold.
+    before a model in a Pipeline, so that it is learned inside each training fold. With over 200
+    levels the matrix is sparse, unless `set_output` asks for a data frame.
 
+    Parameters
+    ----------
+    kinds
+        By name, the kind of any column that should not be guessed, such as "category".
+    decimal, day_first
+        How 1,234 and 01/02/2024 are read, here and in new rows, where the cells leave it open.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"age": [30, None, 50], "town": ["Ely", "ELY ", "Rye"]})
     >>> TablePreparation().fit(table).get_feature_names_out().tolist()
     ['age', 'age is blank', 'town = ELY']
     """
 
-    encoders_: list[Encoder]
-    # What training showed, which settles 1,234 and 01/02/2024 where a new table does not.
+    columns_: list[Column]
     decimal_: str | None = None
     day_first_: bool | None = None
 
+    def __init__(
+        self,
+        kinds: Mapping[str, str] | None = None,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+    ) -> None:
+        self.kinds = kinds
+        self.decimal = decimal
+        self.day_first = day_first
+
     def fit(self, X: Data, y: Any = None) -> Self:
-        table = read_table(pd.DataFrame(X), ReadOptions(), ())
+        table = Table.of_frame(X)
+        table.spelling = Spelling(self.decimal, self.day_first)
+        given = {table.find(name): k for name, k in (self.kinds or {}).items() if name in table}
+        self.columns_ = []
         # In order of name, so that the order of a file's columns changes nothing.
-        names = sorted(table.frame.columns, key=lambda name: (canonical(name), name))
-        self.encoders_ = []
-        for name in names:
-            kind = kind_of(cells := table[name])
-            self.encoders_.append(ENCODERS[kind].learn(name, table.read_as(cells, kind)))
-        attrs = getattr(X, "attrs", {})  # where read_dataset puts what its file showed
-        of_file = Spelling(attrs.get("decimal"), attrs.get("day_first"))
-        spelling = Spelling.agreed(table.shown).completed_by(of_file)
+        for name in sorted(table.frame.columns, key=lambda name: (canonical(name), name)):
+            kind = kind_named(given[name]) if name in given else kind_of(table[name])
+            self.columns_.append(kind.learn(kind.read(table[name], table), None))
+        spelling = Spelling.agreed(table.shown).completed_by(table.spelling)
         self.decimal_, self.day_first_ = spelling.decimal, spelling.day_first
         return self
 
+    def fit_transform(self, X: Data, y: Any = None) -> Matrix:
+        with known_rows():
+            return self.fit(X, y).transform(X)
+
     def transform(self, X: Data) -> Matrix:
         check_is_fitted(self)
-        table = read_table(pd.DataFrame(X), ReadOptions(), ())
-        if missing := [each.column for each in self.encoders_ if each.column not in table]:
+        table = Table.of_frame(X)
+        if missing := [column.name for column in self.columns_ if column.name not in table]:
             raise ValueError(f"The table lacks columns that the model needs: {listing(missing)}.")
-        columns = read_as_trained(Tables([table]), self.encoders_, self.spelling())
-        widths = np.array([len(encoder.features()) for encoder in self.encoders_])
-        if widths[[each.kind == "category" for each in self.encoders_]].sum() > MAX_DENSE_FLAGS:
-            parts = (encoder.encode(columns[encoder.column]) for encoder in self.encoders_)
-            return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
-        matrix = np.zeros((len(table.frame), widths.sum()), order="F")
-        places = np.hsplit(matrix, widths.cumsum()[:-1])
-        for encoder, place in zip(self.encoders_, places, strict=True):
-            encoder.encode_into(place, columns[encoder.column])
-        return matrix
+        cells = read_as_trained(Tables([table]), self.columns_, self.spelling())
+        warn_if_unlike_training(cells, self.columns_)
+        blocks = [column.encode(cells[column.name]) for column in self.columns_]
+        n_sparse = sum(block.shape[1] for block in blocks if sparse.issparse(block))
+        if n_sparse > MAX_DENSE_FLAGS and not self._gives_frames():
+            return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+        return np.vstack([(b.toarray() if sparse.issparse(b) else b).T for b in blocks]).T
+
+    def _gives_frames(self) -> bool:
+        """scikit-learn puts no sparse matrix in a frame, and has no public way to ask this."""
+        own = getattr(self, "_sklearn_output_config", {})
+        return own.get("transform", get_config()["transform_output"]) != "default"
 
     def spelling(self) -> Spelling:
+        """What training showed, which settles 1,234 and 01/02/2024 where new rows do not."""
         return Spelling(self.decimal_, self.day_first_)
 
+    def features(self) -> list[Feature]:
+        return [feature for column in self.columns_ for feature in column.features()]
+
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        names = [name for encoder in self.encoders_ for name, _ in encoder.features()]
-        return np.array(names, dtype=object)
+        return np.array([feature.name for feature in self.features()], dtype=object)

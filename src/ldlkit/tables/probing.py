@@ -5,9 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from ldlkit.tables.cells.dates import day_comes_first
-from ldlkit.tables.cells.kinds import kind_of
-from ldlkit.tables.cells.text import Distinct
+from ldlkit.tables.columns import kind_of
 from ldlkit.tables.formats import ReadOptions, read_table
 from ldlkit.tables.formats.parts import Part
 from ldlkit.tables.spelling import Spelling
@@ -30,10 +28,6 @@ def probe(
         frames.append(table.frame.iloc[:: len(table.frame) // _ROWS_PROBED + 1].copy())
         shown.append(table.spelling)
     rows = pd.concat(frames)
-    shown += [
-        Spelling(day_first=day_comes_first(Distinct.of(column)))
-        for _, column in rows.items()
-        if column.dtype.kind == "O" and kind_of(column) == "date"
-    ]
+    shown += [kind_of(cells).spelling_shown(cells) for _, cells in rows.items()]
     named = Spelling(options.decimal, options.day_first)
     return Table(table.name, rows, named.completed_by(Spelling.agreed(shown)))

@@ -12,7 +12,6 @@ from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
 from ldlkit.datasets import Dataset
 from ldlkit.tables.arguments import as_names, with_range_ends
-from ldlkit.tables.cells.kinds import kind_of
 from ldlkit.tables.formats import ReadOptions
 from ldlkit.tables.formats.parts import Part, parts_of
 from ldlkit.tables.labels import NoVotesError
@@ -52,7 +51,6 @@ def stream_dataset(
         raise ValueError(f"A table that is read in blocks {obstacle}.")
     parts = parts_of(source, with_range_ends(labels))
     first, options = _settle_columns(parts, labels, options)
-    categories = options["categorical"]
     read = partial(_read_part, labels=labels, **options)
     if on_dask:
         from dask.delayed import delayed
@@ -66,8 +64,8 @@ def stream_dataset(
     blocks = blocks.only(map(bool, sizes))
     counts, notes = zip(*filter(None, sizes), strict=True)
     picks = even_sample(blocks, counts, sample_size(first.X.shape[1]))
+    categories = first.X.select_dtypes("category").columns
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
-    X.attrs = first.X.attrs
     weights = None if first.weights is None else np.concatenate([pick.weights for pick in picks])
     later = [note for of_part in notes for note in of_part if not note.startswith(_ON_COLUMNS)]
     later[5:] = [f"There are {len(later) - 5:,} more such notes."] * (len(later) > 5)
@@ -78,6 +76,7 @@ def stream_dataset(
         weights,
         None,
         [note for note in first.notes if note.startswith(_ON_COLUMNS)] + later,
+        preparation=first.preparation,
     )
     return StreamedDataset(blocks, sample, sum(counts))
 
@@ -102,10 +101,8 @@ def _settle_columns(
         first = read_dataset(table.frame, labels, **options)
     except ValueError as error:
         raise ValueError(str(error).replace("The table", table.name, 1)) from None
-    kinds = {name: kind_of(column) for name, column in first.X.items()}
-    categories = [name for name in first.X if kinds[name] == "category"]
-    others = {name: kind for name, kind in kinds.items() if kind != "category"}
-    settled = {"features": list(kinds), "categorical": categories, "kinds": others, "drop": ()}
+    kinds = first.preparation.kinds
+    settled = {"features": list(kinds), "categorical": (), "kinds": kinds, "drop": ()}
     return first, options | settled
 
 

@@ -2,14 +2,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import pandas as pd
 
-from ldlkit._support.names import canonical, counted, listing, resolve
+from ldlkit._support.names import canonical, counted, listing, option, resolve
+from ldlkit._support.types import Array, Data
 from ldlkit.tables.cells.dates import as_dates
-from ldlkit.tables.cells.kinds import Kind
 from ldlkit.tables.cells.numbers import as_numbers
-from ldlkit.tables.cells.text import AmbiguousError, as_categories, as_typed
+from ldlkit.tables.cells.text import AmbiguousError, as_typed
 from ldlkit.tables.spelling import Spelling
 
 
@@ -28,6 +29,20 @@ class Table:
     short_rows: dict[int, tuple[int, int]] = field(default_factory=dict)
     """The rows that have too few cells, with how many they have and should have."""
     notes: list[str] = field(default_factory=list)
+    skipped: dict[str, int] = field(default_factory=dict)
+    """How many rows were dropped, for each reason."""
+
+    @classmethod
+    def of_frame(cls, frame: Data) -> Self:
+        """A pandas or Polars frame, or an array, as it is."""
+        if hasattr(frame, "to_pandas"):
+            frame = frame.to_pandas()
+        frame = pd.DataFrame(frame)
+        if frame.empty:
+            raise ValueError(f"The table is empty: its shape is {frame.shape}.")
+        names = [as_typed(name).strip() or f"unnamed {i}" for i, name in enumerate(frame, 1)]
+        frame.columns = names
+        return cls("The table", frame)
 
     @property
     def decimal(self) -> str | None:
@@ -71,28 +86,48 @@ class Table:
     def __getitem__(self, name: str) -> pd.Series:
         return self.frame[self.find(name)]
 
-    def read_as(self, column: pd.Series, kind: Kind, spelling: Spelling | None = None) -> pd.Series:
-        """One of the columns as floats, as times or as categories."""
-        if kind == "category":
-            return as_categories(column)
+    def note_skipped(self, rows: pd.Index, what: str) -> None:
+        if len(rows):
+            self.skipped[what] = self.skipped.get(what, 0) + len(rows)
+            self.notes += rows_note(rows, what)
+
+    def numbers(self, cells: pd.Series, spelling: Spelling | None = None) -> pd.Series:
+        """One of the columns as floats."""
         spelling = spelling or self.spelling.completed_by(self.presumed)
         with self.naming_errors():
-            if kind == "number":
-                values, decimal = as_numbers(column, spelling.decimal)
-                self.shown.add(Spelling(decimal=decimal))
-            else:
-                values, day_first = as_dates(column, spelling.day_first)
-                self.shown.add(Spelling(day_first=day_first))
-        if column.dtype == values.dtype:
-            return column
-        result = pd.Series(values, column.index, name=column.name, copy=False)
-        if kind == "date" and column.dtype.kind in "iuf" and result.count():
-            first = int(result.notna().argmax())
+            values, decimal = as_numbers(cells, spelling.decimal)
+        self.shown.add(Spelling(decimal=decimal))
+        return _with_values(cells, values)
+
+    def dates(self, cells: pd.Series, spelling: Spelling | None = None) -> pd.Series:
+        """One of the columns as times."""
+        with self.naming_errors():
+            values, day_first = as_dates(cells, (spelling or self.spelling).day_first)
+        self.shown.add(Spelling(day_first=day_first))
+        dates = _with_values(cells, values)
+        if cells.dtype.kind in "iuf" and dates.count():
+            first = int(dates.notna().argmax())
             self.notes.append(
-                f"Read {column.name!r} as a spreadsheet's serial numbers for dates "
-                f"({as_typed(column.iloc[first])} is {as_typed(result.iloc[first])})."
+                f"Read {cells.name!r} as a spreadsheet's serial numbers for dates "
+                f"({as_typed(cells.iloc[first])} is {as_typed(dates.iloc[first])})."
             )
-        return result
+        return dates
+
+    def read_as(self, cells: pd.Series, kind: str) -> pd.Series:
+        return self.numbers(cells)
+
+    def assume_date_order(self, name: str, trained: Spelling) -> Spelling:
+        """For dates that fit either order: that of the other columns, or else of training."""
+        if trained.day_first is None:  # its columns may even have differed
+            return Spelling()
+        if any(each.day_first is not None for each in self.shown):
+            return Spelling.agreed(self.shown)
+        first, other = ("day", "--month-first") if trained.day_first else ("month", "--day-first")
+        self.notes.append(
+            f"Read {name!r} with the {first} first, as in training; "
+            f"{option('day_first', not trained.day_first, flag=other)} changes that."
+        )
+        return trained
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:
@@ -103,6 +138,11 @@ class Table:
                 raise
             kind = AmbiguousError if isinstance(error, AmbiguousError) else ValueError
             raise kind(f"{self.name}: {error}") from None
+
+
+def _with_values(cells: pd.Series, values: Array) -> pd.Series:
+    """Cells of the right type stay as they are: their values are a view that cannot be changed."""
+    return cells if cells.dtype == values.dtype else pd.Series(values, cells.index, name=cells.name)
 
 
 @dataclass

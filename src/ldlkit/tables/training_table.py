@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,9 @@ from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.simplex import one_hot
 from ldlkit.tables.arguments import as_names, is_matrix_source, with_range_ends
-from ldlkit.tables.cells.kinds import Kind, kind_of, reason_to_leave_out
-from ldlkit.tables.cells.serials import evidence_of_serials
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
+from ldlkit.tables.columns import kind_named
+from ldlkit.tables.features import choose_features
 from ldlkit.tables.formats import ReadOptions, Source, read_table
 from ldlkit.tables.items import count_votes, join_items
 from ldlkit.tables.labels import answers, share_columns
@@ -32,7 +32,7 @@ def read_dataset(
     features: Sequence[str] | str = (),
     drop: Sequence[str] | str = (),
     categorical: Sequence[str] | str = (),
-    kinds: Mapping[str, Kind] | None = None,
+    kinds: Mapping[str, str] | None = None,
     item: str | None = None,
     vote: str | None = None,
     join: Source | None = None,
@@ -60,7 +60,7 @@ def read_dataset(
     categorical
         Columns to read as categories although they look like numbers.
     kinds
-        For columns whose kind should not be guessed, "number" or "date" by name.
+        For columns whose kind should not be guessed, such as "number" or "date", by name.
     item, vote, join
         For one row per vote: the column that names the item, the column that holds the vote, and
         a table with one row per item to take features from.
@@ -92,6 +92,7 @@ def read_dataset(
 
     options = ReadOptions(sheet, decimal, day_first)
     text = [name for name in (item, group, vote, *categorical) if name]
+    text += [name for name, kind in (kinds or {}).items() if kind_named(kind).needs_text]
     text += labels if len(labels) == 1 and not vote else []
     ends = with_range_ends([*labels, *features, *drop])
     table = read_table(source, options, [*roles, *(features if vote else ends)], text)
@@ -110,22 +111,23 @@ def read_dataset(
     asked = tables.find_all(features)
     if leaking := [name for name in asked if canonical(name) in map(canonical, used)]:
         raise ValueError(f"{listing(leaking)} cannot be both a label and a feature.")
-    excluded = tables.find_all(
-        name for name in drop if canonical(name) not in map(canonical, varying)
-    )
+    dropped = (name for name in drop if canonical(name) not in map(canonical, varying))
+    excluded = dict.fromkeys(tables.find_all(dropped), "dropped")
     if not asked:
-        excluded += [tables.find(name) for name in (*used, *roles) if name in tables]
+        taken = {item: "item", weight: "weight", group: "group"} | dict.fromkeys(used, "label")
+        excluded |= {
+            tables.find(name): why for name, why in taken.items() if name and name in tables
+        }
     given = {tables.find(name): kind for name, kind in (kinds or {}).items()}
-    if unknown := set(given.values()) - {"number", "date"}:
-        raise ValueError(f"A kind is 'number' or 'date', not {listing(unknown)}.")
     given |= dict.fromkeys(tables.find_all(categorical), "category")
-    X = _features(tables, asked, set(excluded), given)
+    chosen = choose_features(tables, asked, excluded, given)
+    X = chosen.X
     weights = _weights(tables, weight, D) if weight else None
     groups = _groups(tables, group) if group else None
     X.index = D.index = pd.Index(as_text(table[item])) if item else D.index
-    X.attrs = asdict(tables.spelling)  # for TablePreparation to keep
     name = Path(source).stem if isinstance(source, str | os.PathLike) else "table"
-    return Dataset("stdin" if name == "-" else name, X, D, weights, groups, tables.notes)
+    name = "stdin" if name == "-" else name
+    return Dataset(name, X, D, weights, groups, tables.notes, preparation=chosen.preparation)
 
 
 def _labels(
@@ -162,53 +164,13 @@ def _leave_out_varying(
         table.notes.append(f"Left out what varies within an item: {listing(others)}.")
 
 
-def _features(
-    tables: Tables, asked: list[str], excluded: set[str], given: Mapping[str, Kind]
-) -> pd.DataFrame:
-    columns, left_out = {}, []
-    for name in asked or tables.columns:
-        if name in excluded:
-            continue
-        table = tables.holding(name)
-        cells = table[name]
-        kind = given.get(name) or kind_of(cells)
-        if not asked and name not in given and (reason := reason_to_leave_out(cells, kind)):
-            left_out.append(f"{name!r} ({reason})")
-            continue
-        try:
-            column = table.read_as(cells, kind)
-        except ValueError as error:
-            raise ValueError(f"{error} (--categorical reads a column as categories.)") from None
-        guessed_number = kind == "number" and name not in given
-        columns[name] = _dates_if_serials(table, column) if guessed_number else column
-    if left_out:
-        tables.parts[-1].notes.append(f"Left out {', '.join(left_out)}. --features can name them.")
-    if not columns:
-        raise ValueError(
-            " ".join([f"{tables.parts[0].name}: No column is left to be a feature.", *tables.notes])
-        )
-    return tables.side_by_side(columns)
-
-
-def _dates_if_serials(table: Table, numbers: pd.Series) -> pd.Series:
-    evidence = evidence_of_serials(numbers)
-    if evidence == "clear":
-        return table.read_as(numbers, "date")
-    if evidence == "some":
-        table.notes.append(
-            f"Read {numbers.name!r} as plain numbers. If they are a spreadsheet's serial numbers, "
-            "format them as dates there."
-        )
-    return numbers
-
-
 def _weights(tables: Tables, weight: str, D: pd.DataFrame) -> Array:
     if weight not in tables and canonical(weight) in VOTE_TOTAL:
         if D.isna().any(axis=None):
             raise ValueError("A row with a blank label has no known total to be its weight.")
         return D.sum(axis=1).to_numpy(np.float64)
     table = tables.holding(weight)
-    weights = table.read_as(table[weight], "number").to_numpy()
+    weights = table.numbers(table[weight]).to_numpy()
     if (wrong := ~(weights >= 0)).any():
         with table.naming_errors():
             refuse_cell(table[weight], wrong.argmax(), "is no weight: it must be 0 or more.")

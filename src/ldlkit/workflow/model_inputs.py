@@ -14,10 +14,9 @@ from ldlkit._support.types import Data
 from ldlkit.datasets.matlab import read_matrices
 from ldlkit.estimators.scoring import chosen_by_search
 from ldlkit.tables.arguments import is_matrix_source
-from ldlkit.tables.as_trained import read_as_trained
-from ldlkit.tables.cells.kinds import Kind
-from ldlkit.tables.cells.text import as_text, refuse_cell
-from ldlkit.tables.encoders import CategoryEncoder, Encoder, NumberEncoder
+from ldlkit.tables.as_trained import read_as_trained, remarks_on
+from ldlkit.tables.cells.text import refuse_cell
+from ldlkit.tables.columns import Column
 from ldlkit.tables.formats import ReadOptions, Source, read_table
 from ldlkit.tables.items import join_items
 from ldlkit.tables.preparation import TablePreparation
@@ -25,9 +24,9 @@ from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, Tables
 
 
-def encoders_of(model: Any) -> list[Encoder]:
+def encoders_of(model: Any) -> list[Column]:
     """How the model reads a table's columns; empty if it takes a plain matrix."""
-    return preparation.encoders_ if (preparation := _preparation_of(model)) else []
+    return preparation.columns_ if (preparation := _preparation_of(model)) else []
 
 
 def spelling_of(model: Any) -> Spelling:
@@ -41,10 +40,10 @@ def _preparation_of(model: Any) -> TablePreparation | None:
     return first if isinstance(first, TablePreparation) else None
 
 
-def columns_of(model: Any) -> dict[str, Kind]:
-    """The columns that the model needs, if it knows them by name."""
-    plain: dict[str, Kind] = dict.fromkeys(getattr(model, "feature_names_in_", ()), "number")
-    return {encoder.column: encoder.kind for encoder in encoders_of(model)} or plain
+def columns_of(model: Any) -> dict[str, str]:
+    """The columns that the model needs, with their kinds, if it knows them by name."""
+    plain = dict.fromkeys(getattr(model, "feature_names_in_", ()), "number")
+    return {column.name: column.kind for column in encoders_of(model)} or plain
 
 
 def read_features(
@@ -70,7 +69,7 @@ def read_features(
     trained = spelling_of(model)
     options = replace(options, doubt_points=trained.decimal == ",")
     keys = [*keep, *filter(None, [item])]
-    text = [*keys, *(name for name, kind in needed.items() if kind == "category")]
+    text = [*keys, *(column.name for column in encoders_of(model) if column.needs_text)]
     tables = Tables([read_table(source, options, [*needed, *keys], text)])
     main = tables.parts[0]
     if join is not None:
@@ -102,48 +101,12 @@ def read_features(
             refuse_cell(
                 X.iloc[:, gaps[0, 1]], gaps[0, 0], "is missing, and this model takes no gaps."
             )
-    with main.naming_errors():
-        notes = tables.notes + _unseen_levels(model, X) + _far_values(model, X)
+    remarks = remarks_on(columns, encoders)
+    if unusable := [remark.text for remark in remarks if remark.gravity == "unusable"]:
+        raise ValueError(f"{main.name}: {unusable[0]}")
+    notes = tables.notes + [remark.text for remark in remarks]
     return (X.to_numpy() if by_position else X), tables.side_by_side(kept), notes
 
 
 def _numbers(table: Table, name: str) -> pd.Series:
-    return table.read_as(table[name], "number")
-
-
-def _far_values(model: Any, X: pd.DataFrame) -> list[str]:
-    notes = []
-    for encoder in encoders_of(model):
-        if encoder.kind == "number" and isinstance(encoder, NumberEncoder):
-            values = X[encoder.column].to_numpy()
-            far = values[encoder.far_outside(values)]
-            learned = f"{encoder.low:g} to {encoder.high:g} in training"
-            if (
-                far.size
-                and encoder.high <= 1
-                and far.max() <= 100
-                and far.min() > 0
-                and 2 * far.size > np.count_nonzero(values > 0)
-            ):
-                raise ValueError(
-                    f"Column {encoder.column!r} was {learned}, but here has {far[0]:g}. "
-                    "If these are percentages, write them with %."
-                )
-            if far.size:
-                notes.append(
-                    f"{far.size:,} rows have a {encoder.column!r} far outside the {learned}."
-                )
-    return notes
-
-
-def _unseen_levels(model: Any, X: pd.DataFrame) -> list[str]:
-    notes = []
-    for encoder in encoders_of(model):
-        if isinstance(encoder, CategoryEncoder):
-            unseen = X[encoder.column][encoder.positions(X[encoder.column]) < 0]
-            if len(unseen):
-                notes.append(
-                    f"{len(unseen):,} of {len(X):,} rows have a {encoder.column!r} that was rare "
-                    f"or unseen in training ({listing(as_text(unseen.drop_duplicates()), 3)})."
-                )
-    return notes
+    return table.numbers(table[name])

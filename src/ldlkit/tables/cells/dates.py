@@ -4,19 +4,23 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.types import Array
+from ldlkit.tables.cells.samples import is_text, some_filled
 from ldlkit.tables.cells.serials import SERIAL_TEXT, from_serials, is_serial
 from ldlkit.tables.cells.text import AmbiguousError, Distinct, refuse_cell
 
 _TIME = r"(?:[ t,]+\d{1,2}:\d\d.*)?"
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_FIRST = rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0\d|1[0-2])){_TIME}"
 _YEAR_LAST = rf"(?:\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d){_TIME}"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_NAMED = rf"(?:{_DAY}[ -]{MONTH},?[ -]\d{{2,4}}|{MONTH} (?:{_DAY},? )?\d{{4}}){_TIME}"
+_NAMED = rf"(?:{_DAY}[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} (?:{_DAY},? )?\d{{4}}){_TIME}"
 _NO_DATE = "is not a date, nor a spreadsheet's serial number for one from 1927 to 2099."
 
 
-def looks_like_dates(values: Distinct) -> bool:
+def holds_dates(cells: pd.Series) -> bool:
+    if not is_text(cells):
+        return cells.dtype.kind == "M"
+    values = Distinct.of(some_filled(cells))
     spelled = values.keys.str.fullmatch(f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}")
     return values.mostly(spelled.to_numpy(bool))
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.missing import NO_NUMBER_KEYS
+from ldlkit.tables.cells.samples import is_text, some_filled
 from ldlkit.tables.cells.text import AmbiguousError, Distinct, refuse_cell
 
 _YES_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
@@ -33,7 +34,10 @@ def decimal_mark(texts: pd.Series) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def looks_numeric(values: Distinct) -> bool:
+def holds_numbers(cells: pd.Series) -> bool:
+    if not is_text(cells):
+        return cells.dtype.kind in "biuf"
+    values = Distinct.of(some_filled(cells))
     point, comma = _readings(_bare(values.keys))
     return (
         (point | comma).any() and values.mostly(point | comma | _says_unknown(values))

@@ -46,7 +46,7 @@ def evidence_of_serials(numbers: pd.Series) -> Literal["clear", "some", "none"]:
     low, high = _span(numbers)
     if not _may_be_dates(numbers.name, low, high):
         return "none"
-    if _is_date_name(numbers.name):
+    if is_date_name(numbers.name):
         return "clear" if low >= _FIRST and high >= _SERIAL_OF_1970 else "some"
     return "some" if numbers.count() >= 10 else "none"
 
@@ -58,7 +58,7 @@ def may_have_been_serials(name: str, low: float, high: float) -> bool:
 
 def _may_be_dates(name: object, low: float, high: float) -> bool:
     is_recent = _RECENT[0] <= low < high < _RECENT[1]
-    return is_recent or (_FIRST <= high < _END and _is_date_name(name))
+    return is_recent or (_FIRST <= high < _END and is_date_name(name))
 
 
 def _span(numbers: pd.Series) -> tuple[float, float]:
@@ -68,6 +68,6 @@ def _span(numbers: pd.Series) -> tuple[float, float]:
     return numbers.min(), numbers.max()
 
 
-def _is_date_name(name: object) -> bool:
+def is_date_name(name: object) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(name))
     return bool(_DATE_NAME.search(canonical(words)))

@@ -101,11 +101,11 @@ def as_text(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("")
     if column.dtype.kind in "iub":
-        return column.astype(str).fillna("")
+        return column.astype(str).mask(column.isna(), "")
     if column.dtype == object:
         return column.map(as_typed).astype(str)
     codes, values = pd.factorize(column, use_na_sentinel=False)
-    texts = pd.array([as_typed(value) for value in values.astype(object)], dtype=str)
+    texts = pd.Series([as_typed(value) for value in values.astype(object)], dtype=str).array
     return pd.Series(texts.take(codes), column.index, name=column.name)
 
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import chosen_by_search, final_step
+from ldlkit.tables.columns import Feature
 from ldlkit.training.inputs import check_features
 from ldlkit.workflow.model_inputs import encoders_of
 
@@ -29,6 +30,8 @@ class ModelView:
     estimator: Learner
     features: list[str]
     is_flag: Array
+    """Levels are flags too."""
+    is_level: Array
     columns: dict[str, slice]
     """The features that each of the user's columns became."""
 
@@ -45,30 +48,30 @@ class ModelView:
             raise ValueError(
                 "A Pipeline can be explained only if it is TablePreparation and a model."
             )
-        by_column = {encoder.column: encoder.features() for encoder in encoders}
+        by_column = {encoder.name: encoder.features() for encoder in encoders}
         if not encoders:
             unnamed = (f"x{index}" for index in range(estimator.n_features_in_))
             names = getattr(estimator, "feature_names_in_", unnamed)
-            by_column = {name: [(name, False)] for name in names}
-        features: list[tuple[str, bool]] = []
+            by_column = {name: [Feature(name)] for name in names}
+        features: list[Feature] = []
         columns = {}
         for column, outputs in by_column.items():
             columns[column] = slice(len(features), len(features) + len(outputs))
             features += outputs
-        names, flags = zip(*features, strict=True)
-        return cls(model, estimator, list(names), np.array(flags), columns)
+        forms = np.array([feature.form for feature in features])
+        names = [feature.name for feature in features]
+        return cls(model, estimator, names, forms != "amount", forms == "level", columns)
 
     @cached_property
     def column_of(self) -> list[slice]:
-        """For each feature, all the features of its column."""
-        return [part for part in self.columns.values() for _ in range(part.start, part.stop)]
-
-    @cached_property
-    def is_level(self) -> Array:
-        levels = np.zeros(len(self.features), bool)
-        for encoder in encoders_of(self.model):
-            levels[self.columns[encoder.column]] = encoder.kind == "category"
-        return levels
+        """For a level, all the levels of its column; for another feature, the whole column."""
+        parts = []
+        for part in self.columns.values():
+            is_level = self.is_level[part]
+            first = part.start + int(is_level.argmax())
+            levels = slice(first, first + int(is_level.sum()))
+            parts += [levels if level else part for level in is_level]
+        return parts
 
     @property
     def labels(self) -> list[str]:

@@ -1,0 +1,8 @@
+"""The kinds of column. Each is one class in one file here, which its decorator enters."""
+
+from ldlkit._support.modules import import_all
+from ldlkit.tables.columns.base import Column, Feature, Remark, kind_named, kind_of
+
+import_all(__name__)
+
+__all__ = ["Column", "Feature", "Remark", "kind_named", "kind_of"]

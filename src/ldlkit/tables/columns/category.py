@@ -1,0 +1,82 @@
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ldlkit._support.names import listing
+from ldlkit._support.types import Array, Matrix
+from ldlkit.tables.cells.samples import is_nested, some_filled
+from ldlkit.tables.cells.text import Distinct, as_categories, as_text
+from ldlkit.tables.columns.base import Column, Feature, Remark, column_kind
+from ldlkit.tables.table import Table
+
+MAX_LEVELS = 2000
+_BLANK = "(blank)"
+
+
+@column_kind("category", keys="keys", levels="levels")
+@dataclass(frozen=True)
+class CategoryColumn(Column):
+    """A flag for each common level. A rare or unseen level raises none."""
+
+    precedence: ClassVar[int] = 0
+    needs_text: ClassVar[bool] = True
+
+    keys: list[str]
+    levels: list[str]
+
+    @classmethod
+    def recognises(cls, cells: pd.Series) -> bool:
+        return True
+
+    @classmethod
+    def reason_to_leave_out(cls, cells: pd.Series) -> str | None:
+        if is_nested(cells):
+            return "lists or records"
+        filled = some_filled(cells, 5000)
+        if 2 * (n_distinct := filled.nunique()) > len(filled):  # a sample overstates how distinct
+            filled = cells.dropna()
+            n_distinct = filled.nunique()
+        if n_distinct > 2 and n_distinct > len(filled) * (0.5 if len(filled) > 40 else 0.9):
+            words = np.mean([len(str(cell).split()) for cell in filled.iloc[:200]])
+            return "free text" if words > 3 else "identifier"
+        return None
+
+    @classmethod
+    def read(cls, cells: pd.Series, table: Table) -> pd.Series:
+        return as_categories(cells)
+
+    @classmethod
+    def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
+        codes, keys, levels = Distinct.of(cells).categories()
+        keys, levels = ["", *keys], [_BLANK, *levels]
+        counts = np.bincount(codes + 1, minlength=len(keys))
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
+        kept = commonest[counts[commonest] >= min(2, counts.max())]
+        return cls(str(cells.name), [keys[i] for i in kept], [levels[i] for i in kept])
+
+    def remarks(self, cells: pd.Series) -> list[Remark]:
+        if (unseen := cells[self._positions(cells) < 0]).empty:
+            return []
+        return [
+            Remark(
+                f"{len(unseen):,} of {len(cells):,} rows have a {self.name!r} that was rare "
+                f"or unseen in training ({listing(as_text(unseen.drop_duplicates()), 3)})."
+            )
+        ]
+
+    def features(self) -> list[Feature]:
+        return [Feature(f"{self.name} = {level}", "level") for level in self.levels]
+
+    def encode(self, cells: pd.Series) -> Matrix:
+        positions = self._positions(cells)
+        known = positions >= 0
+        flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
+        return sparse.csr_array(flags, shape=(len(cells), len(self.keys)))
+
+    def _positions(self, cells: pd.Series) -> Array:
+        """Each row's flag, or -1."""
+        codes, keys, _ = Distinct.of(cells).categories()
+        return pd.Index(self.keys, dtype=object).get_indexer(["", *keys])[codes + 1]
