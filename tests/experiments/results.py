@@ -30,4 +30,4 @@ def with_scores(scores, measure="kl"):
         for name, part in scores.items()
     }
     scoring = Scoring([measure], "any", 1e-12, 3, 0)
-    return Comparison(sets, dict.fromkeys(first, "Model()"), splitting, scoring, "0.1.0")
+    return Comparison(sets, dict.fromkeys(first, "Model()"), "k folds", scoring, "0.1.0")

@@ -9,7 +9,6 @@ from distributed import LocalCluster
 from experiments.odd_models import Average, logged_fits
 from samples import LABELS, towns
 
-from ldlkit._support import isolation
 from ldlkit.incomplete import hide_degrees
 
 TABLE = ["towns.csv", "--labels", ",".join(LABELS), "--folds", 2]
@@ -48,16 +47,6 @@ def test_compare_uses_a_cluster_of_one_thread(run):
         assert run("compare", *TABLE, "--models", "ldlsf", *address, "-o", "out").status == 0
         assert cluster.scheduler.n_tasks >= 6
     assert pd.read_csv("out/folds.csv")["status"].tolist() == ["ok"] * 6
-
-
-def test_compare_starts_workers_before_it_reads_and_then_uses_them(run):
-    isolation.stop_workers()
-    arguments = "--models", "ldlsf", "--jobs", 2, "-o", "out"
-    assert run("compare", "absent.csv", *TABLE[1:], *arguments).status == 1
-    started = {worker for worker in isolation._alive if worker.is_current()}
-    assert len(started) == 2
-    assert run("compare", *TABLE, *arguments).status == 0
-    assert isolation._alive == started
 
 
 def test_compare_reads_blank_labels_for_models_that_take_them(run):

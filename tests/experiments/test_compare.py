@@ -19,8 +19,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import ldlkit
 from ldlkit import LDLSF, Comparison, compare
 from ldlkit.estimators.base import TopLabelLearner
-from ldlkit.experiments.adapting import fit_and_predict
 from ldlkit.incomplete import hide_degrees
+from ldlkit.workflow.held_out.adapting import fit_and_predict
 
 DATA = numbered_rows()
 FOLDS = KFold(3, shuffle=True, random_state=0)
@@ -157,7 +157,7 @@ def test_data_with_gaps_is_scored_as_by_evaluate():
     for model in "win-ldl", "mean":
         assert_allclose(result.scores("holed", "kl")[model], expected.loc[model, "kl"])
     assert ["as one label" in part.size for part in result.sets.values()] == [False, True]
-    with pytest.raises(ValueError, match="holed has missing degrees, so 'spearman' is unknown"):
+    with pytest.raises(ValueError, match="holed has missing shares, so 'spearman' is unknown"):
         compare("win-ldl", [DATA, holed], measures=["kl", "spearman"])
     with pytest.raises(ValueError, match="'LogisticRegression' cannot learn"):
         compare(["win-ldl", LogisticRegression()], holed)
@@ -186,7 +186,7 @@ def test_sparse_features_are_made_dense_for_a_model_that_needs_it():
             {"data": replace(DATA, D=DATA.D * [1, 1, np.nan])},
             "rows: It has missing .* 'ldlsf' cannot",
         ),
-        ({"folds": 61}, "rows has 60 rows, so it cannot be split"),
+        ({"folds": 61}, "rows: The data has 60 rows, so it cannot be split"),
         ({"repeats": 0}, "repeats must be"),
         ({"test_size": 10}, "test_size must be"),
         ({"test_size": 0.999}, "leaves none to train on"),

@@ -49,7 +49,7 @@ def check_table(page):
         "0/0/2",
         "2/0/0",
         "0/2/0",
-        "0/0/0",
+        "n/a",
     ]
     assert not re.search("<b>|<i>", page)
 

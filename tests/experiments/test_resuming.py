@@ -18,7 +18,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from ldlkit import Comparison, compare, metrics
+from ldlkit import Comparison, TablePreparation, compare, metrics
 from ldlkit.experiments.fingerprint import fingerprint
 
 DATA = numbered_rows()
@@ -84,6 +84,8 @@ def test_only_changed_cells_are_computed_again(tmp_path, monkeypatch):
         {"data": replace(DATA, X=nudged)},
         {"data": replace(DATA, D=DATA.D[:, ::-1])},
         {"data": replace(DATA, weights=np.arange(1, 61))},
+        {"data": replace(DATA, is_ordered=True)},
+        {"data": replace(DATA, preparation=TablePreparation())},
         {"mischief": "random"},
         {"seed": 7},
         {"train_share": 0.5},
@@ -126,8 +128,13 @@ def test_fingerprints_tell_apart_what_a_repr_would_not():
     assert fingerprint(scaling(1)) == fingerprint(scaling(1))
 
 
-def test_a_result_of_format_1_still_opens():
-    result = Comparison.load(STORED)
+@pytest.mark.parametrize(
+    ("folder", "splitting"),
+    [("format-1", "2-fold cross-validation, seed 0"), ("format-2", "2 given splits")],
+)
+def test_a_result_of_each_format_still_opens(folder, splitting):
+    result = Comparison.load(STORED.with_name(folder))
+    assert result.splitting == splitting
     assert list(result.models) == ["ridge", "broken", "mean", "majority"]
     assert result.failures["model"].tolist() == ["broken"] * 2
     data, part = numbered_rows(), result.sets["rows"]
@@ -138,7 +145,7 @@ def test_a_result_of_format_1_still_opens():
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda stored: stored | {"format": 2}, "format 2, which needs a newer ldlkit"),
+        (lambda stored: stored | {"format": 3}, "format 3, which needs a newer ldlkit"),
         (lambda stored: stored | {"sets": {"rows": {}}}, "damaged"),
         (lambda stored: [stored], "damaged"),
     ],

@@ -67,10 +67,10 @@ def compare(
     typed = comma_list(models)
     from ldlkit.estimators.scoring import takes_gaps
     from ldlkit.experiments.entrants import TRIVIAL, distinct_names
-    from ldlkit.experiments.measuring import MEASURES
     from ldlkit.experiments.store import RESULT_FILE
     from ldlkit.reports.folder import FILES, PAGE
     from ldlkit.tables.arguments import is_matrix_source
+    from ldlkit.workflow.held_out.measuring import MEASURES
 
     entered = {
         label: build_model(name, parameters)
@@ -91,7 +91,7 @@ def compare(
                 )
                 for source in sources
             ],
-            folds=folds,
+            folds=None if test_size else folds,
             repeats=repeats,
             test_size=test_size,
             seed=seed,

@@ -149,7 +149,7 @@ def evaluate(
     report: Report = None,
 ) -> None:
     """Cross-validate a model beside the constant predictor."""
-    from ldlkit.experiments.measuring import MEASURES
+    from ldlkit.workflow.held_out.measuring import MEASURES
 
     estimator = build_model(model, parameters)
     check_report(report, source, options.join)

@@ -8,6 +8,7 @@ import pandas as pd
 from ldlkit._support.names import canonical, counted, listing, resolve
 from ldlkit._support.types import Array, Data
 from ldlkit.datasets.appending import appended_features, appended_groups, appended_labels
+from ldlkit.datasets.copies import copies_in
 from ldlkit.incomplete import as_incomplete
 from ldlkit.training.target import Target
 
@@ -43,6 +44,8 @@ class Dataset:
                 raise ValueError(
                     f"{self.name}: X has shape {self.X.shape}, but {name} has {part.shape}."
                 )
+        if self.is_test is not None and self.is_test.dtype != bool:
+            raise ValueError(f"{self.name}: is_test must hold True or False for each row.")
 
     def __len__(self) -> int:
         return self.D.shape[0]
@@ -78,6 +81,11 @@ class Dataset:
     @property
     def has_gaps(self) -> bool:
         return self.target.has_gaps
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """For a table that holds copies of rows, a number for each row that its copies share."""
+        return copies_in(self.X, self.shares) if isinstance(self.X, pd.DataFrame) else None
 
     def with_shares(self, shares: Array) -> Self:
         """The same rows and label names with other shares."""
@@ -128,6 +136,12 @@ class Dataset:
                 f"The split must mark some rows 'test', but not all. It has {listing(marks)}."
             )
         return replace(self, X=X, is_test=is_test[codes])
+
+    def without_test(self) -> Self:
+        """The rows to train on."""
+        if self.is_test is None:
+            return self
+        return replace(self.take(np.flatnonzero(~self.is_test)), is_test=None)
 
     def take(self, rows: Array) -> Self:
         def pick(values: Data) -> Data:

@@ -12,12 +12,12 @@ from sklearn.base import clone
 
 from ldlkit import metrics
 from ldlkit.datasets import Dataset
-from ldlkit.experiments.adapting import is_top_label_model
 from ldlkit.experiments.entrants import Entrant
-from ldlkit.experiments.folds import Fold
 from ldlkit.experiments.isolation import run_isolated
-from ldlkit.experiments.measuring import score
-from ldlkit.training.splits import Split, k_fold
+from ldlkit.training.splits import Split, Splitting
+from ldlkit.workflow.held_out.adapting import is_top_label_model
+from ldlkit.workflow.held_out.folds import Fold
+from ldlkit.workflow.held_out.measuring import Measuring
 
 OK, FAILED, TIMED_OUT = "ok", "failed", "timed out"
 
@@ -25,18 +25,15 @@ _MAX_NOTES, _MAX_NOTE_LENGTH = 5, 500
 
 
 @dataclass(frozen=True)
-class Scoring:
+class Scoring(Measuring):
     """All that decides a cell's scores, besides its data, split and model."""
 
-    measures: list[str]
-    ties: str
-    kl_floor: float
-    inner_folds: int
-    seed: int
+    inner_folds: int = 3
+    seed: int = 0
 
-    def of(self, model: Any, data: Dataset, split: Split) -> dict[str, float]:
+    def on_split(self, model: Any, data: Dataset, split: Split) -> dict[str, float]:
         fold = Fold.of(model, data, split)
-        return score(fold.unseen, fold.P, self.measures, self.ties, self.kl_floor)
+        return self.of(fold.unseen.target, fold.P)
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ def _compute(entrant: Entrant, data: Dataset, split: Split, scoring: Scoring) ->
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         settings = _tuned_settings(entrant, data, split, scoring)
-        scores = scoring.of(_configured(entrant, settings), data, split)
+        scores = scoring.on_split(_configured(entrant, settings), data, split)
     notes = list(dict.fromkeys(_one_line(warning.message) for warning in caught))
     chosen = ", ".join(f"{name}={value}" for name, value in settings.items())
     return Outcome(OK, time.perf_counter() - started, scores, chosen, notes[:_MAX_NOTES])
@@ -94,13 +91,15 @@ def _tuned_settings(
     measure = "zero_one_loss" if by_top_label else scoring.measures[0]
     sign = -1 if metrics.get(measure).larger_is_better else 1
     seen = data.take(split[0])
-    splits = k_fold(seen.target, scoring.inner_folds, scoring.seed)
+    splits = Splitting(scoring.inner_folds, seed=scoring.seed).of(seen.target, seen.copies)
     losses, refusals = {}, []
     for index, candidate in enumerate(entrant.candidates):
         model = _configured(entrant, candidate)
         try:
             with warnings.catch_warnings(action="ignore"):
-                losses[index] = sum(sign * scoring.of(model, seen, s)[measure] for s in splits)
+                losses[index] = sum(
+                    sign * scoring.on_split(model, seen, s)[measure] for s in splits
+                )
         except (ValueError, ArithmeticError) as error:
             refusals.append(error)
     if not losses:

@@ -14,7 +14,7 @@ from ldlkit.experiments import significance
 from ldlkit.experiments.cells import OK, Outcome, Scoring
 from ldlkit.experiments.significance import LEVEL, Friedman
 from ldlkit.experiments.store import RESULT_FILE, Store
-from ldlkit.training.splits import Split, Splitting
+from ldlkit.training.splits import Split
 
 VERDICTS = WIN, TIE, LOSS = "win", "tie", "loss"
 
@@ -46,7 +46,8 @@ class Comparison:
     sets: dict[str, ComparedSet]
     models: dict[str, str]
     """Each model's name, and how it was set up."""
-    splitting: Splitting
+    splitting: str
+    """How the rows were split, in words."""
     scoring: Scoring
     version: str
 
@@ -106,8 +107,8 @@ class Comparison:
     ) -> pd.DataFrame:
         """The control's "win", "tie" or "loss" against each other model, by paired t-tests.
 
-        The verdict is "" where no test is possible. The `corrected` test allows for the overlap
-        of training sets; the plain one, which many papers use, finds too many differences.
+        The verdict is "" where no test is possible, as with one split. The `corrected` test allows
+        for the overlap of training sets; the plain one, common in papers, finds too much.
         """
         control, larger_is_better = self.control(control), metrics.get(measure).larger_is_better
 
@@ -165,7 +166,7 @@ class Comparison:
             name: asdict(part) | {"splits": store.write_splits(part.splits, part.n_rows)}
             for name, part in self.sets.items()
         }
-        settings = {"splitting": asdict(self.splitting), "scoring": asdict(self.scoring)}
+        settings = {"splitting": self.splitting, "scoring": asdict(self.scoring)}
         store.write_result(
             {"version": self.version, **settings, "models": self.models, "sets": sets}
         )
@@ -188,7 +189,7 @@ class Comparison:
                 )
                 for name, part in stored["sets"].items()
             }
-            settings = Splitting(**stored["splitting"]), Scoring(**stored["scoring"])
+            settings = str(stored["splitting"]), Scoring(**stored["scoring"])
             return cls(sets, stored["models"], *settings, stored["version"])
         except (KeyError, TypeError, AttributeError, ValueError, EOFError):
             raise ValueError(f"{store.folder / RESULT_FILE} or its splits are damaged.") from None

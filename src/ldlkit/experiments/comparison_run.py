@@ -1,31 +1,30 @@
 """Running several models on the same splits of several data sets."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from joblib import Parallel, delayed
 
 from ldlkit import __version__, metrics
 from ldlkit._support.files import PathLike
-from ldlkit._support.names import listing
 from ldlkit._support.progress import progress
 from ldlkit._support.rules import Number
+from ldlkit._support.types import Data
 from ldlkit.datasets import Dataset
-from ldlkit.experiments.adapting import refuses_gaps
 from ldlkit.experiments.cells import Outcome, Scoring, run_cell
 from ldlkit.experiments.comparison import ComparedSet, Comparison
-from ldlkit.experiments.entrants import TRIVIAL, Entrant, Tuning, distinct_names, enter
+from ldlkit.experiments.data_sets import data_key, named_sets, splits_of
+from ldlkit.experiments.entrants import TRIVIAL, Entrant, Tuning, enter
+from ldlkit.experiments.evaluation import check_jobs
 from ldlkit.experiments.fingerprint import fingerprint
-from ldlkit.experiments.folds import without_features
-from ldlkit.experiments.inputs import as_dataset, check_jobs, is_pair
 from ldlkit.experiments.isolation import stop_workers
-from ldlkit.experiments.measuring import MEASURES, score, usable_measures
 from ldlkit.experiments.store import Store
 from ldlkit.incomplete import fill_gaps
-from ldlkit.training.splits import Split, Splitting
+from ldlkit.training.splits import Folds, Split, Splitting
+from ldlkit.workflow.held_out.folds import without_features
+from ldlkit.workflow.held_out.measuring import HOW_GAPS_COUNT, MEASURES, usable_measures
 
 _Cell = tuple[Entrant, Dataset, Split]
 
@@ -33,7 +32,6 @@ _RULES = {
     "inner_folds": Number(least=2, whole=True),
     "max_candidates": Number(least=1, whole=True, also=(None,)),
     "time_limit": Number(positive=True, below=10**9, also=(None,)),
-    "kl_floor": Number(below=1),
 }
 
 
@@ -41,11 +39,13 @@ def compare(
     models: Any,
     data: Any,
     *,
-    folds: int = 10,
+    folds: Folds = None,
     repeats: int = 1,
     test_size: float | None = None,
     train_share: float | None = None,
     seed: int = 0,
+    split: Data = None,
+    test: Any = None,
     measures: Sequence[str] = MEASURES,
     ties: str = "any",
     kl_floor: float = metrics.KL_FLOOR,
@@ -68,12 +68,8 @@ def compare(
         Names of models and scikit-learn estimators; a dict's keys name them.
     data : list or dict
         `Dataset` objects, (X, D) pairs, names of benchmarks and .mat files; or one of these.
-    folds, repeats, test_size, train_share, seed
-        `repeats` times k-fold cross-validation or, with `test_size`, random hold-out. Rows of one
-        group stay together. `train_share` thins each training set, for a learning curve.
-    measures, ties, kl_floor
-        Names from `metrics`, and the options of `zero_one_loss` and `kl`. If a set has missing
-        degrees, the default measures that need every degree are left out, as in `evaluate`.
+    folds, repeats, test_size, train_share, seed, split, test, measures, ties, kl_floor
+        As in `evaluate`. If any set has gaps, the measures that it rules out are left out for all.
     tune : bool or dict
         True tunes every model over its `search_space`. A dict gives, for a model's name, a grid or
         True. Classifiers are tuned for 0/1 loss if that is measured, others for the first measure.
@@ -92,11 +88,11 @@ def compare(
             raise ValueError(f"{name} must be {rule}, not {given[name]!r}.")
     check_jobs(n_jobs)
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
-    entrants, sets = enter(models, tune, max_candidates, seed), _data_sets(data)
-    scoring = Scoring(usable_measures(measures, *sets.values()), ties, kl_floor, inner_folds, seed)
-    for part in sets.values():
-        _check(part, entrants, scoring)
-    splits = {name: splitting.of(part.target) for name, part in sets.items()}
+    entrants, sets = enter(models, tune, max_candidates, seed), named_sets(data, split, test)
+    splits = {name: splits_of(part, splitting, entrants) for name, part in sets.items()}
+    scoring = Scoring(usable_measures(sets.values(), measures), ties, kl_floor, inner_folds, seed)
+    for part in sets.values():  # a wrong option shows once, here, and not in every cell
+        scoring.of(part.target, fill_gaps(part.shares, part.target.mean))
 
     store = None if output is None else Store(output)
     model_keys = {name: _model_key(entrant, scoring) for name, entrant in entrants.items()}
@@ -105,19 +101,19 @@ def compare(
     for name, part in sets.items():
         if store:  # first, so that an unusable folder shows before any work is done
             store.write_splits(splits[name], len(part))
-        data_key = fingerprint(part.X, part.D, part.weights, part.groups)
-        featureless = without_features(part)
-        for split in splits[name]:
-            split_key = fingerprint(split)
+        whole, featureless = replace(part), without_features(part)  # nothing cached need travel
+        part_key = data_key(part)
+        for rows in splits[name]:
+            split_key = fingerprint(rows)
             for model, entrant in entrants.items():
-                key = fingerprint(data_key, split_key, model_keys[model])
-                cells[key] = entrant, featureless if model in TRIVIAL else part, split
+                key = fingerprint(part_key, split_key, model_keys[model])
+                cells[key] = entrant, featureless if model in TRIVIAL else whole, rows
                 keys.setdefault((name, model), []).append(key)
 
     outcomes = _run(cells, scoring, store, time_limit, n_jobs, show_progress)
     compared = {
         name: ComparedSet(
-            part.size + "; a row's missing degrees are scored as one label" * part.has_gaps,
+            part.size + f"; a row's {HOW_GAPS_COUNT}" * part.has_gaps,
             len(part),
             splits[name],
             {model: [outcomes[key] for key in keys[name, model]] for model in entrants},
@@ -125,7 +121,8 @@ def compare(
         for name, part in sets.items()
     }
     described = {name: _described(entrant) for name, entrant in entrants.items()}
-    result = Comparison(compared, described, splitting, scoring, __version__)
+    methods = dict.fromkeys(splitting.describe(part.target) for part in sets.values())
+    result = Comparison(compared, described, "; ".join(methods), scoring, __version__)
     if output is not None:
         result.save(output)
     if len(failures := result.failures):
@@ -182,40 +179,3 @@ def _described(entrant: Entrant) -> str:
     tuned = ", ".join(dict.fromkeys(name for setting in entrant.candidates for name in setting))
     tuning = f", choosing among {len(entrant.candidates)} settings of {tuned}" if tuned else ""
     return " ".join(repr(entrant.estimator).split()) + tuning
-
-
-def _data_sets(data: Any) -> dict[str, Dataset]:
-    if isinstance(data, Mapping):
-        names = [str(name) for name in data]
-        parts = list(map(as_dataset, data.values(), names))
-    else:
-        several = isinstance(data, Iterable) and not (
-            isinstance(data, str) or hasattr(data, "shape") or is_pair(data)
-        )
-        parts = [as_dataset(part) for part in (data if several else [data])]
-        names = distinct_names(part.name for part in parts)
-    if not parts:
-        raise ValueError("There is no data set to compare on.")
-    # Plain copies, since a subclass or a cached value would have to travel to every worker.
-    return {
-        name: Dataset(name, part.X, part.D, part.weights, part.groups)
-        for name, part in zip(names, parts, strict=True)
-    }
-
-
-def _check(data: Dataset, entrants: dict[str, Entrant], scoring: Scoring) -> None:
-    """Raise once, here, what every cell would fail on."""
-    try:
-        shares = replace(data).shares
-        refusing = [name for name, entrant in entrants.items() if refuses_gaps(entrant.estimator)]
-        if data.has_gaps and refusing:
-            raise ValueError(
-                f"It has missing degrees, which {listing(refusing)} cannot learn from; "
-                "incom-ldl and win-ldl can."
-            )
-        if len(data.X.shape) != 2:
-            raise ValueError(f"X must have rows and columns, but its shape is {data.X.shape}.")
-        perfect = fill_gaps(shares, np.ones_like(shares)) if data.has_gaps else shares
-        score(replace(data), perfect, scoring.measures, scoring.ties, scoring.kl_floor)
-    except ValueError as error:
-        raise ValueError(f"{data.name}: {error}") from None

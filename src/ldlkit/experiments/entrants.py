@@ -11,8 +11,8 @@ from sklearn.model_selection import ParameterGrid
 from ldlkit._support.names import resolve
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import final_step
-from ldlkit.experiments.adapting import core_of
 from ldlkit.workflow.fitting import as_estimator, name_of
+from ldlkit.workflow.foreign import core_of
 
 TRIVIAL = ("mean", "majority")
 

@@ -18,7 +18,7 @@ from ldlkit.experiments.cells import Outcome
 from ldlkit.experiments.fingerprint import fingerprint
 from ldlkit.training.splits import Split
 
-FORMAT = 1
+FORMAT = 2
 RESULT_FILE = "comparison.json"
 
 _TRAIN, _TEST = 1, 2
@@ -39,7 +39,7 @@ class Store:
     def read_cell(self, key: str) -> Outcome | None:
         """None if the cell is absent or unreadable, in which case it is computed again."""
         try:
-            return Outcome(**_read(self.folder / "cells" / f"{key}.json"))
+            return Outcome(**_read(self.folder / "cells" / f"{key}.json")[1])
         except (OSError, ValueError, TypeError):
             return None
 
@@ -62,13 +62,29 @@ class Store:
     def read_result(self) -> dict[str, Any]:
         if not (path := self.folder / RESULT_FILE).is_file():
             raise FileNotFoundError(f"{self.folder} holds no finished comparison ({RESULT_FILE}).")
-        return _read(path)
+        number, content = _read(path)
+        try:
+            return _from_format_1(content) if number == 1 else content
+        except (KeyError, TypeError):
+            raise ValueError(f"{path} is damaged.") from None
 
     def write_result(self, content: dict[str, Any]) -> None:
         _write(self.folder / RESULT_FILE, content)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _from_format_1(result: dict[str, Any]) -> dict[str, Any]:
+    """It held the options of random splits, where there now is a description of any."""
+    old = result["splitting"]
+    text = f"{old['repeats']} x " * (old["repeats"] > 1) + f"{old['folds']}-fold cross-validation"
+    if old["test_size"]:
+        text = f"{old['repeats']} x random hold-out of {100 * old['test_size']:g}%"
+    if old["train_share"]:
+        text += f", training on {100 * old['train_share']:g}% of the rest"
+    return result | {"splitting": f"{text}, seed {old['seed']}"}
+
+
+def _read(path: Path) -> tuple[int, dict[str, Any]]:
+    """The number of the format, and the content."""
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
         number = int(content.pop("format"))
@@ -76,7 +92,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path} is damaged, or was not written by ldlkit.") from None
     if number > FORMAT:
         raise ValueError(f"{path} has format {number}, which needs a newer ldlkit.")
-    return content
+    return number, content
 
 
 def _write(path: Path, content: dict[str, Any]) -> None:

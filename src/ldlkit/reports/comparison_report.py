@@ -6,10 +6,12 @@ import pandas as pd
 
 from ldlkit import metrics, plots
 from ldlkit._support.files import PathLike
+from ldlkit._support.names import listing
 from ldlkit.experiments import Comparison
 from ldlkit.experiments.significance import LEVEL, Friedman
 from ldlkit.reports.document import BETTER, WORSE, Document, Figure, Section, Table
 from ldlkit.reports.folder import write_folder
+from ldlkit.reports.page import check_order
 from ldlkit.reports.score_tables import as_table, notes_table, tally, tested_cells
 
 
@@ -21,6 +23,7 @@ def write_comparison(
     Other models are tested against the `control`, by default the first, with the corrected t-test
     or the plain one.
     """
+    check_order("write_comparison(folder, result)", folder)
     control = result.control(control)
     sections = [
         _overview(result, control, corrected),
@@ -58,12 +61,23 @@ def _overview(result: Comparison, control: str, corrected: bool) -> Section:
         "Set-up",
         [
             protocol,
-            legend(control, corrected),
+            *_how_tested(result, control, corrected),
             Table("Data", ["data", "size"], [[name, s.size] for name, s in result.sets.items()]),
             Table("Models", ["model", "seconds a cell", "estimator"], models),
             *notes_table(result.folds),
         ],
     )
+
+
+def _how_tested(result: Comparison, control: str, corrected: bool) -> list[str]:
+    single = [name for name, part in result.sets.items() if len(part.splits) == 1]
+    untested = (
+        f"There is only one split of {listing(single)}, and so no standard deviation and no "
+        "t-test: a difference between two models there may be chance."
+    )
+    if len(single) == len(result.sets):
+        return [f"The best score of a row is bold, or starred in the terminal. {untested}"]
+    return [legend(control, corrected), *[untested] * bool(single)]
 
 
 def _measure_section(result: Comparison, measure: str, control: str, corrected: bool) -> Section:

@@ -3,7 +3,7 @@ from functools import partial
 from ldlkit import metrics, plots
 from ldlkit._support.files import PathLike
 from ldlkit.experiments import Evaluation
-from ldlkit.reports.page import picture, write_page
+from ldlkit.reports.page import check_order, picture, write_page
 from ldlkit.workflow.explanations import Explanation
 from ldlkit.workflow.review import Review
 
@@ -19,6 +19,7 @@ def write_report(
     path: PathLike, explanation: Explanation, evaluation: Evaluation | None = None
 ) -> None:
     """Write one self-contained page on a model. An evaluation replaces the explanation's scores."""
+    check_order("write_report(path, explanation)", path)
     review = evaluation.review if evaluation else explanation.review
     pictures = {}
     if n_features := min(len(explanation.effects), 20):

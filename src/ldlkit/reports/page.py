@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -25,6 +26,12 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def check_order(call: str, path: object) -> None:
+    """`save` takes its path last, so the two are easily swapped."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"The path comes first, as in {call}, but got a {type(path).__name__}.")
 
 
 def write_page(template: str, path: PathLike, **content: Any) -> None:

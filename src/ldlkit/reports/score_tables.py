@@ -40,7 +40,9 @@ def tested_cells(
 ) -> pd.DataFrame:
     """As `score_cells`, with the marks of the verdicts, and the reason where there is no score."""
     shown = list(models)
-    cells = score_cells(result.mean(measure)[shown], result.std(measure)[shown], measure)
+    std = result.std(measure)[shown]
+    std.loc[[len(part.splits) == 1 for part in result.sets.values()]] = np.nan
+    cells = score_cells(result.mean(measure)[shown], std, measure)
     for name, part in result.sets.items():
         for model in shown:
             outcomes = part.outcomes[model]
@@ -52,6 +54,8 @@ def tested_cells(
 
 
 def tally(verdicts: pd.Series) -> str:
+    if (verdicts == "").all():
+        return "n/a"
     return "/".join(str((verdicts == verdict).sum()) for verdict in VERDICTS)
 
 

@@ -1,13 +1,15 @@
 """Dividing rows into those to train on and those to test on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, ShuffleSplit
 
+from ldlkit._support.names import counted, option
 from ldlkit._support.rules import COUNT, Number
-from ldlkit._support.types import Array
+from ldlkit._support.types import Array, Data
 from ldlkit.training.target import Target
 
 Split: TypeAlias = tuple[Array, Array]
@@ -16,6 +18,9 @@ Split: TypeAlias = tuple[Array, Array]
 Folds: TypeAlias = Any
 """A number of folds, a scikit-learn splitter, or a list of `Split`s."""
 
+DEFAULT_FOLDS = 10
+
+_FOLD_COUNT = Number(least=2, whole=True, also=(None,))
 _SHARE = Number(positive=True, below=1, also=(None,))
 _RULES = {
     "repeats": COUNT,
@@ -27,12 +32,13 @@ _RULES = {
 
 @dataclass(frozen=True)
 class Splitting:
-    """Repeated k-fold cross-validation or, with a `test_size`, repeated random hold-out.
+    """How to split: as the target's test rows or the user's `folds` say, or else at random.
 
-    Repeat r is seeded with ``seed + r``, so more repeats add splits and change none.
+    Random splits are k-fold or, with a `test_size`, a hold-out. Repeat r is seeded with
+    ``seed + r``, so more repeats add splits and change none.
     """
 
-    folds: Folds = 10
+    folds: Folds = None
     repeats: int = 1
     test_size: float | None = None
     train_share: float | None = None
@@ -43,33 +49,85 @@ class Splitting:
         for name, rule in _RULES.items():
             if (value := getattr(self, name)) not in rule:
                 raise ValueError(f"{name} must be {rule}, not {value!r}.")
-        if not hasattr(self.folds, "split") and self.folds not in (
-            rule := Number(least=2, whole=True)
-        ):
-            raise ValueError(f"folds must be {rule}, not {self.folds!r}.")
+        if isinstance(self.folds, Iterable) and not isinstance(self.folds, str):
+            object.__setattr__(self, "folds", list(self.folds))  # a generator runs only once
+        elif not _is_splitter(self.folds) and self.folds not in _FOLD_COUNT:
+            raise ValueError(
+                "folds must be a whole number of at least 2, a scikit-learn splitter or a list of "
+                f"(train, test) positions, not {self.folds!r}."
+            )
+        if self.folds is not None and self.test_size:
+            raise ValueError(f"Give either {option('folds')} or {option('test_size')}, not both.")
 
-    def of(self, target: Target) -> list[Split]:
+    def of(self, target: Target, copies: Array | None = None) -> list[Split]:
+        """The splits, as positions in the target. A row of weight 0 is in none.
+
+        Random splits keep together a group, or else the rows that share a number in `copies`.
+        """
+        given = None if self.is_random(target) else self._given(target)
         return [
             (self._thinned(train, seed), test)
             for seed in range(self.seed, self.seed + self.repeats)
-            for train, test in self._once(target, seed)
+            for train, test in given or self._random(target, copies, seed)
         ]
 
-    def __str__(self) -> str:
-        if self.test_size:
-            text = f"{self.repeats} x random hold-out of {100 * self.test_size:g}%"
+    def is_random(self, target: Target) -> bool:
+        return self.folds in _FOLD_COUNT and not len(_test_rows(target))
+
+    def describe(self, target: Target, subject: str = "") -> str:
+        """In words, with a `subject` such as " on 60 rows" after the method's name."""
+        grouped = "grouped " * (target.groups is not None)
+        if n_test := len(_test_rows(target)):
+            method = f"A given split with {counted(n_test, 'test row')}"
+        elif isinstance(self.folds, list):
+            method = counted(len(self.folds), "given split")
+        elif _is_splitter(self.folds):
+            method = _name(self.folds)
+        elif self.test_size:
+            method = f"random {grouped}hold-out of {100 * self.test_size:g}%"
         else:
-            text = f"{self.repeats} x " * (self.repeats > 1) + f"{self.folds}-fold cross-validation"
+            method = f"{self.folds or DEFAULT_FOLDS}-fold {grouped}cross-validation"
+        text = f"{self.repeats} x " * (self.repeats > 1 or bool(self.test_size)) + method + subject
         if self.train_share:
             text += f", training on {100 * self.train_share:g}% of the rest"
-        return f"{text}, seed {self.seed}"
+        return text + f", seed {self.seed}" * (self.is_random(target) or bool(self.train_share))
 
-    def _once(self, target: Target, seed: int) -> list[Split]:
-        if hasattr(self.folds, "split"):
-            return list(self.folds.split(target.shares, groups=target.groups))
+    def _random(self, target: Target, copies: Array | None, seed: int) -> list[Split]:
+        rows = np.flatnonzero(target.weights)
+        units, noun = (
+            (copies, "distinct row") if target.groups is None else (target.groups, "group")
+        )
+        if units is None:
+            n_units, noun, folding, shuffling = len(rows), "row", KFold, ShuffleSplit
+        else:
+            units = units[rows]
+            n_units, folding, shuffling = len(np.unique(units)), GroupKFold, GroupShuffleSplit
+        size, folds = f"The data has {counted(n_units, noun)}", self.folds or DEFAULT_FOLDS
         if self.test_size:
-            return [hold_out(target, self.test_size, seed)]
-        return k_fold(target, self.folds, seed)
+            if np.ceil(self.test_size * n_units) >= n_units:
+                asked = option("test_size", self.test_size)
+                raise ValueError(f"{size}, so {asked} leaves none to train on.")
+            splitter = shuffling(1, test_size=self.test_size, random_state=seed)
+        else:
+            if folds > n_units:
+                raise ValueError(f"{size}, so it cannot be split into {folds} folds.")
+            splitter = folding(folds, shuffle=True, random_state=seed)
+        parts = splitter.split(rows, groups=units)
+        return [(rows[np.sort(train)], rows[np.sort(test)]) for train, test in parts]
+
+    def _given(self, target: Target) -> list[Split]:
+        if self.repeats > 1 and not self.train_share:
+            raise ValueError(f"The splits are given, so {option('repeats')} cannot draw new ones.")
+        if len(_test_rows(target)):
+            if self.folds is not None or self.test_size:
+                other = option("test_size" if self.test_size else "folds")
+                raise ValueError(f"The test rows are given, so {other} does not apply.")
+            pairs = [(np.logical_not(target.is_test), _test_rows(target))]  # type: ignore[arg-type]
+        else:
+            pairs = self.folds if isinstance(self.folds, list) else _split_by(self.folds, target)
+        if not pairs:
+            raise ValueError(f"{option('folds')} holds no split.")
+        return [_checked(pair, target, f"Split {number}") for number, pair in enumerate(pairs)]
 
     def _thinned(self, train: Array, seed: int) -> Array:
         if self.train_share is None:
@@ -79,34 +137,60 @@ class Splitting:
 
 
 def k_fold(target: Target, folds: int, seed: int) -> list[Split]:
-    """``KFold(folds, shuffle=True, random_state=seed)``, or `GroupKFold` if there are groups."""
-    n_units, units = _independent_units(target)
-    if not 2 <= folds <= n_units:
+    return Splitting(folds, seed=seed).of(target)
+
+
+def _test_rows(target: Target) -> Array:
+    return np.flatnonzero([] if target.is_test is None else target.is_test)
+
+
+def _is_splitter(folds: Folds) -> bool:
+    return hasattr(folds, "split") and not isinstance(folds, str | type)
+
+
+def _name(splitter: Any) -> str:
+    """With its settings, unless they are long or only its address in memory."""
+    text = " ".join(repr(splitter).split())
+    return type(splitter).__name__ if len(text) > 100 or text.startswith("<") else text
+
+
+def _split_by(splitter: Any, target: Target) -> list[Any]:
+    top_labels = np.nan_to_num(target.shares).argmax(axis=1)
+    try:
+        return list(splitter.split(target.shares, top_labels, target.groups))
+    except ValueError as error:
+        if target.groups is None and "groups" in str(error):
+            raise ValueError(
+                f"{type(splitter).__name__} needs groups, and the data has none. "
+                "Give read_dataset a group column, or the Dataset its groups."
+            ) from None
+        raise ValueError(f"{type(splitter).__name__} cannot split the data: {error}") from None
+
+
+def _checked(pair: Any, target: Target, name: str) -> Split:
+    if not hasattr(pair, "__len__") or len(pair) != 2:
+        raise ValueError(f"{name} is not a pair of training rows and test rows.")
+    train, test = _rows(pair[0], target, name, "training"), _rows(pair[1], target, name, "test")
+    uses = np.bincount(np.concatenate([train, test]))
+    if uses.max() > 1:
+        row = uses.argmax()
+        fault = "both trains and tests on" if row in train and row in test else "repeats"
+        raise ValueError(f"{name} {fault} row {row}.")
+    return train, test
+
+
+def _rows(given: Data, target: Target, name: str, role: str) -> Array:
+    rows = np.asarray(given)
+    if rows.dtype == bool and rows.shape == (len(target),):
+        rows = np.flatnonzero(rows)
+    if not rows.size:
+        raise ValueError(f"{name} has no {role} rows.")
+    if rows.ndim != 1 or rows.dtype.kind not in "iu":
         raise ValueError(
-            f"The data has {n_units} {units}, so it cannot be split "
-            f"into {folds} folds. There must be at least 2, and no empty one."
+            f"{name} must give its {role} rows as positions, or as a mask of all rows."
         )
-    splitter = (KFold if target.groups is None else GroupKFold)(
-        folds, shuffle=True, random_state=seed
-    )
-    return list(splitter.split(np.arange(len(target)), groups=target.groups))
-
-
-def hold_out(target: Target, test_size: float, seed: int) -> Split:
-    """One `ShuffleSplit`, or `GroupShuffleSplit` if there are groups, with its rows in order."""
-    n_units, units = _independent_units(target)
-    if np.ceil(test_size * n_units) >= n_units:
-        raise ValueError(
-            f"The data has {n_units} {units}, so test_size={test_size} leaves none to train on."
-        )
-    splitter = (ShuffleSplit if target.groups is None else GroupShuffleSplit)(
-        1, test_size=test_size, random_state=seed
-    )
-    train, test = next(splitter.split(np.arange(len(target)), groups=target.groups))
-    return np.sort(train), np.sort(test)
-
-
-def _independent_units(target: Target) -> tuple[int, str]:
-    if target.groups is None:
-        return len(target), "rows"
-    return len(np.unique(target.groups)), "groups"
+    if (outside := rows[(rows < 0) | (rows >= len(target))]).size:
+        raise ValueError(f"{name} has row {outside[0]}, but the rows are 0 to {len(target) - 1}.")
+    if not target.weights[rows].any():
+        raise ValueError(f"{name} has only {role} rows of weight 0.")
+    return rows[target.weights[rows] > 0].astype(np.intp)

@@ -11,10 +11,12 @@ from ldlkit.workflow.fitting import fit_dataset
 from ldlkit.workflow.intervals import calibrate, predict_intervals, predict_sets
 from ldlkit.workflow.predictions import predict_parts, predict_table
 from ldlkit.workflow.storage import load, save
+from ldlkit.workflow.table_model import TableModel
 
 __all__ = [
     "Explanation",
     "RowExplanation",
+    "TableModel",
     "calibrate",
     "check_on_held_out",
     "explain",

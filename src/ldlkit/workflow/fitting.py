@@ -3,18 +3,19 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
+from ldlkit.datasets import Dataset
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.registry import create
 from ldlkit.estimators.scoring import final_step
-from ldlkit.experiments.inputs import as_dataset
 from ldlkit.tables import TablePreparation
 from ldlkit.tables.arguments import with_range_ends
 from ldlkit.tables.formats.parts import needs_parts, suits_parts
 from ldlkit.tables.limits import MAX_BYTES
 from ldlkit.tables.streams import StreamedDataset, obstacle_to_streaming
-from ldlkit.training.streaming import STREAMING_MODELS, RawBlock
+from ldlkit.training.streaming import STREAMING_MODELS
+from ldlkit.workflow.data_sources import as_dataset
+from ldlkit.workflow.foreign import fit_foreign, is_search
 from ldlkit.workflow.table_model import TableModel
 
 
@@ -49,23 +50,30 @@ def fit_dataset(model: Any, data: Any) -> Any:
     """Fit a copy of an estimator, or the model of that name, with the data's weights and groups.
 
     `data` is a `Dataset`, what `stream_dataset` gives, a pair (X, D), or a benchmark's name.
-    A table's model comes back as a Pipeline of `TablePreparation` and the estimator.
+    Its test rows are not trained on. A table's model comes back as a `TableModel`: a Pipeline of
+    `TablePreparation` and the estimator.
     """
-    estimator = as_estimator(model)
     if isinstance(data, StreamedDataset):
-        preparation = TablePreparation().fit(data.sample.X)
-        blocks = data.blocks.map(
-            lambda rows: RawBlock(preparation.transform(rows.X), rows.D, rows.weights)
-        )
-        return TableModel([("prepare", preparation), ("model", estimator.fit(blocks, None))])
-    data = as_dataset(data)
-    if isinstance(data.X, pd.DataFrame) and not isinstance(estimator, Pipeline):
-        estimator = TableModel([("prepare", TablePreparation()), ("model", estimator)])
-    step, prefix = estimator, ""
-    while isinstance(step, Pipeline):
-        name, step = step.steps[-1]
-        prefix += f"{name}__"
-    extras = {} if data.weights is None else {f"{prefix}sample_weight": data.weights}
-    if data.groups is not None and has_fit_parameter(step, "groups"):
-        extras[f"{prefix}groups"] = data.groups
-    return estimator.fit(data.X, data.D, **extras)
+        return TableModel.of(_preparation(data.sample), as_estimator(model)).fit_blocks(data)
+    data = as_dataset(data).without_test()
+    model = with_preparation(as_estimator(model), data)
+    if isinstance(final_step(model), Learner):
+        return model.fit(data.X, data.target)
+    return fit_foreign(model, data, data.D)
+
+
+def with_preparation(model: Any, data: Dataset) -> Any:
+    """An unfitted model, made ready for a table. A Pipeline gets the columns as they are."""
+    if not isinstance(data.X, pd.DataFrame):
+        return model
+    pipeline = model.estimator if is_search(model) else model
+    if not isinstance(pipeline, Pipeline):
+        return TableModel.of(_preparation(data), model)
+    name, first = pipeline.steps[0]
+    if type(first) is TablePreparation and first.get_params() == TablePreparation().get_params():
+        pipeline.set_params(**{name: _preparation(data)})
+    return model
+
+
+def _preparation(data: Dataset) -> TablePreparation:
+    return TablePreparation() if data.preparation is None else clone(data.preparation)

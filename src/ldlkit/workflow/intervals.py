@@ -1,14 +1,14 @@
-"""Conformal label sets and intervals for any fitted model."""
+"""Conformal label sets and intervals for a fitted model of ours."""
 
 from typing import Any
 
 import numpy as np
 
 from ldlkit._support.types import Array, Data
-from ldlkit.estimators.scoring import final_step, predict_distribution
+from ldlkit.estimators.scoring import predict_distribution
 from ldlkit.training.inputs import over_labels
 from ldlkit.workflow.conformal import Conformal
-from ldlkit.workflow.table_model import checks_of, update_checks
+from ldlkit.workflow.table_model import checks_of, learner_of, update_checks
 
 
 def calibrate(model: Any, X: Data, D: Data) -> Any:
@@ -16,7 +16,7 @@ def calibrate(model: Any, X: Data, D: Data) -> Any:
 
     The errors stay with the model, also in its file, until it is fitted again.
     """
-    estimator, P = final_step(model), _shares(model, X)
+    estimator, P = learner_of(model, "calibrated"), _shares(model, X)
     true = over_labels(D, estimator.label_names_)
     if true.shape != P.shape:
         raise ValueError(f"D has shape {true.shape}, but the predictions have shape {P.shape}.")
@@ -43,8 +43,7 @@ def conformal_of(model: Any) -> Conformal:
     if (conformal := checks_of(model).conformal) is None:
         raise ValueError(
             "The model has no held-out errors to measure coverage by. Call ldlkit.calibrate or "
-            "check_on_held_out, or run `ldlkit fit` on ten or more rows or groups, without "
-            "--no-check."
+            "check_on_held_out, or let `ldlkit fit` check it on ten or more rows or groups."
         )
     return conformal
 

@@ -1,6 +1,7 @@
 """From a fitted model and a user's table to a table of predictions."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import pandas as pd
 
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.files import PathLike
-from ldlkit._support.names import listing
+from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.scoring import final_step, predict_distribution
 from ldlkit.tables.arguments import as_names
+from ldlkit.tables.as_trained import known_rows
 from ldlkit.tables.formats import ReadOptions, Source
 from ldlkit.tables.formats.parts import parts_of
 from ldlkit.tables.preparation import MAX_DENSE_FLAGS
@@ -32,21 +34,20 @@ def predict_table(
     vote_share: float | None = None,
     item: str | None = None,
     join: Source | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    day_first: bool | None = None,
+    **reading: Any,
 ) -> pd.DataFrame:
     """One row for each row of `source`: the `keep` columns as typed, the shares, `top_label`.
 
     `coverage` adds each label's interval (`_low`, `_high`) and a `label_set`, which holds the top
-    label or else `vote_share` of the votes. The other parameters are those of `read_dataset`.
-    Notes are in the result's ``attrs["notes"]``.
+    label or else `vote_share` of the votes. `item`, `join` and the options for `reading` a file
+    (`sheet`, `decimal`, `day_first`, `encoding`, `missing`, `header_rows`) are those of
+    `read_dataset`. Notes are in the result's ``attrs["notes"]``.
     """
-    options = ReadOptions(sheet, decimal, day_first)
     X, kept, notes = read_features(
-        model, source, as_names(keep) or as_names(item or ()), options, item, join
+        model, source, as_names(keep) or as_names(item or ()), ReadOptions(**reading), item, join
     )
-    shares = _shares(model, X)
+    with known_rows():  # what is odd about them is in the notes
+        shares = _shares(model, X)
     labels = final_step(model).label_names_
     predicted = pd.DataFrame(shares, kept.index, [str(label) for label in labels], copy=False)
     top = pd.Series(pd.Index(labels).take(shares.argmax(axis=1)), kept.index, name="top_label")
@@ -59,7 +60,7 @@ def predict_table(
                 f"The held-out rows allow a coverage of {conformal.highest_coverage:.1%} at most."
             )
     elif vote_share is not None:
-        raise ValueError("--vote-share needs --coverage.")
+        raise ValueError(f"{option('vote_share')} needs {option('coverage')}.")
     result = pd.concat(parts, axis=1)
     if len(clash := result.columns[result.columns.duplicated()]):
         raise ValueError(f"The output would have two columns named {listing(clash)}.")
@@ -72,10 +73,13 @@ def predict_parts(
 ) -> Iterator[pd.DataFrame]:
     """`predict_table` for one part of a large file or folder after another, for `write_table`."""
     expected = [*columns_of(model), *as_names(keep)]
+    reading = ReadOptions(
+        **{f.name: options[f.name] for f in fields(ReadOptions) if f.name in options}
+    )
     parts = parts_of(source, expected)
     if spelling_of(model).day_first is not None and options.get("day_first") is None:
         # A part that shows no order must follow the rest of its file, before it follows training.
-        options["day_first"] = probe(parts, ReadOptions(), expected).spelling.day_first
+        options["day_first"] = probe(parts, reading, expected).spelling.day_first
     for part in parts:
         yield predict_table(model, part, keep, **options)
 

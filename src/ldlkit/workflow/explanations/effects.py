@@ -28,7 +28,7 @@ def effects_of(view: ModelView) -> tuple[pd.DataFrame, pd.DataFrame]:
     if coef is not None and view.is_additive:
         effects = (coef * steps).T[used]
         for row in np.flatnonzero(view.is_level[used]):
-            part = view.column_of[used[row]]
+            part = view.levels_of[used[row]]
             effects[row] -= coef[:, part] @ _other_levels(view, used[row])
     else:
         effects = _probe(view, used, steps)
@@ -45,7 +45,7 @@ def effects_of(view: ModelView) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _other_levels(view: ModelView, level: int) -> Array:
     """The mean flags of the level's column, over the training rows that have another level."""
-    part, mean = view.column_of[level], view.estimator.spread_.mean
+    part, mean = view.levels_of[level], view.estimator.spread_.mean
     others = mean[part] / (1 - mean[level])
     others[level - part.start] = 0
     return others
@@ -54,15 +54,10 @@ def _other_levels(view: ModelView, level: int) -> Array:
 def _one_of_two_levels(view: ModelView, used: Array) -> Array:
     """Of a column with two levels, the second would only mirror the first."""
     mean, kept = view.estimator.spread_.mean, set(used.tolist())
-    for part in view.columns.values():
-        pair = {part.start, part.stop - 1}
-        if (
-            part.stop - part.start == 2
-            and view.is_level[part.start]
-            and pair <= kept
-            and np.isclose(mean[part].sum(), 1)
-        ):
-            kept.remove(part.start)
+    for level, part in view.levels_of.items():
+        is_first_of_two = part == slice(level, level + 2)
+        if is_first_of_two and level + 1 in kept and np.isclose(mean[part].sum(), 1):
+            kept.discard(level)
     return used[np.isin(used, list(kept))]
 
 
@@ -73,7 +68,7 @@ def _probe(view: ModelView, used: Array, steps: Array) -> Array:
         low, high = np.tile(mean, (2, len(used[block]), 1))
         for row, feature in enumerate(used[block]):
             if view.is_level[feature]:
-                part = view.column_of[feature]
+                part = view.levels_of[feature]
                 low[row, part], high[row, part] = _other_levels(view, feature), 0
             if view.is_flag[feature]:
                 low[row, feature], high[row, feature] = 0, 1

@@ -8,14 +8,14 @@ from ldlkit._support.names import canonical, listing
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import AutoLDL
 from ldlkit.estimators.scoring import predict_distribution
-from ldlkit.experiments import Evaluation
-from ldlkit.experiments.folds import Fold
-from ldlkit.experiments.inputs import as_dataset
-from ldlkit.experiments.measuring import MEASURES, usable_measures
+from ldlkit.workflow.data_sources import as_dataset
 from ldlkit.workflow.explanations.effects import effects_of
 from ldlkit.workflow.explanations.importance import permutation_importance
 from ldlkit.workflow.explanations.view import ModelView
 from ldlkit.workflow.fitting import name_of
+from ldlkit.workflow.held_out.evaluation import Evaluation
+from ldlkit.workflow.held_out.folds import Fold
+from ldlkit.workflow.held_out.measuring import Measuring, usable_measures
 from ldlkit.workflow.review import Review
 from ldlkit.workflow.table_model import checks_of
 
@@ -73,18 +73,13 @@ def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
 def explain(model: Any, data: Dataset | None = None) -> Explanation:
     """Which features move which label's share, in which direction and how far.
 
-    With `data`, the model is also scored on those rows and each column's permutation importance
-    is measured. Without, both come from `check_on_held_out` if that was run.
+    With `data`, the model is also scored on those rows, or on their test rows, and each column's
+    permutation importance is measured. Without, both come from any `check_on_held_out`.
     """
     view = ModelView.of(model)
     review, importance = checks_of(model).review, checks_of(model).importance
     if data is not None:
-        data = _in_model_order(as_dataset(data), view.labels)
-        basis = (
-            f"Scored on the {len(data):,} rows of {data.name}. If the model was trained on them, "
-            "it will do worse on new ones."
-        )
-        review, importance = _review(model, data, basis), permutation_importance(model, data)
+        review, importance = _checked_on(_in_model_order(as_dataset(data), view.labels), model)
     effects, features = effects_of(view)
     return Explanation(
         name_of(model),
@@ -97,11 +92,17 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
     )
 
 
-def _review(model: Any, data: Dataset, basis: str) -> Review:
-    P = np.asarray(predict_distribution(model, data.X))
-    fold = Fold(model, seen=data, unseen=data, fitted=model, P=P)
-    scores = fold.scores_beside_trivial(usable_measures(MEASURES, data))
-    return Evaluation.of(data, [scores], P, basis).review
+def _checked_on(data: Dataset, model: Any) -> tuple[Review, dict[str, float]]:
+    scored = data if data.is_test is None else data.take(np.flatnonzero(data.is_test))
+    basis = (
+        f"Scored on the {len(scored):,} {'test ' * (scored is not data)}rows of {data.name}. "
+        "If the model was trained on them, it will do worse on new ones."
+    )
+    P = np.asarray(predict_distribution(model, scored.X))
+    fold = Fold(data.without_test(), scored, model, P)
+    scores = fold.scores_beside_trivial(model, Measuring(usable_measures([data])))
+    review = Evaluation.of(scored, [(np.arange(len(scored)), P, scores)], basis).review
+    return review, permutation_importance(model, scored)
 
 
 def _in_model_order(data: Dataset, labels: list[str]) -> Dataset:

@@ -8,6 +8,7 @@ from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.incomplete import fill_gaps
+from ldlkit.tables.as_trained import known_rows
 from ldlkit.training.blocks import LocalBlocks
 from ldlkit.workflow.explanations.view import ModelView
 
@@ -28,7 +29,8 @@ def permutation_importance(model: Any, data: Dataset) -> dict[str, float]:
     random = np.random.default_rng(0)
     n_draws = int(np.clip(_PREDICTIONS // len(view.columns), 30, _MOST_ROWS))
     sample = data.take(random.permutation(len(data))[:n_draws])
-    prepared = view.prepare(sample.X)
+    with known_rows():
+        prepared = view.prepare(sample.X)
     shares = view.shares(prepared)
     known = fill_gaps(sample.shares, shares)
     rows = np.arange(n_draws) % len(sample)  # a small table is shuffled several times

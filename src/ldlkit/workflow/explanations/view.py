@@ -9,10 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import Learner
-from ldlkit.estimators.scoring import chosen_by_search, final_step
+from ldlkit.estimators.scoring import chosen_by_search
 from ldlkit.tables.columns import Feature
 from ldlkit.training.inputs import check_features
 from ldlkit.workflow.model_inputs import encoders_of
+from ldlkit.workflow.table_model import learner_of
 
 
 def linear_coef(estimator: Learner) -> Array | None:
@@ -20,6 +21,12 @@ def linear_coef(estimator: Learner) -> Array | None:
     coef: Any = getattr(estimator, "coef_", None)
     is_linear = getattr(estimator, "kernel_", None) is None
     return coef if is_linear and np.shape(coef)[1:] == (estimator.n_features_in_,) else None
+
+
+def can_be_viewed(model: Any) -> bool:
+    """Other steps than `TablePreparation` hide which column a feature came from."""
+    model = chosen_by_search(model)
+    return not isinstance(model, Pipeline) or (len(model) == 2 and bool(encoders_of(model)))
 
 
 @dataclass(frozen=True)
@@ -38,13 +45,9 @@ class ModelView:
     @classmethod
     def of(cls, model: Any) -> Self:
         model = chosen_by_search(model)
-        estimator, encoders = final_step(model), encoders_of(model)
-        if not isinstance(estimator, Learner):
-            raise TypeError(
-                f"Only ldlkit's models can be explained, not {type(estimator).__name__}."
-            )
+        estimator, encoders = learner_of(model, "explained"), encoders_of(model)
         check_is_fitted(estimator)
-        if isinstance(model, Pipeline) and not (encoders and len(model) == 2):
+        if not can_be_viewed(model):
             raise ValueError(
                 "A Pipeline can be explained only if it is TablePreparation and a model."
             )
@@ -63,15 +66,13 @@ class ModelView:
         return cls(model, estimator, names, forms != "amount", forms == "level", columns)
 
     @cached_property
-    def column_of(self) -> list[slice]:
-        """For a level, all the levels of its column; for another feature, the whole column."""
-        parts = []
+    def levels_of(self) -> dict[int, slice]:
+        """For each feature that is a level, all the levels of its column."""
+        found: dict[int, slice] = {}
         for part in self.columns.values():
-            is_level = self.is_level[part]
-            first = part.start + int(is_level.argmax())
-            levels = slice(first, first + int(is_level.sum()))
-            parts += [levels if level else part for level in is_level]
-        return parts
+            if levels := (part.start + np.flatnonzero(self.is_level[part])).tolist():
+                found |= dict.fromkeys(levels, slice(levels[0], levels[-1] + 1))
+        return found
 
     @property
     def labels(self) -> list[str]:

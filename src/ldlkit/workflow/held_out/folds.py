@@ -1,7 +1,7 @@
 """The step that every experiment repeats: fit on a split's training rows, predict the others."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -9,10 +9,11 @@ from sklearn.base import is_classifier
 
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
-from ldlkit.experiments.adapting import fit_and_predict
-from ldlkit.experiments.measuring import score
+from ldlkit.tables.as_trained import known_rows
 from ldlkit.training.splits import Split
 from ldlkit.workflow.fitting import as_estimator, name_of
+from ldlkit.workflow.held_out.adapting import fit_and_predict
+from ldlkit.workflow.held_out.measuring import Measuring
 
 FoldScores: TypeAlias = dict[str, dict[str, float]]
 """scores[model][measure] on one fold."""
@@ -20,14 +21,13 @@ FoldScores: TypeAlias = dict[str, dict[str, float]]
 
 def without_features(data: Dataset) -> Dataset:
     """All that a trivial predictor needs, which spares preparing a table for it."""
-    return Dataset(data.name, np.zeros((len(data), 1)), data.D, data.weights)
+    return replace(data, X=np.zeros((len(data), 1)), preparation=None)
 
 
 @dataclass(frozen=True)
 class Fold:
-    """The shares P that `fitted`, a copy of `model` trained on `seen`, predicts for `unseen`."""
+    """The shares P that a model, `fitted` to `seen`, predicts for `unseen`."""
 
-    model: Any
     seen: Dataset
     unseen: Dataset
     fitted: Any
@@ -35,14 +35,16 @@ class Fold:
 
     @classmethod
     def of(cls, model: Any, data: Dataset, split: Split, training: Dataset | None = None) -> Self:
-        """`training` holds the same rows as `data`, with other labels to learn from."""
+        """Fit a copy. `training` holds the same rows as `data`, with other shares to learn from."""
         seen, unseen = (training or data).take(split[0]), data.take(split[1])
-        return cls(model, seen, unseen, *fit_and_predict(model, seen, unseen.X))
+        # Only test rows that the user gave may be of another kind, and so deserve warnings.
+        with known_rows() if data.is_test is None else nullcontext():
+            return cls(seen, unseen, *fit_and_predict(model, seen, unseen.X))
 
-    def scores_beside_trivial(self, measures: Sequence[str], ties: str = "any") -> FoldScores:
+    def scores_beside_trivial(self, model: Any, measuring: Measuring) -> FoldScores:
         """Of the model and the constant predictor; for a classifier, of the majority label too."""
-        predictions = {name_of(self.model): self.P}
+        predictions = {name_of(model): self.P}
         seen, blank = without_features(self.seen), np.zeros((len(self.unseen), 1))
-        for name in ["mean", "majority"] if is_classifier(self.model) else ["mean"]:
+        for name in ["mean", "majority"] if is_classifier(model) else ["mean"]:
             _, predictions[name] = fit_and_predict(as_estimator(name), seen, blank)
-        return {name: score(self.unseen, P, measures, ties) for name, P in predictions.items()}
+        return {name: measuring.of(self.unseen.target, P) for name, P in predictions.items()}

@@ -1,0 +1,49 @@
+"""Fitting other libraries' estimators, which take a target as arrays and fit parameters."""
+
+from typing import Any
+
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from ldlkit._support.types import Data
+from ldlkit.datasets import Dataset
+from ldlkit.estimators.scoring import final_step
+from ldlkit.training.splits import Splitting
+
+
+def is_search(step: Any) -> bool:
+    return hasattr(step, "param_grid") or hasattr(step, "param_distributions")
+
+
+def core_of(model: Any) -> Any:
+    """The estimator inside any Pipelines and parameter searches."""
+    step = final_step(model)
+    return core_of(step.estimator) if is_search(step) else step
+
+
+def fit_foreign(model: Any, data: Dataset, y: Data) -> Any:
+    """Fit with the data's weights. Any search inside holds out the rows of a group together."""
+    parameters = {}
+    if data.weights is not None:
+        parameters[f"{_path_to_core(model)}sample_weight"] = data.weights
+    own_folds = {}
+    if data.groups is not None:
+        own_folds = {s: s.cv for s in [model, *model.get_params().values()] if is_search(s)}
+        if not own_folds and has_fit_parameter(core_of(model), "groups"):
+            parameters[f"{_path_to_core(model)}groups"] = data.groups
+    for search, folds in own_folds.items():
+        search.cv = Splitting(5 if folds is None else folds).of(data.target)
+    # Routing would refuse whatever the user has not requested step by step.
+    with config_context(enable_metadata_routing=False):
+        model.fit(data.X, y, **parameters)
+    for search, folds in own_folds.items():
+        search.cv = folds  # positions in these rows would be wrong for the next fit
+    return model
+
+
+def _path_to_core(model: Any) -> str:
+    if isinstance(model, Pipeline):
+        name, step = model.steps[-1]
+        return f"{name}__{_path_to_core(step)}"
+    return _path_to_core(model.estimator) if is_search(model) else ""

@@ -1,0 +1,67 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.types import Array
+from ldlkit.datasets import Dataset
+from ldlkit.incomplete import fill_gaps
+from ldlkit.workflow.held_out.folds import FoldScores
+from ldlkit.workflow.held_out.measuring import HOW_GAPS_COUNT
+from ldlkit.workflow.review import Review, Scores
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The result of `evaluate`."""
+
+    data: Dataset
+    folds: pd.DataFrame
+    """One row for each model and fold, and one column for each measure."""
+    predictions: Array
+    """Each row's shares, from the first fold that held it out; NaN if none did."""
+    basis: str
+
+    @classmethod
+    def of(
+        cls, data: Dataset, folds: Iterable[tuple[Array, Array, FoldScores]], basis: str
+    ) -> Self:
+        """From each fold's test rows, the shares predicted for them, and its scores."""
+        predictions, rows = np.full(data.shares.shape, np.nan), {}
+        for fold, (test, P, scores) in enumerate(folds):
+            is_new = np.isnan(predictions[test, 0])
+            predictions[test[is_new]] = P[is_new]
+            rows |= {(name, fold): row for name, row in scores.items()}
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["model", "fold"])
+        return cls(data, table, predictions, basis + f" A row's {HOW_GAPS_COUNT}." * data.has_gaps)
+
+    @cached_property
+    def tested(self) -> Array:
+        """The positions of the rows that have a prediction."""
+        return np.flatnonzero(~np.isnan(self.predictions[:, 0]))
+
+    @cached_property
+    def scores(self) -> Scores:
+        """`scores[model][measure]` holds the "mean" and the "std" over the folds."""
+        return {
+            str(model): {
+                measure: {"mean": float(values.mean()), "std": float(values.std(ddof=0))}
+                for measure, values in rows.items()
+            }
+            for model, rows in self.folds.groupby("model", sort=False)
+        }
+
+    @cached_property
+    def review(self) -> Review:
+        data, rows, basis = self.data, self.tested, self.basis
+        if data.has_gaps:  # filled in this way, a row's KL is that with its gaps pooled
+            basis += " In plots, what a row lacks is split over its gaps as predicted."
+        P = self.predictions[rows]
+        D = fill_gaps(data.shares[rows], P)
+        return Review.of(D, P, data.label_names, data.row_names[rows], self.scores, basis)
+
+    def __repr__(self) -> str:
+        return f"{self.basis}\n{self.folds.groupby('model', sort=False).mean().T.round(4)}"

@@ -1,0 +1,77 @@
+"""`evaluate`, `compare` and the check of a fitted model split in one way."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from experiments.results import numbered_rows
+from numpy.testing import assert_allclose, assert_equal
+from samples import LABELS, towns
+from sklearn.model_selection import TimeSeriesSplit
+
+import ldlkit
+from ldlkit import LDLSF, check_on_held_out, compare, evaluate, fit_dataset, metrics, read_dataset
+from ldlkit.datasets import Dataset
+
+DATA, MODEL = numbered_rows(), LDLSF(0.1, 0.15)
+MARKS = np.where(np.arange(60) % 3, "train", "test")
+TRAIN, TEST = (DATA.take(np.flatnonzero(mark == MARKS)) for mark in ("train", "test"))
+TOWNS = read_dataset(towns(), LABELS)
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (DATA, {"folds": TimeSeriesSplit(2)}),
+        (DATA, {"test_size": 0.3, "repeats": 2, "train_share": 0.5, "seed": 4}),
+        (DATA, {"split": MARKS}),
+        (TRAIN, {"test": (TEST.X, TEST.D)}),
+        (replace(DATA, weights=np.arange(60) % 4), {"folds": 2}),
+        (TOWNS.take(np.tile(np.arange(60), 2)), {"folds": 2}),
+    ],
+)
+def test_all_three_give_the_same_score(data, options, tmp_path):
+    expected = evaluate(MODEL, data, **options).scores["ldlsf"]["kl"]["mean"]
+    review = check_on_held_out(fit_dataset(MODEL, data), data, **options)
+    assert review.scores["ldlsf"]["kl"]["mean"] == pytest.approx(expected)
+    compare(MODEL, data, **options, output=tmp_path)
+    assert ldlkit.Comparison.load(tmp_path).mean("kl")["ldlsf"].item() == pytest.approx(expected)
+
+
+def test_given_test_rows_are_scored_and_never_trained_on():
+    P = LDLSF(0.1, 0.15).fit(TRAIN.X, TRAIN.D).predict(TEST.X)
+    result = evaluate(MODEL, DATA, split=MARKS)
+    assert result.scores["ldlsf"]["kl"] == {"mean": pytest.approx(metrics.kl(TEST.D, P)), "std": 0}
+    assert_allclose(result.predictions[::3], P)
+    assert np.isnan(result.predictions[MARKS == "train"]).all()
+    assert result.review.counts[0].sum() == 20
+    assert result.review.worst_rows[0] == str(3 * metrics.kl.per_row(TEST.D, P).argmax())
+
+    marked = DATA.with_split(MARKS)
+    check_on_held_out(model := fit_dataset(MODEL, marked), marked)
+    assert_allclose(model.predict(TEST.X), P)
+    by_hand = ldlkit.calibrate(fit_dataset(MODEL, TRAIN), TEST.X, TEST.D)
+    assert_allclose(*(ldlkit.predict_intervals(each, DATA.X) for each in (model, by_hand)))
+    assert_equal(ldlkit.explain(model, marked).review.scores, result.scores)
+
+
+def test_a_row_that_is_tested_twice_counts_once_in_the_review():
+    once, twice = (evaluate(MODEL, DATA, folds=2, repeats=repeats) for repeats in (1, 2))
+    assert len(twice.folds.loc["ldlsf"]) == 4
+    assert_equal(twice.predictions, once.predictions)
+    assert twice.review.counts[0].sum() == 60
+
+
+def test_copies_do_not_flatter_a_model_that_remembers():
+    random = np.random.default_rng(0)
+    noise = Dataset("noise", pd.DataFrame(random.random((80, 2))), random.dirichlet([2] * 3, 80))
+    twice, model = noise.take(np.tile(np.arange(80), 2)), ldlkit.AAKNN(n_neighbors=1)
+    checked = check_on_held_out(fit_dataset(model, twice), twice)
+    for scores in evaluate(model, twice, folds=5).scores, checked.scores:
+        assert scores["aa-knn"]["kl"]["mean"] > scores["mean"]["kl"]["mean"]
+
+
+def test_evaluate_takes_a_floor_under_kl():
+    low, high = (evaluate("majority", DATA, folds=2, kl_floor=f).scores for f in (1e-12, 0.3))
+    assert high["majority"]["kl"]["mean"] < low["majority"]["kl"]["mean"]
