@@ -78,7 +78,7 @@ class Splitting:
         """In words, with a `subject` such as " on 60 rows" after the method's name."""
         grouped = "grouped " * (target.groups is not None)
         if n_test := len(_test_rows(target)):
-            method = f"A given split with {counted(n_test, 'test row')}"
+            method, subject = f"A given split, with {n_test:,} of {len(target):,} rows to test", ""
         elif isinstance(self.folds, list):
             method = counted(len(self.folds), "given split")
         elif _is_splitter(self.folds):
