@@ -78,7 +78,8 @@ def evaluate(
         basis += f" {100 * hide:g}% of the training shares were hidden."
 
     tasks = (delayed(_run)(estimator, data, each, training, measuring) for each in splits)
-    results, warned = [], {}
+    results = []
+    warned: dict[str, Any] = {}
     with progress(f"Evaluating {name_of(estimator)}", len(splits), show_progress) as advance:
         for result, caught in Parallel(n_jobs, return_as="generator")(tasks):
             results.append(result)

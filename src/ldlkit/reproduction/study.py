@@ -77,7 +77,7 @@ class Study:
             [self.sets[name] for name in self.present(self.sets if names is None else names)],
             tune={name: entry.grid for name, entry in entries.items()},
             repeats=self.effort.repeats,
-            folds=None if "test_size" in options else self.effort.folds,
+            folds=None if "test_size" in self.options | options else self.effort.folds,
             inner_folds=self.effort.inner_folds,
             max_candidates=self.effort.max_candidates,
             output=self.folder / f"{experiment}-{'paper' if setting == PAPER else 'defaults'}",

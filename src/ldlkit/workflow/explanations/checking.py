@@ -57,11 +57,11 @@ def check_on_held_out(
         return None
 
     measuring, results, importance = Measuring(usable_measures([data])), [], {}
-    for train, held_out in splits:
+    for number, (train, held_out) in enumerate(splits):
         fold = Fold.of(model, data, (train, held_out))
-        if not results and linear_coef(estimator) is None and can_be_viewed(model):
-            importance = permutation_importance(fold.fitted, fold.unseen)
         results.append((held_out, fold.P, fold.scores_beside_trivial(model, measuring)))
+        if number == 0 and linear_coef(estimator) is None and can_be_viewed(model):
+            importance = permutation_importance(fold.fitted, fold.unseen)
     rows = np.unique(np.concatenate([held_out for _, held_out in splits]))
     basis = f"{len(rows):,} rows were scored by a copy trained on {len(train):,} others."
     result = Evaluation.of(data, results, basis)

@@ -30,7 +30,8 @@ class Evaluation:
         cls, data: Dataset, folds: Iterable[tuple[Array, Array, FoldScores]], basis: str
     ) -> Self:
         """From each fold's test rows, the shares predicted for them, and its scores."""
-        predictions, rows = np.full(data.shares.shape, np.nan), {}
+        predictions = np.full(data.shares.shape, np.nan)
+        rows: dict[tuple[str, int], dict[str, float]] = {}
         for fold, (test, P, scores) in enumerate(folds):
             is_new = np.isnan(predictions[test, 0])
             predictions[test[is_new]] = P[is_new]
