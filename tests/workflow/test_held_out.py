@@ -72,6 +72,16 @@ def test_copies_do_not_flatter_a_model_that_remembers():
         assert scores["aa-knn"]["kl"]["mean"] > scores["mean"]["kl"]["mean"]
 
 
+def test_a_check_matches_labels_to_the_models_by_name():
+    model, intervals = fit_dataset(MODEL, TOWNS), []
+    for labels in LABELS, LABELS[::-1]:
+        check_on_held_out(model, replace(TOWNS, D=TOWNS.D[labels]))
+        intervals.append(ldlkit.predict_intervals(model, TOWNS.X))
+    assert_allclose(*intervals)
+    with pytest.raises(ValueError, match="not 'never'"):
+        check_on_held_out(model, TOWNS, test=(TOWNS.X, TOWNS.D.assign(never=1)))
+
+
 def test_evaluate_takes_a_floor_under_kl():
     low, high = (evaluate("majority", DATA, folds=2, kl_floor=f).scores for f in (1e-12, 0.3))
     assert high["majority"]["kl"]["mean"] < low["majority"]["kl"]["mean"]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,6 +116,7 @@ def test_copies_of_a_tables_row_stay_together(test_size):
     for train, test in Splitting(test_size=test_size).of(twice.target, twice.copies):
         assert not set(train % 60) & set(test % 60)
     assert once.copies is None
+    assert replace(twice, X=twice.X.assign(tags=[["a", "b"]] * 120)).copies.max() == 59
     assert numbered_rows().take(np.tile(np.arange(60), 2)).copies is None  # not a table
 
 

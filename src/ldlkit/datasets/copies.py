@@ -12,6 +12,7 @@ def copies_in(X: pd.DataFrame, shares: Array) -> Array | None:
     Rows also recur by chance, as in a survey with few possible answers. There, equal features
     often come with different shares, and no column is fine enough to tell most rows apart.
     """
+    X = X.apply(lambda cells: cells.map(str) if cells.dtype == object else cells)  # such as lists
     features = _numbered(X)
     if features.max() + 1 == len(X):
         return None

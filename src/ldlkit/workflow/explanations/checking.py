@@ -10,7 +10,7 @@ from ldlkit._support.types import Data
 from ldlkit.datasets import Dataset
 from ldlkit.training.splits import Folds, Split, Splitting
 from ldlkit.workflow.conformal import Conformal
-from ldlkit.workflow.data_sources import as_dataset
+from ldlkit.workflow.data_sources import as_dataset, in_label_order
 from ldlkit.workflow.explanations.importance import permutation_importance
 from ldlkit.workflow.explanations.view import can_be_viewed, linear_coef
 from ldlkit.workflow.held_out.evaluation import Evaluation
@@ -47,6 +47,8 @@ def check_on_held_out(
     """
     check_is_fitted(estimator := learner_of(model, "checked"))
     data = as_dataset(data, split=split, test=test)
+    if estimator.label_names_.dtype == object:
+        data = in_label_order(data, list(estimator.label_names_))
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
     if splitting == Splitting(seed=seed) and splitting.is_random(data.target):
         data = _sample(data, seed)

@@ -1,14 +1,13 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import canonical, listing
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import AutoLDL
 from ldlkit.estimators.scoring import predict_distribution
-from ldlkit.workflow.data_sources import as_dataset
+from ldlkit.workflow.data_sources import as_dataset, in_label_order
 from ldlkit.workflow.explanations.effects import effects_of
 from ldlkit.workflow.explanations.importance import permutation_importance
 from ldlkit.workflow.explanations.view import ModelView
@@ -79,7 +78,7 @@ def explain(model: Any, data: Dataset | None = None) -> Explanation:
     view = ModelView.of(model)
     review, importance = checks_of(model).review, checks_of(model).importance
     if data is not None:
-        review, importance = _checked_on(_in_model_order(as_dataset(data), view.labels), model)
+        review, importance = _checked_on(in_label_order(as_dataset(data), view.labels), model)
     effects, features = effects_of(view)
     return Explanation(
         name_of(model),
@@ -103,14 +102,3 @@ def _checked_on(data: Dataset, model: Any) -> tuple[Review, dict[str, float]]:
     scores = fold.scores_beside_trivial(model, Measuring(usable_measures([data])))
     review = Evaluation.of(scored, [(np.arange(len(scored)), P, scores)], basis).review
     return review, permutation_importance(model, scored)
-
-
-def _in_model_order(data: Dataset, labels: list[str]) -> Dataset:
-    """Labels that the data lacks, such as a rating that nobody gave, count as zero."""
-    if not isinstance(data.D, pd.DataFrame):
-        return data
-    spellings = {canonical(label): label for label in labels}
-    if unknown := [name for name in data.label_names if canonical(name) not in spellings]:
-        raise ValueError(f"The model's labels are {listing(labels)}, not {listing(unknown)}.")
-    D = data.D.rename(columns=lambda name: spellings[canonical(name)])
-    return replace(data, D=D.reindex(columns=labels, fill_value=0))
