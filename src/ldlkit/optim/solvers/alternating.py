@@ -1,9 +1,10 @@
 """Objectives with a part that is frozen while the rest is minimised, and then refreshed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ldlkit._support.types import Array
-from ldlkit.optim.solvers.solution import Solution
+from ldlkit.optim.solvers.solution import Cause, Solution
 
 _MAX_ROUNDS = 20
 
@@ -17,5 +18,5 @@ def alternate(solve: Callable[[Array], Solution], start: Array, *, tol: float) -
         history += found.history[bool(history) :]
         history[-1] = found.value
         if not found.converged or found.history[0] - found.value <= tol * abs(found.value):
-            break
-    return Solution(x, history, found.converged)
+            return replace(found, history=history)
+    return Solution(x, history, converged=False, cause=Cause.MAX_ROUNDS)

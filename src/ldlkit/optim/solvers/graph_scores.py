@@ -1,10 +1,12 @@
 """Scores that stay near yes/no labels and vary smoothly over a sparse graph of the rows."""
 
+import warnings
 from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
+from sklearn.exceptions import ConvergenceWarning
 
 from ldlkit._support.types import Array, Matrix
 
@@ -85,7 +87,7 @@ def _least_quadratic_above(times: Callable[[Array], Array], bound: Array, tol: f
     x, gradient, length = bound.copy(), times(bound), 1.0
     for _ in range(_MAX_STEPS):
         if np.abs(np.minimum(gradient, x - bound)).max() <= tol:
-            break
+            return x
         step = np.maximum(-length * gradient, bound - x)
         change = times(step)
         bend = np.vdot(step, change) + 1e-300
@@ -93,6 +95,7 @@ def _least_quadratic_above(times: Callable[[Array], Array], bound: Array, tol: f
         x += share * step
         gradient += share * change
         length = min(np.vdot(step, step) / bend, 1e6)
+    _warn_unsettled(x)
     return x
 
 
@@ -103,4 +106,12 @@ def _conjugate_gradients(
         return times(flat.reshape(targets.shape)).ravel()
 
     system = LinearOperator((targets.size, targets.size), flat_times, dtype=float)
-    return cg(system, targets.ravel(), start.ravel(), rtol=tol)[0].reshape(targets.shape)
+    scores, failed = cg(system, targets.ravel(), start.ravel(), rtol=tol)
+    if failed:
+        _warn_unsettled(scores)
+    return scores.reshape(targets.shape)
+
+
+def _warn_unsettled(scores: Array) -> None:
+    cause = "did not settle within tol" if np.isfinite(scores).all() else "became NaN or infinite"
+    warnings.warn(f"The scores on the graph of rows {cause}.", ConvergenceWarning, stacklevel=2)

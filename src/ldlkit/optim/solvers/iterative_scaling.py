@@ -1,12 +1,15 @@
 """Improved iterative scaling for the softmax model (Della Pietra et al. 1997)."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
 from ldlkit._support.types import Array, Matrix
 from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.solvers.audit import Audited, can_fall
 from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
-from ldlkit.optim.solvers.solution import Solution
+from ldlkit.optim.solvers.solution import Cause, Solution
 
 _LEVEL_RATIO = 1.2
 _MAX_LEVELS = 24
@@ -89,8 +92,10 @@ def iterative_scaling(
     units = units[:, None]
     penalties = np.append(np.full(len(center), alpha), 0)[:, None]
 
+    audited = Audited(loss)
+
     def evaluate(x: Array, scores: Array) -> tuple[float, Array]:
-        value, slopes = loss(scores)
+        value, slopes = audited(scores)
         return value + np.vdot(x, penalties * x) / 2, slopes
 
     x, scores = start, design.scores(start)
@@ -114,10 +119,13 @@ def iterative_scaling(
                 break
             length /= 4
         if not new_value <= value:
-            return Solution(x, history, converged=True)
+            fault, slope = audited.fault(scores, slopes), np.vdot(gradient, step)
+            if fault is None and can_fall(partial(problem.evaluate, loss), x, value, slope, step):
+                fault = Cause.LINE_SEARCH
+            return Solution.at_rest(x, history, fault)
         x, scores = x + length * step, scores + length * change
         value, slopes = new_value, new_slopes
         history.append(value)
         if history[-2] - value <= tol * abs(value):
-            return Solution(x, history, converged=True)
+            return Solution.at_rest(x, history, audited.fault(scores, slopes))
     return Solution(x, history, converged=False)

@@ -3,15 +3,16 @@
 SciPy's takes no preconditioner, and its own work per iteration exceeds that of our objectives.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from ldlkit._support.compiled import compiled
 from ldlkit._support.types import Array
-from ldlkit.optim.solvers.solution import Solution
+from ldlkit.optim.solvers.audit import Audited, Objective, can_fall
+from ldlkit.optim.solvers.solution import Cause, Solution
 
-Objective = Callable[[Array], tuple[float, Array]]
 Preconditioner = Callable[[Array, Array], Array]
 """From the last step and the change in gradient over it, the inverse curvature of each entry."""
 
@@ -32,8 +33,8 @@ def minimize(
 
     `scales` is the first guess at the inverse curvature, and `rescale` revises it.
     """
-    x = start
-    value, gradient = objective(x)
+    x, audited = start, Audited(objective)
+    value, gradient = audited(x)
     history = [value]
     steps, changes = np.empty((2, _MEMORY, x.size))
     products = np.empty(_MEMORY)
@@ -43,16 +44,22 @@ def minimize(
         direction = _descent_direction(
             gradient.ravel(), diagonal.ravel(), size, steps, changes, products, n_pairs
         ).reshape(x.shape)
-        found = _line_search(objective, x, value, np.vdot(gradient, direction), direction)
-        if found is None:  # no step lowers the objective: a minimum, to working precision
-            return Solution(x, history, converged=True)
+        slope = np.vdot(gradient, direction)
+        if not (math.isfinite(value) and math.isfinite(slope)):
+            return Solution(x, history, converged=False, cause=Cause.NOT_FINITE)
+        found = _line_search(audited, x, value, slope, direction)
+        if found is None:
+            fault = audited.fault(x, gradient)
+            if fault is None and can_fall(objective, x, value, slope, direction):
+                fault = Cause.LINE_SEARCH
+            return Solution.at_rest(x, history, fault)
         step, value, new_gradient = found
         change = new_gradient - gradient
         x, gradient = x + step, new_gradient
         history.append(value)
         stalled = len(history) > patience and history[-1 - patience] - value <= tol * abs(value)
         if stalled or abs(value) <= 1e-30 * abs(history[0]):
-            return Solution(x, history, converged=True)
+            return Solution.at_rest(x, history, audited.fault(x, gradient))
 
         product = np.vdot(step, change)
         if product > 1e-14 * abs(value) + 1e-100:

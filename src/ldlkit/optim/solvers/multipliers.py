@@ -1,5 +1,7 @@
 """The method of multipliers, for linear outputs that must lie on the simplex."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ldlkit._support.types import Array
@@ -32,10 +34,11 @@ def solve_on_simplex(
 
     history = [problem.evaluate(loss, x)[0]]
     for _ in range(max_iter):
-        x = problem.solve(walled, x, tol=tol / 10, max_iter=max_iter).x
+        found = problem.solve(walled, x, tol=tol / 10, max_iter=max_iter)
+        x = found.x
         history.append(problem.evaluate(loss, x)[0])
         moves = np.maximum(-summing_to_one(problem.design.scores(x)), -walls)
         walls += moves
-        if np.abs(moves).max() <= 10 * tol:
-            return Solution(x, history, converged=True)
+        if found.broke_down or (found.converged and np.abs(moves).max() <= 10 * tol):
+            return replace(found, history=history)
     return Solution(x, history, converged=False)

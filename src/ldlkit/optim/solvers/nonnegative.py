@@ -34,7 +34,7 @@ def solve_nonnegative(
     solver = SparseLeastSquares(replace(quadratic, coupling=stiffer), many_penalties=True)
     found = SparseLeastSquares(quadratic).solve(penalty, tol=tol, max_iter=max_iter)
     point = design.scores(np.vstack([found.x, quadratic.bias]))
-    if point.min() >= 0:
+    if found.broke_down or point.min() >= 0:
         return found, quadratic.bias
 
     history, bias = found.history[:1], quadratic.bias
@@ -53,7 +53,7 @@ def solve_nonnegative(
         mismatch = outputs - copy
         # What the mismatch is worth: its price in the multipliers, and its own square.
         worth = _RHO * weights @ (np.abs(mismatch * (point - copy)) + mismatch**2).sum(axis=1)
-        if worth <= tol * abs(history[-1]) and outputs.min() >= -10 * tol:
+        if found.broke_down or (worth <= tol * abs(history[-1]) and outputs.min() >= -10 * tol):
             return replace(found, history=history), bias
         point += _RELAXATION * mismatch
     return replace(found, history=history, converged=False), bias

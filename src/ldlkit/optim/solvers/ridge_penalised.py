@@ -1,6 +1,6 @@
 """Linear scores under any loss, plus alpha/2 ||W||^2."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -81,7 +81,7 @@ class RidgePenalised:
             # Rounding lowers the loss by far more than it moves the minimum, hence the 10.
             settled = abs(gain) <= tol * exact and exact - stage.value <= 10 * tol * exact
             if settled or width < 1e-10 or not stage.converged:
-                return Solution(x, history, stage.converged)
+                return replace(stage, history=history)
             width /= _NARROWING
             # Where the penalty outweighs the loss, the rows are all but separated, the kinks act
             # as walls, and progress comes in rare bursts.

@@ -8,7 +8,7 @@ from ldlkit._support.types import Array
 from ldlkit.optim.losses.quadratic import Quadratic
 from ldlkit.optim.losses.sparsity import Split, SplitPenalty
 from ldlkit.optim.solvers.coordinate_descent import descend
-from ldlkit.optim.solvers.solution import Solution
+from ldlkit.optim.solvers.solution import Cause, Solution
 
 _FEW_FEATURES = 48
 _FIRST_SET = 320
@@ -43,6 +43,8 @@ class SparseLeastSquares:
 
     def solve(self, penalty: SplitPenalty, *, tol: float, max_iter: int) -> SparseSolution:
         specific, history = np.zeros(self._weights.shape), [self.quadratic.at_zero]
+        if not np.isfinite(history[0] + self.quadratic.cross.sum()):  # the prox would zero a NaN
+            return SparseSolution(specific, history, False, specific, cause=Cause.NOT_FINITE)
         if not self._sweeps_pay and not penalty.prox(self.quadratic.cross, 1.0).total.any():
             return SparseSolution(np.zeros_like(specific), history, True, specific)
         settled = not self._choose_features(penalty)
@@ -58,6 +60,8 @@ class SparseLeastSquares:
             found = self._solve_part(part, penalty, start, goal, budget)
             self._weights[features], specific[features] = found.x, found.specific
             history += found.history
+            if found.broke_down:
+                break
             drop = False
             if self._sweeps_pay and not found.converged:
                 self._sweeps_pay = False
