@@ -1,5 +1,6 @@
 import hashlib
 import io
+import struct
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -10,6 +11,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from ldlkit import datasets
+from ldlkit.datasets.matlab import describe
 
 MATRICES = {"features": np.arange(6.0).reshape(3, 2), "labels": np.array([[1, 3], [2, 2], [0, 5]])}
 savemat(buffer := io.BytesIO(), MATRICES)
@@ -19,6 +21,11 @@ CONTENT = buffer.getvalue()
 class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        if self.server.refusals:
+            self.send_response(self.server.refusals.pop())
+            self.send_header("Retry-After", "86400")
+            self.end_headers()
+            return
         if self.server.body is None:
             self.send_error(404)
             return
@@ -34,7 +41,7 @@ class Mirror(BaseHTTPRequestHandler):
 @pytest.fixture
 def mirror(monkeypatch, tmp_path):
     server = HTTPServer(("127.0.0.1", 0), Mirror)
-    server.requests, server.body = [], CONTENT
+    server.requests, server.refusals, server.body = [], [], CONTENT
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     blob_id = hashlib.sha1(b"blob %d\0" % len(CONTENT) + CONTENT).hexdigest()
     entry = replace(datasets.BENCHMARKS["Emotion6"], git_blob_id=blob_id)
@@ -70,6 +77,18 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(mirror, tmp_path, 
     ):
         datasets.load("Emotion6")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_busy_server_is_asked_again_but_not_for_ever(mirror, monkeypatch, tmp_path):
+    waits = []
+    monkeypatch.setattr("time.sleep", waits.append)
+    mirror.refusals = [429] * 50
+    with pytest.raises(FileNotFoundError, match="the server answered 429"):
+        datasets.load("Emotion6")
+    assert 0 < sum(waits) <= 90
+    assert list(tmp_path.iterdir()) == []
+    mirror.refusals = [429, 503]
+    assert datasets.load("Emotion6").D.shape == (3, 2)
 
 
 def test_offline_asks_no_server(mirror, monkeypatch):
@@ -110,6 +129,40 @@ def test_bad_mat_files(tmp_path, content, message):
     path = tmp_path / "set.mat"
     path.write_bytes(content) if isinstance(content, bytes) else savemat(path, content)
     with pytest.raises(ValueError, match=message):
+        datasets.load_mat(path)
+
+
+def element(kind, content):
+    """A data element of the MAT-file format, version 5."""
+    return struct.pack("=II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+
+def variable(matlab_class, *parts):
+    return element(14, element(6, struct.pack("=II", matlab_class, 0)) + b"".join(parts))
+
+
+def header_of_a_matrix(matlab_class, name, *shape):
+    return matlab_class, element(5, struct.pack("=ii", *shape)), element(1, name)
+
+
+# MATLAB saves a `string` as an opaque object: it has names and a reference, but no shape.
+REFERENCE = variable(*header_of_a_matrix(13, b"", 6, 1), element(6, bytes(24)))
+STRING = variable(17, *(element(1, text) for text in (b"note", b"MCOS", b"string")), REFERENCE)
+
+
+def test_a_matlab_string_beside_the_matrices_is_passed_over(tmp_path):
+    path = tmp_path / "set.mat"
+    path.write_bytes(CONTENT[:128] + STRING + CONTENT[128:] + STRING)
+    assert datasets.load_mat(path).X.tolist() == MATRICES["features"].tolist()
+    assert describe(path) == "3 x 2, 2"
+
+
+@pytest.mark.parametrize("other", [b"", STRING], ids=["alone", "beside a string"])
+def test_an_oversized_matrix_is_refused_by_its_header(tmp_path, other):
+    path = tmp_path / "set.mat"
+    huge = variable(*header_of_a_matrix(6, b"features", 10**6, 10**6))
+    path.write_bytes(CONTENT[:128] + other + huge)
+    with pytest.raises(ValueError, match="the limit is"):
         datasets.load_mat(path)
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,29 @@ def _git_blob_id(path: Path) -> str:
     return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
 
 
+@contextmanager
+def _answer(url: str) -> Iterator[Any]:
+    """The server's answer, as a stream. A busy server is asked again."""
+    from requests import Session
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry
+
+    retry = Retry(
+        total=3,
+        connect=0,
+        read=0,
+        status_forcelist=[429, 502, 503, 504],
+        backoff_factor=1,
+        retry_after_max=30,
+        raise_on_status=False,
+    )
+    with Session() as session:
+        for scheme in "http://", "https://":
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        with session.get(url, stream=True, timeout=30) as response:
+            yield response
+
+
 def _download(benchmark: Benchmark) -> Path:
     import requests
 
@@ -61,7 +86,7 @@ def _download(benchmark: Benchmark) -> Path:
         if os.environ.get("LDLKIT_OFFLINE", "0") not in {"", "0"}:
             raise OSError("LDLKIT_OFFLINE is set")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with requests.get(url, stream=True, timeout=30) as response, replacing(target) as scratch:
+        with _answer(url) as response, replacing(target) as scratch:
             if not response.ok:
                 raise OSError(f"the server answered {response.status_code}")
             size = int(response.headers.get("content-length", 0)) or None
