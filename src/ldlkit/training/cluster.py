@@ -18,12 +18,14 @@ def connected(scheduler: str | None) -> Iterator[None]:
         client = Client(scheduler, timeout=10)
     except OSError:
         raise OSError(f"No Dask scheduler answers at {scheduler}.") from None
-    with client, parallel_config(backend="dask") as config:
+    with client, parallel_config(backend="dask"):
         try:
             client.wait_for_workers(1, timeout=60)
         except TimeoutError:
             raise OSError(f"The scheduler at {scheduler} has no workers.") from None
-        # Told that there is one thread in all, joblib would keep the work in this process.
-        count_threads = config["backend"].effective_n_jobs
-        config["backend"].effective_n_jobs = lambda n_jobs: max(count_threads(n_jobs), 2)
+        if sum(client.nthreads().values()) < 2:  # joblib would keep the work in this process
+            raise ValueError(
+                f"The cluster at {scheduler} has one thread in all, and needs at least two. "
+                "Start another worker, or give this one more threads."
+            )
         yield
