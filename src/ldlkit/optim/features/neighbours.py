@@ -3,37 +3,43 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
 
-from ldlkit._support.arrays import dense, row_blocks
+from ldlkit._support.arrays import column_squares
+from ldlkit._support.threads import BLAS_SETTINGS
 from ldlkit._support.types import Array, Matrix
 
-_GROUP = 8
+# scikit-learn's own choice is a tree up to 15 features, which can be many times slower.
+_FEATURES_FOR_A_TREE, _QUERIES_FOR_A_TREE = 4, 500
+_TIE_BREAK = 1e-14
 
 
 def nearest_rows(queries: Matrix, rows: Matrix, count: int) -> Array:
     """For each query the numbers of its `count` nearest rows, nearest first."""
-    half_norms = (rows * rows).sum(axis=1) / 2
-    found = np.empty((queries.shape[0], count), dtype=np.intp)
-    for block in row_blocks(queries.shape[0], rows.shape[0], least=32):
-        remoteness = dense(queries[block] @ rows.T)
-        found[block] = _smallest(np.subtract(half_norms, remoteness, out=remoteness), count)
-    return found
+    n_queries, n_features = queries.shape
+    few_features = n_features <= _FEATURES_FOR_A_TREE and not sparse.issparse(queries)
+    by_tree = few_features and n_queries >= _QUERIES_FOR_A_TREE
+    search = NearestNeighbors(n_neighbors=count, algorithm="auto" if by_tree else "brute")
+    search.fit(_with_column(rows, _handicaps(rows)))
+    with BLAS_SETTINGS:
+        return search.kneighbors(_with_column(queries, np.zeros(n_queries)), return_distance=False)
 
 
-def _smallest(values: Array, count: int) -> Array:
-    """The columns of each row's `count` smallest values, smallest first."""
-    n_rows, n_columns = values.shape
-    n_groups = n_columns // _GROUP
-    if n_groups < 4 * count:
-        near = np.argpartition(values, count - 1, axis=1)[:, :count]
-    else:  # they lie in the groups of least minimum, and minima are far cheaper than a partition
-        minima = values[:, : n_groups * _GROUP].reshape(n_rows, _GROUP, n_groups).min(axis=1)
-        groups = np.argpartition(minima, count - 1, axis=1)[:, :count]
-        rest = np.tile(np.arange(n_groups * _GROUP, n_columns), (n_rows, 1))
-        near = np.hstack([*(groups + member * n_groups for member in range(_GROUP)), rest])
-    order = np.take_along_axis(values, near, axis=1).argsort(axis=1)[:, :count]
-    return np.take_along_axis(near, order, axis=1)
+def _handicaps(rows: Matrix) -> Array:
+    """A coordinate that parts equally near rows by a little more than rounding.
+
+    scikit-learn breaks ties by how it shares out the work, and so by the other queries. The order
+    here is fixed, and shuffled lest a sorted table give all its neighbours from one end.
+    """
+    squares = column_squares(rows.T)
+    typical = np.median(squares[squares > 0]) if squares.any() else 1.0
+    return np.sqrt(_TIE_BREAK * typical * np.random.default_rng(0).permutation(len(squares)))
+
+
+def _with_column(rows: Matrix, column: Array) -> Matrix:
+    parts = [rows, column[:, None]]
+    return sparse.hstack(parts, format="csr") if sparse.issparse(rows) else np.hstack(parts)
 
 
 def neighbour_means(
@@ -57,6 +63,7 @@ def neighbour_means(
         parts = np.clip(size - nearer[:, :width], 0, own[:, :width]) / size
         starts = np.arange(n_queries + 1) * width
         shape = n_queries, len(weights)
-        return csr_array((parts.ravel(), near[:, :width].ravel(), starts), shape=shape) @ values
+        links = parts.ravel(), near[:, :width].ravel(), starts
+        return sparse.csr_array(links, shape=shape) @ values
 
     return [mean(size) for size in sizes]
