@@ -1,6 +1,9 @@
-"""Digests that change whenever data, a model's parameters or a user's own code does."""
+"""Digests that change whenever data, a model's parameters or a user's own code does.
 
-import hashlib
+`joblib.hash` digests plain values. It knows a class only by name, so it would miss an edit, and
+cloudpickle writes one differently in each process. Hence the walk over the user's definitions.
+"""
+
 import inspect
 import json
 import sys
@@ -20,7 +23,7 @@ from ldlkit.experiments.modules import is_library
 
 def fingerprint(*values: Any) -> str:
     """A digest of the values' contents, which is the same in every process."""
-    return _digest(json.dumps(_Description().of(values)).encode())
+    return joblib.hash(json.dumps(_Description().of(values)))
 
 
 class _Description:
@@ -33,8 +36,6 @@ class _Description:
         match value:
             case None | bool() | int() | float() | str():
                 return value
-            case np.generic():
-                return str(value)
             case list() | tuple():
                 return [self.of(item) for item in value]
             case set() | frozenset():
@@ -44,7 +45,7 @@ class _Description:
             case np.ndarray() if value.dtype == object:
                 return self.of(value.tolist())
             case np.ndarray():
-                return [value.dtype.str, value.shape, _digest(value.tobytes())]
+                return joblib.hash(np.ascontiguousarray(value))
             case pd.DataFrame():
                 rows = pd.util.hash_pandas_object(value, index=False).to_numpy()
                 return self.of([list(map(str, [*value.columns, *value.dtypes])), rows])
@@ -122,7 +123,3 @@ def _code_and_constants(namespace: dict[str, Any]) -> dict[str, Any]:
         if is_code or (isinstance(member, kept) and not name.startswith("__")):
             found[name] = member
     return found
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]

@@ -1,6 +1,7 @@
 """Running a function in another process, which can crash or be stopped without harm to this one.
 
-A process pool will not do: one crash fails all of its tasks, and no single task can be stopped.
+The pools of loky and Pebble will not do. They stand on `multiprocessing`, which refuses to start a
+process from a Dask worker, and a busy worker of theirs outlives a parent that is killed.
 """
 
 import atexit
@@ -13,11 +14,10 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
-from joblib import wrap_non_picklable_objects
+import cloudpickle
 
 from ldlkit.experiments.modules import is_library
 
@@ -40,7 +40,7 @@ _alive: set["_Worker"] = set()
 def run_isolated(task: Callable[[], Result], seconds: float | None) -> Result:
     """The task's result; TimeoutError after `seconds`; ChildProcessError if it gives none."""
     try:
-        message = pickle.dumps(wrap_non_picklable_objects(task, keep_wrapper=False))
+        message = cloudpickle.dumps(task)
     except (pickle.PicklingError, TypeError) as error:
         raise ChildProcessError(f"It cannot be sent to a worker process: {error}") from None
     worker = _idle_worker() or _Worker()
@@ -53,12 +53,6 @@ def run_isolated(task: Callable[[], Result], seconds: float | None) -> Result:
     if not succeeded:
         raise ChildProcessError(result)
     return result
-
-
-def start_workers(count: int, module: str) -> None:
-    """Have so many workers import the module of the coming tasks, while this process goes on."""
-    for worker in [_idle_worker() or _Worker(module) for _ in range(count)]:
-        _idle.put(worker)
 
 
 @atexit.register
@@ -78,17 +72,12 @@ def _idle_worker() -> "_Worker | None":
 class _Worker:
     """A process that runs one task after another, since it takes seconds to start."""
 
-    def __init__(self, *modules: str) -> None:
+    def __init__(self) -> None:
         self._killed, self._search_path, self._owner = False, list(sys.path), os.getpid()
         self._imported: dict[str, int] = {}
-        serve = f"from {__name__} import _serve; _serve({modules})"
+        serve = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
         self._process = subprocess.Popen(
-            [
-                sys.executable,
-                "-c",
-                f"import sys; sys.path[:] = sys.argv[1:]; {serve}",
-                *map(str, sys.path),
-            ],
+            [sys.executable, "-c", serve, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1"),
@@ -162,7 +151,7 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def _serve(modules: tuple[str, ...]) -> None:
+def _serve() -> None:
     # The pipes get descriptors of their own, so that a model's prints cannot garble them.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -176,8 +165,6 @@ def _serve(modules: tuple[str, ...]) -> None:
         os._exit(0)  # the parent is gone, even if in the middle of a task
 
     threading.Thread(target=listen, daemon=True).start()
-    for module in modules:
-        import_module(module)
     while True:
         folder, message = inbox.get()
         try:
