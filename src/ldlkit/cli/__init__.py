@@ -18,6 +18,7 @@ from ldlkit.cli import comparing, listings, modelling
 from ldlkit.cli.demo import demo
 from ldlkit.cli.enhancing import enhance
 from ldlkit.cli.explaining import explain
+from ldlkit.cli.inspecting import inspect
 from ldlkit.cli.output import note
 
 app = typer.Typer(
@@ -28,6 +29,7 @@ app = typer.Typer(
 )
 for command in (
     demo,
+    inspect,
     modelling.fit,
     modelling.predict,
     modelling.evaluate,

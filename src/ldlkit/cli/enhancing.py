@@ -1,16 +1,15 @@
 import json
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import ldlkit
 from ldlkit.cli.options import (
+    ColumnOptions,
     Source,
     Text,
     check_output,
-    comma_list,
     parse_parameters,
     with_option_group,
 )
@@ -20,32 +19,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class YesNoOptions:
-    labels: Annotated[Text, Option(help="Columns of yes and no, or of 1 and 0 (a,b,c).")] = None
-    features: Annotated[
-        Text, Option(help="The columns to use; a..b is a range. Default: all others.")
-    ] = None
-    drop: Annotated[Text, Option(help="Columns not to use.")] = None
-    categorical: Annotated[Text, Option(help="Columns to read as categories.")] = None
-    blank_as_zero: Annotated[
-        bool, Option("--blank-as-zero", help="A blank label cell means no.")
-    ] = False
-    sheet: Annotated[Text, Option(help="The sheet of a workbook.")] = None
-    decimal: Annotated[Text, Option(help="The decimal mark, where 1,234 is ambiguous.")] = None
-    day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
-    ] = None
-
-    def settings(self) -> dict[str, Any]:
-        lists = "labels", "features", "drop", "categorical"
-        return asdict(self) | {name: comma_list(getattr(self, name)) for name in lists}
-
-
 @with_option_group
 def enhance(
     source: Source,
-    options: YesNoOptions,
+    options: ColumnOptions,
     method: Annotated[str, Option(help="lp, glle, ml, km, fcm, soften or rescale.")] = "lp",
     parameters: Annotated[
         list[str] | None,
@@ -64,24 +41,26 @@ def enhance(
     ] = False,
     as_json: Annotated[bool, Option("--json", help="With --evaluate, print JSON.")] = False,
 ) -> None:
-    """Turn yes/no labels into shares."""
+    """Turn yes/no labels into shares.
+
+    --labels names columns of yes and no, or of 1 and 0; or --vote names a column of tags.
+    """
     from ldlkit.enhancement import catalogue, enhance_table, evaluate_recovery
     from ldlkit.tables.writing import check_table_path
 
     enhancer = catalogue.create(method, **parse_parameters(parameters))
-    check_output(output, source)
+    check_output(output, source, *options.files)
     if to_file := str(output) != "-":
         check_table_path(output)
     if (as_json and (to_file or not evaluate)) or (keep and evaluate):
         raise ValueError("--json goes with --evaluate and without -o; --keep goes with neither.")
     if not evaluate:
-        table = enhance_table(source, method=enhancer, keep=comma_list(keep), **options.settings())
+        table = enhance_table(source, method=enhancer, keep=keep, **options.settings())
         note(*table.attrs.pop("notes"))
         ldlkit.write_table(table, output, verbatim=verbatim)
         return
 
-    data = ldlkit.read_dataset(source, **options.settings())
-    note(*data.notes, f"{data.name}: {data.size}.")
+    data = options.read(source)
     threshold = getattr(enhancer, "threshold", 0.5)
     scores = evaluate_recovery(data.X, data.D, enhancer, threshold=threshold)
     if to_file:

@@ -1,23 +1,25 @@
 """Options that several commands share."""
 
 import ast
-import csv
 import inspect
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from ldlkit._support.comma_lists import comma_list
 from ldlkit._support.files import check_writable
+from ldlkit._support.names import listing
 from ldlkit.cli.output import note
 
 if TYPE_CHECKING:
     from ldlkit.datasets import Dataset
+    from ldlkit.tables.formats import ReadOptions
     from ldlkit.tables.streams import StreamedDataset
 
 DEFAULT_MODEL = "auto"
@@ -27,7 +29,8 @@ Source = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="A CSV, TSV, xlsx, Parquet or .mat file, a benchmark's name, or - for standard input.",
+        help="A table (CSV, xlsx, JSON, Parquet, ...), a .mat file, a benchmark's name, "
+        "or - for standard input.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `fit` wrote.")]
@@ -43,33 +46,60 @@ Report = Annotated[Path | None, Option("--output", "-o", help="Also write an HTM
 
 @dataclass(frozen=True)
 class FileOptions:
+    """For every command that reads a table."""
+
     item: Annotated[Text, Option(help="The column that names each item.")] = None
     join: Annotated[Text, Option(help="A table of the items' features, matched by --item.")] = None
     sheet: Annotated[Text, Option(help="The sheet of a workbook.")] = None
+    encoding: Annotated[Text, Option(help="The encoding of a text file, such as latin2.")] = None
+    header_rows: Annotated[int | None, Option(help="How many rows the header takes.")] = None
+    missing: Annotated[Text, Option(help="Further codes for a missing value: -1,refused")] = None
     decimal: Annotated[Text, Option(help="The decimal mark, where 1,234 is ambiguous.")] = None
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None
 
+    @property
+    def files(self) -> tuple[Text, ...]:
+        """The further files that are read, and so must not be written."""
+        return (self.join,)
+
+    def settings(self, defaults: dict[str, Any] | None = None) -> dict[str, Any]:
+        """As the library's keywords. `defaults` stand in for options that are not given."""
+        settings = asdict(self) | {"missing": tuple(comma_list(self.missing))}
+        return settings | {name: settings[name] or each for name, each in (defaults or {}).items()}
+
+    def reading(self) -> "ReadOptions":
+        from ldlkit.tables.formats import ReadOptions
+
+        names = {field.name for field in fields(ReadOptions)}
+        return ReadOptions(
+            **{name: each for name, each in self.settings().items() if name in names}
+        )
+
 
 @dataclass(frozen=True)
-class DataOptions(FileOptions):
+class ColumnOptions(FileOptions):
+    """For those that also read its labels."""
+
     labels: Annotated[
         Text,
         Option(
-            help="Columns of shares (a,b,c), or one of answers. With --vote, the answers in order."
+            help="A column for each label (a,b,c), or one of answers or shares. "
+            "With --vote, the answers in order."
         ),
     ] = None
+    vote: Annotated[
+        Text, Option(help="The column of votes, or of lists of votes; or one for each rater.")
+    ] = None
+    count: Annotated[
+        Text, Option(help="With --item and --vote, the column with each line's number of votes.")
+    ] = None
     features: Annotated[
-        Text, Option(help="The columns to use; a..b is a range. Default: all others.")
+        Text, Option(help="The columns to use; a..b is a range. Default: all that are of use.")
     ] = None
     drop: Annotated[Text, Option(help="Columns not to use.")] = None
     categorical: Annotated[Text, Option(help="Columns to read as categories.")] = None
-    vote: Annotated[Text, Option(help="With one row per vote, the column that holds it.")] = None
-    weight: Annotated[
-        Text, Option(help="A column of row weights, or 'total' for the number of votes.")
-    ] = None
-    group: Annotated[Text, Option(help="Rows that agree in this column stay in one fold.")] = None
     blank_as_zero: Annotated[
         bool, Option("--blank-as-zero", help="A blank label cell means no votes.")
     ] = False
@@ -80,47 +110,63 @@ class DataOptions(FileOptions):
         from ldlkit.tables import read_dataset
 
         data = read_dataset(source, **self.settings(defaults), allow_gaps=takes_gaps(model))
-        note(*data.notes, f"{data.name}: {data.size}.")
+        note(*data.notes, f"{data.name}: {data.size}.", *_features_in_brief(data))
         return data
+
+
+@dataclass(frozen=True)
+class DataOptions(ColumnOptions):
+    """For those that train or score a model."""
+
+    weight: Annotated[
+        Text, Option(help="A column of row weights, or 'total' for the number of votes.")
+    ] = None
+    group: Annotated[Text, Option(help="Rows that agree in this column stay in one fold.")] = None
+    split: Annotated[
+        Text, Option(help="Score on the rows marked 'test' in this column; train on the others.")
+    ] = None
+    test: Annotated[Text, Option(metavar="FILE", help="Score on this file's rows.")] = None
+
+    @property
+    def files(self) -> tuple[Text, ...]:
+        return self.join, self.test
 
     def stream(self, source: str, *, on_dask: bool) -> "StreamedDataset":
         from ldlkit.tables import stream_dataset
 
-        data = stream_dataset(source, on_dask=on_dask, **self.settings({}))
-        note(*data.sample.notes, f"{data.sample.name}: {data.size}, read in blocks.")
+        data = stream_dataset(source, on_dask=on_dask, **self.settings())
+        size = f"{data.sample.name}: {data.size}, read in blocks."
+        note(*data.sample.notes, size, *_features_in_brief(data.sample))
         return data
 
-    def settings(self, defaults: dict[str, Any]) -> dict[str, Any]:
-        settings = asdict(self)
-        for name in "labels", "features", "drop", "categorical":
-            settings[name] = comma_list(settings[name]) or defaults.get(name, [])
-        return settings
+
+def _features_in_brief(data: "Dataset") -> list[str]:
+    return [f"Features: {listing(data.X.columns, 12)}."] if hasattr(data.X, "columns") else []
 
 
 def with_option_group(command: Callable[..., None]) -> Callable[..., None]:
-    """Show the fields of the command's dataclass parameter, `options`, as options of its own."""
+    """Show the fields of each of the command's dataclass parameters as options of its own."""
     signature = inspect.signature(command)
-    group = signature.parameters["options"].annotation
-    own = [parameter for parameter in signature.parameters.values() if parameter.name != "options"]
+    parameters = signature.parameters.values()
+    groups: dict[str, Any] = {
+        p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
+    }
+    own = [parameter for parameter in parameters if parameter.name not in groups]
     shared = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for group in groups.values()
         for parameter in inspect.signature(group).parameters.values()
     ]
 
     @wraps(command)
     def run(**given: Any) -> None:
-        options = group(**{field.name: given.pop(field.name) for field in fields(group)})
-        command(options=options, **given)
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
 
     run.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
     return run
-
-
-def comma_list(text: Text) -> list[str]:
-    """Split a,b,"c, d" into names."""
-    names = next(csv.reader([text], skipinitialspace=True)) if text else []
-    return [name.strip() for name in names if name.strip()]
 
 
 def build_model(name: str, parameters: list[str] | None) -> Any:

@@ -1,20 +1,33 @@
 """What the arguments that name a source or its columns may look like."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
+from ldlkit._support.comma_lists import comma_list
 from ldlkit.tables.formats import Source
 from ldlkit.tables.formats.parts import is_parquet_folder
 
+Names: TypeAlias = Sequence[str] | str | None
+"""A list of names, or a text: one column's name if there is such a column, or else a comma list."""
 
-def as_names(names: Sequence[str] | str) -> list[str]:
+
+def as_names(names: Names) -> list[str]:
+    if names is None:
+        return []
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
-def with_range_ends(names: list[str]) -> list[str]:
+def column_names(names: Names, columns: Container[str] = ()) -> list[str]:
+    """The names that an argument stands for, in a table with these columns."""
+    return comma_list(names) if isinstance(names, str) and names not in columns else as_names(names)
+
+
+def with_range_ends(names: Names) -> list[str]:
     """What to look for in a header: each name, and both ends of one such as ``a..b``."""
-    return [end for name in names for end in [name, *name.split("..")]]
+    ends = (end for name in column_names(names) for end in name.split(".."))
+    return list(dict.fromkeys(filter(None, [*as_names(names), *column_names(names), *ends])))
 
 
 def is_matrix_source(source: Source) -> bool:

@@ -1,30 +1,35 @@
-"""Tables with one row per vote: from votes to items, and joining the items' own table."""
+"""Tables with several lines for an item: from lines to items, and joining the items' own table."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.arrays import MAX_CELLS
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell, without_point
-from ldlkit.tables.limits import check_size
 from ldlkit.tables.table import Table, rows_note
 
 
-def count_votes(
-    votes: Table, item: str, answers: Array, labels: list[str]
-) -> tuple[Table, pd.DataFrame, list[str]]:
-    """One row per item, its counts, and the columns left out for varying within an item."""
-    with votes.naming_errors():
-        items, _ = pd.factorize(_item_keys(votes[item], required=True))
-        first = np.unique(items, return_index=True)[1]
-        check_size(len(first) * len(labels), MAX_CELLS, "pairs of item and label")
-    counts = np.bincount(items * len(labels) + answers, minlength=len(first) * len(labels))
-    varying = [name for name in votes.frame if _varies(votes[name], first[items])]
-    table = replace(votes, frame=votes.frame.iloc[first].drop(columns=varying))
-    return table, pd.DataFrame(counts.reshape(len(first), -1), table.frame.index, labels), varying
+def item_numbers(table: Table, item: str) -> Array:
+    """Each line's item, counted in the order of first appearance."""
+    with table.naming_errors():
+        return pd.factorize(_item_keys(table[item], required=True))[0]
+
+
+def one_row_per_item(table: Table, items: Array) -> tuple[Table, list[str]]:
+    """Each item's first line, and the columns left out for varying within an item."""
+    first = np.unique(items, return_index=True)[1]
+    varying = [name for name in table.frame if _varies(table[name], first[items])]
+    return replace(table, frame=table.frame.iloc[first].drop(columns=varying)), varying
+
+
+def distinct_lines(items: pd.Series, *frames: pd.DataFrame) -> Array:
+    """Which lines differ from all earlier ones of their item, in any column of the frames."""
+    keys = _item_keys(items, required=False)
+    codes = [_codes(column) for frame in frames for _, column in frame.items()]
+    lines = pd.DataFrame(dict(enumerate([keys, *codes])))
+    return ~lines.duplicated().to_numpy() | (keys == "")
 
 
 def join_items(table: Table, details: Table, item: str, *, training: bool) -> Table:
@@ -68,7 +73,12 @@ def _item_keys(column: pd.Series, *, required: bool) -> Array:
 
 
 def _varies(column: pd.Series, first_of_item: Array) -> bool:
-    codes, _ = pd.factorize(column)
-    if (codes != codes[first_of_item]).any() and column.dtype.kind == "O":
-        codes = Distinct.of(column).categories()[0]  # another letter case is no variation
+    codes = _codes(column)
     return bool((codes != codes[first_of_item]).any())
+
+
+def _codes(column: pd.Series) -> Array:
+    """Equal for equal cells. Another letter case makes no difference."""
+    if column.dtype.kind != "O":
+        return pd.factorize(column)[0]
+    return Distinct.of(as_text(column) if column.dtype == object else column).categories()[0]

@@ -1,6 +1,6 @@
 """Training on a table that does not fit in memory."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.files import PathLike
-from ldlkit._support.names import listing
+from ldlkit._support.names import option
 from ldlkit.datasets import Dataset
-from ldlkit.tables.arguments import as_names, with_range_ends
-from ldlkit.tables.formats import ReadOptions
+from ldlkit.tables.arguments import Names, column_names
 from ldlkit.tables.formats.parts import Part, parts_of
-from ldlkit.tables.labels import NoVotesError
+from ldlkit.tables.layouts import NoVotesError
 from ldlkit.tables.probing import probe
-from ldlkit.tables.training_table import read_dataset
+from ldlkit.tables.table_options import TableOptions
+from ldlkit.tables.training_table import TrainingTable
 from ldlkit.training.blocks import Blocks, DaskBlocks, LocalBlocks
 from ldlkit.training.sampling import even_sample
 from ldlkit.training.streaming import sample_size
 
 _ON_COLUMNS = "Left out", "Read "  # how notes begin that hold for all parts alike
+_NEEDS_COLUMNS = "needs a column for each label"
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,20 @@ class StreamedDataset:
 
 
 def stream_dataset(
-    source: PathLike, labels: Any, *, on_dask: bool = False, **options: Any
+    source: PathLike, labels: Names, *, on_dask: bool = False, **options: Any
 ) -> StreamedDataset:
     """Read a large CSV or Parquet file, or a folder of Parquet files, for `fit_dataset`.
 
     Parsed blocks wait in a temporary file. With `on_dask` they stay on the workers of the current
     Dask client, which read the files themselves. The `options` are those of `read_dataset`, but
-    each row must hold its own shares: there is no `vote`, `join` or `group`.
+    each row must hold its own shares: there is no `vote`, `join`, `group`, `split` or `test`.
     """
-    labels = as_names(labels)
     if obstacle := obstacle_to_streaming(labels, options):
         raise ValueError(f"A table that is read in blocks {obstacle}.")
-    parts = parts_of(source, with_range_ends(labels))
-    first, options = _settle_columns(parts, labels, options)
-    read = partial(_read_part, labels=labels, **options)
+    given = TableOptions(labels=labels, **options)
+    parts = parts_of(source, given.expected_columns)
+    first, settled = _settle_columns(parts, given)
+    read = partial(_read_part, options=settled)
     if on_dask:
         from dask.delayed import delayed
 
@@ -76,38 +77,32 @@ def stream_dataset(
         weights,
         None,
         [note for note in first.notes if note.startswith(_ON_COLUMNS)] + later,
+        is_ordered=first.is_ordered,
         preparation=first.preparation,
     )
     return StreamedDataset(blocks, sample, sum(counts))
 
 
-def obstacle_to_streaming(labels: list[str], options: dict[str, Any]) -> str | None:
-    if refused := [name for name in ("vote", "join", "group") if options.get(name) is not None]:
-        return f"cannot use {listing(refused)}"
-    return (
-        "needs a column for each label, in --labels" if len(with_range_ends(labels)) < 3 else None
-    )
+def obstacle_to_streaming(labels: Names, options: dict[str, Any]) -> str | None:
+    whole_table = "vote", "join", "group", "split", "test"
+    if refused := [option(name) for name in whole_table if options.get(name) is not None]:
+        return f"cannot use {' or '.join(refused)}"
+    names = column_names(labels)
+    return None if len(names) > 1 or any(".." in name for name in names) else _NEEDS_COLUMNS
 
 
-def _settle_columns(
-    parts: list[Part], labels: list[str], options: dict[str, Any]
-) -> tuple[Dataset, dict[str, Any]]:
+def _settle_columns(parts: list[Part], options: TableOptions) -> tuple[Dataset, TableOptions]:
     """Which columns are features, and how they are spelt, judged on parts from start to end."""
-    reading = ReadOptions(None, options.get("decimal"), options.get("day_first"))
-    text = as_names(options.get("categorical", ()))
-    table = probe(parts, reading, with_range_ends(labels), text)
-    options = options | asdict(table.spelling)
-    try:
-        first = read_dataset(table.frame, labels, **options)
-    except ValueError as error:
-        raise ValueError(str(error).replace("The table", table.name, 1)) from None
-    kinds = first.preparation.kinds
-    settled = {"features": list(kinds), "categorical": (), "kinds": kinds, "drop": ()}
-    return first, options | settled
+    table = probe(parts, options, options.expected_columns, options.text_columns)
+    options = replace(options, **asdict(table.spelling))
+    first = TrainingTable.of(table, options)
+    if len(first.layout.columns) < 2:
+        raise ValueError(f"A table that is read in blocks {_NEEDS_COLUMNS}.")
+    return first.dataset(table.name), first.options_for_more_rows()
 
 
-def _read_part(part: Part, **options: Any) -> Dataset | None:
+def _read_part(part: Part, options: TableOptions) -> Dataset | None:
     try:
-        return read_dataset(part, **options)
+        return TrainingTable.of(options.read(part), options).dataset("part")
     except NoVotesError:
         return None

@@ -1,0 +1,80 @@
+import os
+from pathlib import Path
+from typing import Any
+
+from ldlkit import datasets
+from ldlkit.datasets import Dataset
+from ldlkit.tables.arguments import Names, is_matrix_source
+from ldlkit.tables.formats import Source
+from ldlkit.tables.table_options import TableOptions
+from ldlkit.tables.training_table import TrainingTable
+
+
+def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
+    """Read training data from a table, a .mat file or a benchmark's name.
+
+    Column names match in any letter case, and ``"a..b"`` means the columns from a to b.
+    `inspect` takes the same arguments, and shows how the table is read.
+
+    Parameters
+    ----------
+    source : path, "-", data frame or benchmark name
+    labels
+        Columns of shares, counts or percentages; or one column of answers, or of shares. With
+        `vote`, the possible answers in their order.
+
+    Other Parameters
+    ----------------
+    vote : str or list of str
+        The column that holds a vote, or a list of votes, in each cell; or a column for each rater.
+    item : str
+        The column that names the item. With `vote`, the lines of an item are added up.
+    count : str
+        With `item` and `vote`, the column that holds the number of votes on each line.
+    join : path or data frame
+        A table with one row for each `item`, to take features from.
+    features, drop : list of str
+        The columns to use, or not to use. By default all others are used, except identifiers, free
+        text, and those that are computed from the labels.
+    categorical : list of str
+        Columns to read as categories although they look like numbers.
+    kinds : dict
+        By name, the kind of any column that should not be guessed, such as "number" or "date".
+    weight : str
+        A column of row weights, or "total" for each row's number of votes.
+    group : str
+        A column whose equal values mark related rows, which stay in one fold.
+    split : str
+        A column that marks the rows to score on as "test".
+    test : path or data frame
+        Or a second table with those rows.
+    blank_as_zero : bool
+        Read a blank label cell beside filled ones, or a blank count, as no votes.
+    allow_gaps : bool
+        Otherwise, read such a label cell as an unknown share (NaN), for `IncomLDL` and `WInLDL`.
+    missing : list of str
+        Further codes for a missing value.
+    sheet, encoding, header_rows, decimal, day_first
+        The sheet, the text's encoding, the number of header rows, the decimal mark and the date
+        order, where the file leaves them open.
+    """
+    given = TableOptions(labels=labels, **options)
+    if is_matrix_source(source):
+        return read_matrices(source, given)
+    return TrainingTable.of(given.read(source), given).dataset(name_of_source(source))
+
+
+def read_matrices(source: Source, options: TableOptions) -> Dataset:
+    if options.names_columns:
+        raise ValueError(f"{source} has no named columns, so options that name any do not apply.")
+    data = (datasets.load_mat if Path(str(source)).suffix else datasets.load)(str(source))
+    if options.test is None:
+        return data
+    if not is_matrix_source(options.test):
+        raise ValueError(f"{source} has no named columns, so its test rows must be a .mat file.")
+    return data.with_test(read_matrices(options.test, TableOptions()))
+
+
+def name_of_source(source: Source) -> str:
+    name = Path(source).stem if isinstance(source, str | os.PathLike) else "table"
+    return "stdin" if name == "-" else name

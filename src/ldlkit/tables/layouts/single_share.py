@@ -1,0 +1,60 @@
+"""One column of shares, which stands for two labels: the share and its rest."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ldlkit.tables.cells.numbers import holds_numbers, is_percent
+from ldlkit.tables.cells.text import refuse_cell
+from ldlkit.tables.layouts.label_columns import amounts
+from ldlkit.tables.layouts.votes import Votes, keep_rows
+from ldlkit.tables.table import Table
+
+_PERCENT_NAME = re.compile(r"%|pct|per ?cent|(?<![a-z])share(?![a-z])", re.IGNORECASE)
+_ROWS_SEEN = 5000
+
+
+@dataclass(frozen=True)
+class SingleShare:
+    name: str
+    whole: float
+    """What a plain number is out of."""
+    description = "one column of shares, and their rest"
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.name]
+
+    @classmethod
+    def recognise(cls, table: Table, name: str) -> Self | None:
+        """Percentages and fractions are shares, and so is 0 to 100 under a name that says so."""
+        cells = table[name].dropna()
+        cells = cells.iloc[:: len(cells) // _ROWS_SEEN + 1]
+        if cells.empty or not holds_numbers(cells):
+            return None
+        try:
+            numbers = table.numbers(cells).dropna()
+        except ValueError:  # one odd cell among many different numbers is a mistake
+            if cells.nunique() > 20:
+                raise
+            return None
+        if is_percent(cells):
+            return cls(name, 1)
+        # Most, so that a mistyped share is refused and does not turn the rest into answers.
+        if numbers.between(0, 1).mean() >= 0.8 and numbers.between(0, 1, "neither").any():
+            return cls(name, 1)
+        is_named_so = _PERCENT_NAME.search(name) and numbers.nunique() > 2
+        return cls(name, 100) if is_named_so and 10 < numbers.quantile(0.8) <= 100 else None
+
+    def read(self, table: Table) -> Votes:
+        cells = table[self.name]
+        share = amounts(table, self.name).to_numpy() / (1 if is_percent(cells) else self.whole)
+        if (over := share > 1).any():
+            with table.naming_errors():
+                refuse_cell(cells, int(over.argmax()), "is over 100%, which no share can be.")
+        keep_rows(table, known := ~np.isnan(share))
+        D = {self.name: share[known], f"not {self.name}": 1 - share[known]}
+        return Votes(table, pd.DataFrame(D, table.frame.index), self)

@@ -1,0 +1,121 @@
+"""Columns whose cells name labels: one answer, a vote for each rater, lists, or counted lines."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.arrays import MAX_CELLS
+from ldlkit._support.names import listing, option
+from ldlkit._support.types import Array
+from ldlkit.tables.cells.text import refuse_cell
+from ldlkit.tables.items import item_numbers, one_row_per_item
+from ldlkit.tables.layouts.answers import Answers, advice_on_order, read_answers, too_many_labels
+from ldlkit.tables.layouts.label_columns import amounts
+from ldlkit.tables.layouts.sums import label_that_is_a_total
+from ldlkit.tables.layouts.vote_lists import single_votes
+from ldlkit.tables.layouts.votes import Votes, keep_rows
+from ldlkit.tables.limits import check_size
+from ldlkit.tables.table import Table
+
+
+@dataclass(frozen=True)
+class VoteColumns:
+    columns: list[str]
+    labels: Sequence[str] = ()
+    """The possible answers in their order, if they are known."""
+    separator: str | None = None
+    """What parts the votes in a cell that holds several."""
+    item: str | None = None
+    count: str | None = None
+    blank_as_zero: bool = False
+    missing: Collection[str] = ()
+
+    @property
+    def description(self) -> str:
+        if self.count:
+            return "a count on each line"
+        if self.separator:
+            return "a list of votes in each cell"
+        if len(self.columns) > 1:
+            return "a column for each rater"
+        return "a vote on each line" if self.item else "one answer in each row"
+
+    def read(self, table: Table) -> Votes:
+        answers, lines = self._answers(table)
+        codes, labels = answers.codes[answers.codes >= 0], answers.labels
+        sizes = self._counts(table)[lines] if self.count else None
+        items = item_numbers(table, self.item) if self.item else np.arange(len(table.frame))
+        with table.naming_errors():
+            n_cells = (items.max() + 1) * len(labels)
+            check_size(n_cells, MAX_CELLS, "pairs of item and label")
+            counts = np.bincount(items[lines] * len(labels) + codes, sizes, n_cells)
+        counts = counts.reshape(-1, len(labels))
+        if not (has_votes := counts.any(axis=1)).all():
+            keep_rows(table, has_votes[items])
+            counts, items = counts[has_votes], pd.factorize(items[has_votes[items]])[0]
+        rows, varying = one_row_per_item(table, items) if self.item else (table, [])
+        D = pd.DataFrame(counts, rows.frame.index, labels, copy=False)
+        with table.naming_errors():
+            if self.count:
+                _refuse_lines_of_totals(D)
+            elif self.item and len(self.columns) == 1 and not self.separator:
+                numbers = [name for name in varying if table[name].dtype.kind in "iuf"]
+                _refuse_uncounted_lines(counts, numbers)
+        return Votes(rows, D, replace(self, labels=labels), answers.is_ordered)
+
+    def _answers(self, table: Table) -> tuple[Answers, Array]:
+        """Drops the lines that have no answer, and gives each answer's place among the others."""
+        cells, lines = zip(
+            *(single_votes(table[name], self.separator) for name in self.columns), strict=True
+        )
+        with table.naming_errors():
+            answers = read_answers(cells, self.labels, self.missing)
+        voted = np.concatenate(lines)[answers.codes >= 0]
+        kept = np.bincount(voted, minlength=len(table.frame)) > 0
+        what = repr(self.columns[0]) if len(self.columns) == 1 else "votes"
+        blanks = f", counting {listing(answers.blanks)} as blank" if answers.blanks else ""
+        keep_rows(table, kept, f"with no {what}{blanks}")
+        with table.naming_errors():
+            n_labels = len(answers.labels)
+            if n_labels > max(len(voted) / 2, 10) and not (self.labels or self.count):
+                raise too_many_labels(self.columns[0], n_labels)
+            if n_labels < 2:
+                raise ValueError(f"Column {self.columns[0]!r} needs at least two different labels.")
+        table.notes += [] if self.labels else advice_on_order(answers, self.columns)
+        return answers, (kept.cumsum() - 1)[voted]
+
+    def _counts(self, table: Table) -> Array:
+        counts = amounts(table, name := str(self.count)).to_numpy()
+        if (blank := np.isnan(counts)).any() and not self.blank_as_zero:
+            with table.naming_errors():
+                advice = f"If a blank means no votes, pass {option('blank_as_zero', True)}."
+                refuse_cell(table[name], int(blank.argmax()), f"is no count. {advice}")
+        return np.where(blank, 0, counts)
+
+
+def _refuse_lines_of_totals(D: pd.DataFrame) -> None:
+    if total := label_that_is_a_total(D):
+        raise ValueError(
+            f"The label {total!r} is the sum of the others. "
+            f"Skip its lines with {option('missing', total)}."
+        )
+
+
+def _refuse_uncounted_lines(counts: Array, varying_numbers: list[str]) -> None:
+    """Voters agree at least by chance. Lines that never do are one for each label."""
+    n_lines, shares = counts.sum(axis=1), counts.sum(axis=0) / counts.sum()
+    agreeing = (counts * (counts - 1)).sum() / 2
+    by_chance = n_lines @ (n_lines - 1) / 2 * (shares @ shares)
+    if len(counts) > 1 and (counts == 1).all():
+        cause = "Every item has each label once"
+    elif varying_numbers and by_chance >= 8 and agreeing < by_chance / 5:
+        cause = "Almost every item has each of its labels once"
+    else:
+        return
+    raise ValueError(
+        f"{cause}, so a line is not one vote. Name the column that holds each line's number of "
+        f"votes with {option('count')}"
+        + (f" (among {listing(varying_numbers)})." if varying_numbers else ".")
+    )

@@ -1,0 +1,84 @@
+"""Cells that hold several votes, told apart from answers that merely hold a comma."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.names import canonical
+from ldlkit._support.types import Array
+from ldlkit.tables.cells.text import as_text
+
+_SEPARATORS = "|", ";", ",", " "
+_BRACKETS = r"^(?:\[(.*)\]|\{(.*)\}|c\((.*)\))$"
+_CELLS_SEEN = 1000
+
+
+def list_separator(columns: Sequence[pd.Series], labels: Collection[str]) -> str | None:
+    """What parts the votes in a cell, if cells hold lists. The listed `labels` settle any doubt."""
+    filled = (column.dropna() for column in columns if column.dtype.kind == "O")
+    cells = [cell for each in filled for cell in each.iloc[:: len(each) // _CELLS_SEEN + 1]]
+    if any(map(pd.api.types.is_list_like, cells)):
+        return ","
+    texts = [text for cell in cells if (text := canonical(cell))]
+    listed = set(map(canonical, labels))
+    if listed.issuperset(texts):
+        return None
+    in_brackets = 2 * sum(bool(re.match(_BRACKETS, text)) for text in texts) > len(texts)
+    for separator in _SEPARATORS:
+        if not any(separator in text for text in texts):
+            continue
+        lists = [_parts(text, separator) for text in texts]
+        parts = {part for votes in lists for part in votes}
+        if listed.issuperset(parts) or in_brackets:
+            return separator if max(map(len, lists)) > 1 else ","
+        if (separator != " " or all(map(_is_whole, parts))) and _are_lists(lists, separator):
+            return separator
+    return "," if in_brackets else None
+
+
+def single_votes(column: pd.Series, separator: str | None) -> tuple[pd.Series, Array]:
+    """A cell for each vote, under its row's name; and the position of that row."""
+    if separator is None:
+        return column, np.arange(len(column))
+    if column.dtype == object:
+        lists = column.map(lambda cell: _parts(cell, separator) if isinstance(cell, str) else cell)
+    else:
+        codes, texts = pd.factorize(as_text(column))
+        lists = pd.Series([_parts(text, separator) for text in texts], dtype=object).take(codes)
+    votes = lists.reset_index(drop=True).explode()
+    positions = votes.index.to_numpy()
+    return votes.set_axis(column.index[positions]).rename(column.name), positions
+
+
+def _parts(text: str, separator: str) -> list[str]:
+    """Also of a list as JSON, Python, NumPy, R or PostgreSQL writes it."""
+    text = " ".join(text.split())
+    if not (found := re.match(_BRACKETS, text)):
+        return [part.strip() for part in text.split(separator)]
+    inner = found[found.lastindex or 0].strip()
+    quote = "'" if inner.startswith("'") else '"'
+    parts = next(csv.reader([inner], delimiter=separator, quotechar=quote, skipinitialspace=True))
+    return ["" if part == "None" and quote + part not in inner else part.strip() for part in parts]
+
+
+def _are_lists(lists: list[list[str]], separator: str) -> bool:
+    """A vote can stand anywhere in a list, while each part of "Yes, often" keeps its place."""
+    places = defaultdict(set)
+    for votes in lists:
+        for place, part in enumerate(votes):
+            places[part].add(place)
+    later = [part for votes in lists for part in votes[1:] if part]
+    if not later or any(re.fullmatch(r"0\d+", part) for part in later):  # as in 1,000 or 1,05
+        return False
+    moves = np.mean([len(places[part]) > 1 for part in later])
+    if separator == "," and max(map(len, lists)) == 2 and all(map(_is_whole, later)):
+        return bool(moves >= 0.9) and not {"0", "5"}.issuperset(later)  # or they are decimals
+    return bool(moves > 0.5)
+
+
+def _is_whole(part: str) -> bool:
+    return part.removeprefix("-").isdecimal()

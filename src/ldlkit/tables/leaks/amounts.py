@@ -1,0 +1,129 @@
+"""Rules for columns of numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ldlkit._support.names import listing
+from ldlkit._support.types import Array
+from ldlkit.tables.leaks.outcome import Outcome, words_of
+
+_FIRST_LOOK = 40
+_MOST_LABELS_ADDED = 100
+_A_LITTLE = 0.05
+
+
+@dataclass(frozen=True)
+class Numbers:
+    name: str
+    values: Array
+
+    @cached_property
+    def known(self) -> Array:
+        return np.flatnonzero(~np.isnan(self.values))
+
+    @cached_property
+    def last_digit(self) -> float:
+        """The step to which the values were rounded, or 0."""
+        scaled = self.values[self.known[:200], None] * 10.0 ** np.arange(7)
+        fits = (abs(scaled - scaled.round()) <= 2e-7 * np.minimum(abs(scaled), 5e4)).all(axis=0)
+        return 10.0 ** -int(fits.argmax()) if fits.any() else 0
+
+    def bounds(self, rows: Array, slack: float) -> tuple[Array, Array]:
+        """What the values may have been, before they were rounded or cut off."""
+        values, step = self.values[rows], self.last_digit
+        slack = slack + min(2e-6 * abs(values).max(), step / 100 or np.inf)
+        return values - step / 2 - slack, values + step * 0.98 + slack
+
+
+def equals_a_quantity(column: Numbers, outcome: Outcome) -> str | None:
+    """A label's count or share, the sum, the margin, the mean rating and the like."""
+    quantities, rows = outcome.quantities, column.known[:_FIRST_LOOK]
+    low, high = column.bounds(rows, _slack(column, outcome))
+    first = quantities.values[rows]
+    promising = ((low[:, None] <= first) & (first <= high[:, None])).mean(axis=0) > 0.7
+    for place in np.flatnonzero(promising):
+        name, values, other_column = quantities.each[place]
+        if other_column != column.name and _equals(column, values, outcome):
+            return name
+    return None
+
+
+def adds_up_labels(column: Numbers, outcome: Outcome) -> str | None:
+    """Some labels less some others, such as the top two answers or a net score."""
+    if len(outcome.labels) > min(_MOST_LABELS_ADDED, len(column.known) / 2):
+        return None
+    values, (of_counts, of_shares) = np.nan_to_num(column.values), outcome.solvers
+    for parts, weights, unit in (
+        (outcome.counts, of_counts @ values, 1),
+        (outcome.shares, of_shares @ values, 1),
+        (outcome.shares, of_shares @ values, 100),
+    ):
+        signs = np.round(weights / unit)
+        if abs(signs).max() == 1 and _equals(column, unit * parts @ signs, outcome):
+            added, taken = (listing(np.array(outcome.labels)[signs == way], 4) for way in (1, -1))
+            return f"computed from the labels: {added}{' less ' * bool(taken)}{taken}"
+    return None
+
+
+def sum_and_a_little(column: Numbers, outcome: Outcome) -> str | None:
+    """Never below the sum and hardly above it, as are valid and invalid votes together."""
+    values, totals = column.values[column.known], outcome.totals[column.known]
+    if np.array_equal(column.values, outcome.totals) and totals.min() > 1:  # even if it is constant
+        return "the sum of the labels"
+    if np.mean(values >= totals) < 0.99 or len(np.unique(totals)) < 10:
+        return None
+    if _lies_between(totals, values / (1 + _A_LITTLE), values, 0.9, outcome):
+        return "the sum of the labels, and a little more"
+    return None
+
+
+def part_of_the_winner(column: Numbers, outcome: Outcome) -> str | None:
+    """Named after a label, and empty but where that label wins, with most of its votes."""
+    rows = np.flatnonzero(np.nan_to_num(column.values))
+    if not rows.size or (winners := outcome.ranking[rows, 0]).min() < winners.max():
+        return None
+    winner = winners[0]
+    part = column.values[rows] / outcome.counts[rows, winner]
+    is_named = outcome.label_words[winner] & set(words_of(column.name))
+    chance = np.mean(outcome.ranking[:, 0] == winner) ** len(rows)
+    if (
+        is_named
+        and chance < 0.01
+        and column.values[rows].min() > 1
+        and all(abs(part - 0.75) <= 0.25)
+    ):
+        return f"votes of the label {outcome.labels[winner]!r}, where it won"
+    return None
+
+
+def _slack(column: Numbers, outcome: Outcome) -> float:
+    """What the rounding of the labels themselves may have done to a quantity of this size."""
+    return outcome.rounding and outcome.rounding * float(np.nanmax(abs(column.values)))
+
+
+def _equals(column: Numbers, quantity: Array, outcome: Outcome) -> bool:
+    rows = column.known[~np.isnan(quantity[column.known])]
+    if len(rows) < 0.8 * len(column.known):
+        return False
+    values, quantity = column.values[rows], quantity[rows]
+    low, high = column.bounds(rows, _slack(column, outcome))
+    if np.mean((low <= quantity) & (quantity <= high)) < 0.9:
+        return False
+    if len(np.unique(values)) >= 8:
+        return _lies_between(quantity, low, high, 0.9, outcome)
+    # A few coarse values, which an honest column may well share with the labels in most rows.
+    return _lies_between(quantity, values - 1e-6, values + 1e-6, 0.99, outcome)
+
+
+def _lies_between(
+    quantity: Array, low: Array, high: Array, needed: float, outcome: Outcome
+) -> bool:
+    """In nearly all of the rows in which the quantity of some other row would not."""
+    right = (low <= quantity) & (quantity <= high)
+    ordered = np.sort(quantity)
+    chance = np.mean(ordered.searchsorted(high, "right") - ordered.searchsorted(low)) / len(right)
+    return right.mean() >= chance + needed * (1 - chance) and outcome.is_beyond_chance(
+        right.sum(), len(right), chance
+    )

@@ -1,0 +1,154 @@
+"""Rules for columns with few different values.
+
+An honest column, such as the last winner, can foretell the winner almost always. But it errs in
+close races, and one that was computed from the result does not.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.types import Array
+from ldlkit.tables.leaks.outcome import Outcome, words_of
+
+_FEWEST_ROWS = 20
+_MOST_CODES = 30
+_MOST_BANDS = 10
+_CLOSE_RACES = 10
+_EXCEPTIONS = 0.02  # such as a winner whose votes are counted under "other"
+
+
+@dataclass(frozen=True)
+class Levels:
+    codes: Array
+    names: list[str]
+
+    @classmethod
+    def of(cls, cells: pd.Series) -> Self | None:
+        if cells.dtype.kind not in "fO" or len(cells) < _FEWEST_ROWS:
+            return None
+        codes, values = pd.factorize(cells.array, use_na_sentinel=False)
+        if len(values) < 2 or (cells.dtype.kind == "f" and len(values) > _MOST_CODES):
+            return None
+        return cls(codes, [str(value).removesuffix(".0") for value in values])
+
+
+def names_a_place(column: Levels, outcome: Outcome) -> str | None:
+    """The winner or the runner-up, however it is spelt, and also inside a longer text."""
+    places = {"the winner": outcome.leads[:, 0]}
+    if len(outcome.labels) > 2:
+        places["the runner-up"] = outcome.leads.min(axis=1)
+    for levels in filter(None, [column, _first_label_named(column, outcome)]):
+        for place, (name, lead) in enumerate(places.items()):
+            clear = lead > 1e-9
+            codes, holder = levels.codes[clear], outcome.ranking[clear, place]
+            if (meant := _function(codes, holder, outcome)) is None:
+                continue
+            wrong = meant != holder
+            close = _is_close(lead[clear], codes, outcome.one_vote[clear])
+            is_spelt = not wrong.any() and _spells(levels, codes, holder, outcome)
+            if is_spelt or _calls_close_races(wrong, lead[clear], close, meant):
+                return f"names {name}" if outcome.totals.max() > 1 else "a recoding of the answer"
+    return None
+
+
+def recodes_the_top_label(column: Levels, outcome: Outcome) -> str | None:
+    """Follows from a row's answer, or from its winner: a code, a group of labels, "A won"."""
+    clear = outcome.leads[:, 0] > 1e-9
+    codes, lead = column.codes[clear], outcome.leads[clear, 0]
+    winner, second = outcome.ranking[clear, :2].T
+    if (meant := _function(winner, codes, outcome)) is None:
+        return None
+    wrong = meant != codes
+    if (lead == 1).all():
+        return None if wrong.any() else "a recoding of the answer"
+    level_of_label = np.full(len(outcome.labels), -1)
+    level_of_label[winner] = meant
+    lead = np.where(level_of_label[second] == meant, 1, lead)  # no race between two of one level
+    close = _is_close(lead, codes, outcome.one_vote[clear])
+    return "follows from the winner" if _calls_close_races(wrong, lead, close, meant) else None
+
+
+def bands_a_quantity(column: Levels, outcome: Outcome) -> str | None:
+    """Cuts a quantity at sharp thresholds, as do "safe" and "marginal", or whole stars."""
+    sizes = np.bincount(column.codes)
+    if len(sizes) > _MOST_BANDS or np.sort(sizes)[-2] < _FEWEST_ROWS:
+        return None
+    quantities = outcome.graded_quantities
+    parts = [quantities.values[column.codes == level] for level in range(len(sizes))]
+    lows, highs = (
+        np.sort([end(part, axis=0) for part in parts], axis=0) for end in (np.min, np.max)
+    )
+    for place in np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0)):
+        bands = sorted((part[:, place] for part in parts), key=np.min)
+        if any(map(_touch, bands, bands[1:])):
+            return f"bands of {quantities.each[place].name}"
+    return None
+
+
+def _function(given: Array, result: Array, outcome: Outcome) -> Array | None:
+    """Each row's commonest `result` for its `given`, if few rows have another, beyond chance."""
+    if len(given) < _FEWEST_ROWS:
+        return None
+    width = result.max() + 1
+    pairs = np.bincount(given * width + result, minlength=(given.max() + 1) * width)
+    pairs = pairs.reshape(-1, width)
+    n_free = np.count_nonzero(pairs.any(axis=1))  # the first row of each level is always right
+    n_rows, n_right = len(given) - n_free, pairs.max(axis=1).sum() - n_free
+    if n_rows - n_right > _EXCEPTIONS * n_rows:
+        return None
+    meant = pairs.argmax(axis=1)[given]
+    chance = np.mean(pairs.sum(axis=0)[meant]) / len(given)
+    return meant if outcome.is_beyond_chance(n_right, n_rows, chance) else None
+
+
+def _is_close(lead: Array, codes: Array, one_vote: Array) -> Array:
+    """Close by the measure of how much the lead varies within the row's own level."""
+    spread = pd.Series(lead).groupby(codes).transform("std").to_numpy()
+    return (spread > 1e-9) & (lead <= np.maximum(spread / 4, np.minimum(one_vote, 0.5) + 1e-9))
+
+
+def _calls_close_races(wrong: Array, lead: Array, close: Array, meant: Array) -> bool:
+    """Whether close races go both ways, and any exceptions are not mainly among the closest."""
+    closest = np.argsort(lead, kind="stable")[: max(_CLOSE_RACES, 4 * wrong.sum())]
+    are_many = close.sum() >= _CLOSE_RACES and len(np.unique(meant[close])) > 1
+    return bool(are_many and 4 * wrong[closest].sum() <= wrong.sum())
+
+
+def _spells(levels: Levels, codes: Array, holder: Array, outcome: Outcome) -> bool:
+    """Whether most cells hold their label's name, or a longer or shorter form of it."""
+
+    def is_alike(name: str, label: int) -> bool:
+        text = " ".join(words_of(name))
+        return any(
+            word in text.split() or _abbreviates(*sorted([word, text], key=len))
+            for word in outcome.label_words[label]
+        )
+
+    _, rows, sizes = np.unique(codes, return_index=True, return_counts=True)
+    alike = [is_alike(levels.names[codes[row]], holder[row]) for row in rows]
+    return bool(sizes[alike].sum() > 0.8 * len(codes))
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    return short.isalpha() and bool(re.match(".*?".join(short[:6]), long[:60]))
+
+
+def _first_label_named(column: Levels, outcome: Outcome) -> Levels | None:
+    """For texts such as "Con gain from Lab", whose levels are many."""
+    if not any(" " in name for name in column.names):
+        return None
+    label_of = {word: place for place, own in enumerate(outcome.label_words) for word in own}
+    found = ((label_of[w] for w in words_of(name) if w in label_of) for name in column.names)
+    first = np.array([next(labels, len(outcome.labels)) for labels in found])
+    return Levels(first[column.codes], [*outcome.labels, ""])
+
+
+def _touch(below: Array, above: Array) -> bool:
+    """Whether rows crowd up to the threshold from both sides, as if it cut through them."""
+    near_below = above.min() - below < below.std() / 4
+    near_above = above - below.max() < above.std() / 4
+    return bool(min(near_below.sum(), near_above.sum()) >= _CLOSE_RACES / 2)

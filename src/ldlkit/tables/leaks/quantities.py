@@ -1,0 +1,133 @@
+"""What people compute from a row's votes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from ldlkit._support.types import Array
+
+_MOST_BASES = 20
+
+
+class Quantity(NamedTuple):
+    name: str
+    values: Array
+    other_column: str | None = None
+    """The feature that it is computed from, besides the labels."""
+
+
+@dataclass(frozen=True)
+class Quantities:
+    each: list[Quantity]
+
+    def __add__(self, other: "Quantities") -> "Quantities":
+        return Quantities(self.each + other.each)
+
+    @cached_property
+    def values(self) -> Array:
+        return np.column_stack([quantity.values for quantity in self.each])
+
+
+def of_labels(counts: Array, labels: list[str]) -> Quantities:
+    totals = counts.sum(axis=1)
+    shares = counts / totals[:, None]
+    entropy = entr(shares).sum(axis=1)
+    each = [Quantity("the sum of the labels", totals)]
+    for name, part in _parts(counts, labels):
+        each += [Quantity(name, part), *_in_both_units(f"{name}, as a share", part / totals)]
+    each += _between_the_two_largest(counts, labels)
+    each += _ratings(counts, labels)
+    each += [Quantity("the entropy of the labels", entropy / np.log(base)) for base in (np.e, 2)]
+    each += [Quantity("the log of the labels' sum", log(totals)) for log in (np.log, np.log10)]
+    return Quantities(each)
+
+
+def with_other_columns(counts: Array, labels: list[str], numbers: pd.DataFrame) -> Quantities:
+    """A turnout and a swing, which give the answer away together with an honest column."""
+    totals, values = counts.sum(axis=1), numbers.to_numpy()
+    each: list[Quantity] = []
+    # The tightest upper bounds on the sum: an electorate, or the sum with the invalid votes.
+    bounds = numbers.loc[:, (values >= totals[:, None]).mean(axis=0) > 0.9]
+    bounds = bounds[bounds.median().nsmallest(_MOST_BASES).index]
+    for name, bound in bounds.items():
+        for cast in totals, bounds.iloc[:, 0].to_numpy():
+            turnout = cast / bound.where(bound > 0).to_numpy()
+            each += _in_both_units(f"the votes as a share of {name!r}", turnout, str(name))
+    if numbers.shape[1] > 1:
+        each += _changes(counts, labels, numbers)
+    return Quantities(each)
+
+
+def graded(shares: Array, labels: list[str]) -> Quantities:
+    """Those that people cut into bands."""
+    second, first = np.sort(shares, axis=1)[:, -2:].T
+    largest = np.argsort(-shares.sum(axis=0))[:5]
+    return Quantities(
+        [
+            *(Quantity(f"the share of {labels[label]!r}", shares[:, label]) for label in largest),
+            Quantity("the mean rating", shares @ np.arange(len(labels))),
+            Quantity("the winner's margin", first - second),
+            Quantity("the winner's share", first),
+        ]
+    )
+
+
+def _parts(counts: Array, labels: list[str]) -> Iterator[tuple[str, Array]]:
+    yield from ((f"the label {label!r}", counts[:, place]) for place, label in enumerate(labels))
+    second, first = np.sort(counts, axis=1)[:, -2:].T
+    yield "the winner's votes", first
+    yield "the runner-up's votes", second
+    yield "the winner's margin", first - second
+    yield "the votes against the winner", counts.sum(axis=1) - first
+
+
+def _between_the_two_largest(counts: Array, labels: list[str]) -> Iterator[Quantity]:
+    pair = np.argsort(counts.sum(axis=0))[-2:]
+    both = counts[:, pair].sum(axis=1)
+    both[both == 0] = np.nan
+    for one, other in pair, pair[::-1]:
+        name = f"{labels[one]!r} against {labels[other]!r}"
+        yield from _in_both_units(f"the share of {name}", counts[:, one] / both)
+        yield from _in_both_units(f"the lead of {name}", (counts[:, one] - counts[:, other]) / both)
+
+
+def _ratings(counts: Array, labels: list[str]) -> Iterator[Quantity]:
+    totals, steps = counts.sum(axis=1), np.arange(len(labels), dtype=float)
+    shares = counts / totals[:, None]
+    named = pd.Series(labels).str.extract(r"((?<!\w)-?\d+(?:\.\d+)?|\d+)\D*$")[0].astype(float)
+    scales = [named.to_numpy()] if named.notna().all() and named.is_unique else []
+    if len(labels) > 2:
+        scales += [way + low for way in (steps, steps[::-1]) for low in (1, 0, -steps.mean())]
+    for scale in scales:
+        mean = shares @ scale
+        yield Quantity("the mean rating", mean)
+        yield Quantity("the sum of the ratings", counts @ scale)
+        middle = [
+            scale[(shares.cumsum(axis=1) > 0.5 + way).argmax(axis=1)] for way in (-1e-9, 1e-9)
+        ]
+        yield Quantity("the median rating", np.mean(middle, axis=0))
+        variance = np.maximum(shares @ scale**2 - mean**2, 0)
+        for spread in variance, variance * totals / np.maximum(totals - 1, 1):
+            yield Quantity("the variance of the ratings", spread)
+            yield Quantity("the standard deviation of the ratings", np.sqrt(spread))
+
+
+def _changes(counts: Array, labels: list[str], numbers: pd.DataFrame) -> Iterator[Quantity]:
+    """Each large label less the column that is nearest to it, as an earlier result would be."""
+    values, shares = np.nan_to_num(numbers.to_numpy()[:200]), counts / counts.sum(axis=1)[:, None]
+    for label in np.argsort(-shares.sum(axis=0))[:_MOST_BASES]:
+        for now in counts[:, label], shares[:, label], 100 * shares[:, label]:
+            distances = abs(values - now[:200, None]).mean(axis=0)
+            if distances.min() < now.std():
+                name = numbers.columns[distances.argmin()]
+                what = f"the change in {labels[label]!r} since {name!r}"
+                yield from _in_both_units(what, now - numbers[name].to_numpy(), name)
+
+
+def _in_both_units(name: str, share: Array, other_column: str | None = None) -> list[Quantity]:
+    return [Quantity(name, share, other_column), Quantity(name, 100 * share, other_column)]

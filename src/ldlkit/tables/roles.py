@@ -1,0 +1,96 @@
+"""What each column of a training table is for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ldlkit._support.names import canonical, listing
+from ldlkit._support.types import Array
+from ldlkit.tables.arguments import Names, column_names
+from ldlkit.tables.cells.text import Distinct, refuse_cell
+from ldlkit.tables.features import ChosenFeatures, Role, named_features, useful_features
+from ldlkit.tables.table import Table, Tables
+from ldlkit.tables.table_options import TableOptions
+
+_VOTE_TOTAL = "total", "votes"
+_VARIES = "varies within an item"
+
+
+def assign_roles(
+    lines: Table,
+    tables: Tables,
+    labels: Sequence[str],
+    D: pd.DataFrame | None,
+    options: TableOptions,
+) -> tuple[ChosenFeatures, dict[str, Role]]:
+    """The features, and the role of every column.
+
+    `tables` have a row for each item, and so lack the columns of `lines` that vary within one.
+    """
+    every = Tables([lines, *tables.parts[1:]])
+
+    def find(names: Names) -> list[str]:
+        return every.find_all(column_names(names, every))
+
+    roles = dict.fromkeys(every.columns, Role("left out", "not asked for"))
+    varying = [name for name in roles if name not in tables]
+    taken = dict.fromkeys(varying, Role("left out", _VARIES))
+    taken |= dict.fromkeys(dropped := find(options.drop), Role("left out", "dropped"))
+    taken |= {every.find(name): Role(role) for role, name in options.roles.items() if name in every}
+    votes = find([*labels, *filter(None, [options.count])])
+    taken |= dict.fromkeys(find(labels), Role("label"))
+
+    asked = [name for name in find(options.features) if name not in dropped]
+    if leaking := [name for name in asked if name in votes]:
+        raise ValueError(f"{listing(leaking)} cannot be both a label and a feature.")
+    of_items = [name for name, role in taken.items() if role.role in {"weight", "group", "split"}]
+    if refused := [name for name in (*asked, *of_items) if name in varying and name not in votes]:
+        raise ValueError(
+            f"{lines.name}: {listing(refused)} {_VARIES}, so it describes single votes and cannot "
+            "be a feature, weight, group or split."
+        )
+    if others := [name for name in varying if taken[name].reason == _VARIES]:
+        tables.parts[-1].notes.append(f"Left out what {_VARIES}: {listing(others)}.")
+
+    given = {every.find(name): kind for name, kind in (options.kinds or {}).items()}
+    given |= dict.fromkeys(find(options.categorical), "category")
+    if options.features:
+        split = find([options.split] if options.split else [])
+        chosen = named_features(tables, [name for name in asked if name not in split], given)
+    else:
+        chosen = useful_features(tables, [name for name in roles if name not in taken], given, D)
+    return chosen, roles | taken | chosen.roles
+
+
+def weights_of(tables: Tables, options: TableOptions, D: pd.DataFrame) -> Array | None:
+    if not (weight := options.weight):
+        return None
+    if _weighs_by_votes(options) or (weight not in tables and canonical(weight) in _VOTE_TOTAL):
+        if D.isna().any(axis=None):
+            raise ValueError("A row with a blank label has no known total to be its weight.")
+        return D.sum(axis=1).to_numpy(np.float64)
+    table = tables.holding(weight)
+    weights = table.numbers(table[weight]).to_numpy()
+    if (wrong := ~(weights >= 0)).any():
+        with table.naming_errors():
+            refuse_cell(table[weight], wrong.argmax(), "is no weight: it must be 0 or more.")
+    return weights
+
+
+def groups_of(tables: Tables, group: str | None) -> Array | None:
+    if not group:
+        return None
+    table = tables.holding(group)
+    codes, _, _ = Distinct.of(table[group], missing=[""]).categories()
+    if codes.min() < 0:
+        with table.naming_errors():
+            refuse_cell(
+                table[group], int(codes.argmin()), "is missing, but every row needs a group."
+            )
+    return codes
+
+
+def _weighs_by_votes(options: TableOptions) -> bool:
+    """The count of an item is the sum over its lines."""
+    return bool(options.count) and canonical(options.weight) == canonical(options.count)

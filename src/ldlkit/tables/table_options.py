@@ -1,0 +1,84 @@
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ldlkit._support.names import option
+from ldlkit.tables.arguments import Names, as_names, column_names, with_range_ends
+from ldlkit.tables.columns import kind_named
+from ldlkit.tables.formats import ReadOptions, Source, read_table
+from ldlkit.tables.table import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(ReadOptions):
+    """The keywords of `read_dataset`, which says what each means."""
+
+    labels: Names = ()
+    vote: Names = ()
+    count: str | None = None
+    item: str | None = None
+    join: Source | None = None
+    features: Names = ()
+    drop: Names = ()
+    categorical: Names = ()
+    kinds: Mapping[str, str] | None = None
+    weight: str | None = None
+    group: str | None = None
+    split: str | None = None
+    test: Source | None = None
+    blank_as_zero: bool = False
+    allow_gaps: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.missing, str):
+            object.__setattr__(self, "missing", tuple(column_names(self.missing)))
+        super().__post_init__()
+        for name in "labels", "vote", "features", "drop", "categorical":
+            names = getattr(self, name)
+            object.__setattr__(self, name, names if isinstance(names, str) else as_names(names))
+        if self.join is not None and not self.item:
+            raise ValueError(
+                f"{option('join')} needs {option('item')}, the column that names each item."
+            )
+        if self.count and not (self.item and self.vote):
+            raise ValueError(
+                f"{option('count')} needs {option('item')} for what was voted on, and "
+                f"{option('vote')} for the label whose votes the line counts."
+            )
+        if self.split and self.test is not None:
+            raise ValueError(f"Give the test rows by {option('split')} or by {option('test')}.")
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The single columns that are set aside, by what they are for."""
+        names = "item", "count", "weight", "group", "split"
+        return {role: getattr(self, role) for role in names if getattr(self, role)}
+
+    @property
+    def names_columns(self) -> bool:
+        return any([self.labels, self.vote, self.features, self.drop, self.categorical, self.roles])
+
+    def read(self, source: Source, keep: Names = ()) -> Table:
+        """The cells, with the columns to `keep`, and others that hold no numbers, as typed."""
+        kept = with_range_ends(keep)
+        return read_table(source, self, self.expected_columns + kept, self.text_columns + kept)
+
+    def read_joined(self) -> Table | None:
+        if self.join is None or self.item is None:
+            return None
+        layout_of_its_own = replace(self, sheet=None, header_rows=None)
+        return read_table(self.join, layout_of_its_own, [self.item], self.text_columns)
+
+    @property
+    def expected_columns(self) -> list[str]:
+        """The names by which the header is told from any titles."""
+        named = self.vote or self.labels, self.features, self.drop
+        return [*self.roles.values(), *(end for names in named for end in with_range_ends(names))]
+
+    @property
+    def text_columns(self) -> list[str]:
+        labels = column_names(self.labels) if len(column_names(self.labels)) == 1 else []
+        whole = [self.labels] if isinstance(self.labels, str) else []
+        answers = with_range_ends(self.vote) or [*labels, *whole]
+        names = self.item, self.group, self.split, *answers, *with_range_ends(self.categorical)
+        typed = [name for name, kind in (self.kinds or {}).items() if kind_named(kind).needs_text]
+        return [name for name in (*names, *typed) if name]
