@@ -90,7 +90,7 @@ def test_a_loops_own_error_still_shows(new_process):
 def test_a_cluster_of_one_thread_is_refused_rather_than_passed_over():
     from distributed import LocalCluster
 
-    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster,
         pytest.raises(ValueError, match="one thread in all"),

@@ -8,6 +8,7 @@ from scipy.optimize import rosen, rosen_der
 from scipy.special import log_softmax, softmax
 from sklearn.exceptions import ConvergenceWarning
 
+from ldlkit.estimators import LDLHR, LDLLC, SABFGS, KernelSoftmax
 from ldlkit.optim.features.design import Design
 from ldlkit.optim.features.moments import StoredGram
 from ldlkit.optim.losses.quadratic import Coupling, Quadratic
@@ -135,8 +136,15 @@ def test_other_solvers_pass_the_cause_on(solver):
         assert (found.converged, found.cause) == (False, cause)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [SABFGS, LDLHR, LDLLC, KernelSoftmax])
+def test_a_perfect_fit_whose_loss_is_all_rounding_has_converged(kind):
+    X = np.random.default_rng(0).normal(size=(5, 5))
+    assert kind().fit(X, np.tile([1, 0, 0, 0], (5, 1))).predict(X)[:, 0].min() > 0.99
+
+
 def test_rounds_that_never_settle_have_not_converged():
-    found = alternate(lambda x: Solution(x / 2, [x[0], x[0] / 2], True), np.ones(1), tol=1e-3)
+    found = alternate(lambda x: Solution(x / 2, [x[0], x[0] / 2], True), np.full(1, 1e6), tol=1e-3)
     assert (found.converged, found.cause) == (False, Cause.MAX_ROUNDS)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ldlkit._support.types import Array
+from ldlkit.optim.solvers.audit import rounding_of
 from ldlkit.optim.solvers.solution import Cause, Solution
 
 _MAX_ROUNDS = 20
@@ -17,6 +18,7 @@ def alternate(solve: Callable[[Array], Solution], start: Array, *, tol: float) -
         x = found.x
         history += found.history[bool(history) :]
         history[-1] = found.value
-        if not found.converged or found.history[0] - found.value <= tol * abs(found.value):
+        gain = found.history[0] - found.value
+        if not found.converged or gain <= tol * abs(found.value):
             return replace(found, history=history)
-    return Solution(x, history, converged=False, cause=Cause.MAX_ROUNDS)
+    return Solution(x, history, converged=gain <= rounding_of(found.value), cause=Cause.MAX_ROUNDS)

@@ -17,6 +17,8 @@ Objective = Callable[[Array], tuple[float, Array]]
 
 _ROUNDING = 1e-6
 """A smaller share of a value, or of a point, may be lost in single precision."""
+_NEAR_ZERO = 1e-8
+"""At a perfect fit a loss's terms cancel, and leave only noise of up to this size."""
 
 
 class _Point(NamedTuple):
@@ -76,12 +78,17 @@ class Audited:
 
 def can_fall(objective: Objective, x: Array, value: float, slope: float, direction: Array) -> bool:
     """Whether a step along `direction`, sized for a gain well above rounding, does gain."""
-    gain = 1000 * _ROUNDING * abs(value)
-    if not -slope > 1e-40 * abs(value):
+    gain = 1000 * rounding_of(value)
+    if not -slope > 1e-36 * gain:
         return False
     with np.errstate(all="ignore"):  # at a minimum, the slope is tiny and the step is huge
         end = x + gain / -slope * direction
         return _are_apart(x, end) and objective(end)[0] < value - gain / 2
+
+
+def rounding_of(value: float) -> float:
+    """A change in an objective that is too small to be believed."""
+    return _ROUNDING * abs(value) + _NEAR_ZERO
 
 
 def _miss(start: _Point, end: _Point) -> float:
@@ -89,7 +96,7 @@ def _miss(start: _Point, end: _Point) -> float:
     step, change = end.x - start.x, end.value - start.value
     first, last = float(np.vdot(start.gradient, step)), float(np.vdot(end.gradient, step))
     miss = max(min(first, last) - change, change - max(first, last))
-    visible = miss > _ROUNDING * max(abs(start.value), abs(end.value))
+    visible = miss > rounding_of(max(abs(start.value), abs(end.value)))
     return miss if visible and math.isfinite(miss) and _are_apart(start.x, end.x) else 0.0
 
 
