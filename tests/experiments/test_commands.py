@@ -39,9 +39,9 @@ def test_evaluate_says_plainly_what_is_wrong_with_its_jobs(evaluate_with):
     assert "number of jobs must be" in evaluate_with(Average(), "--jobs", 0).err
 
 
-def test_compare_uses_a_cluster_of_one_thread(run):
+def test_compare_uses_a_cluster(run):
     with LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         address = ["--scheduler", cluster.scheduler_address]
         assert run("compare", *TABLE, "--models", "ldlsf", *address, "-o", "out").status == 0

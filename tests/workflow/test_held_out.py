@@ -1,6 +1,8 @@
 """`evaluate`, `compare` and the check of a fitted model split in one way."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -85,3 +87,23 @@ def test_a_check_matches_labels_to_the_models_by_name():
 def test_evaluate_takes_a_floor_under_kl():
     low, high = (evaluate("majority", DATA, folds=2, kl_floor=f).scores for f in (1e-12, 0.3))
     assert high["majority"]["kl"]["mean"] < low["majority"]["kl"]["mean"]
+
+
+def test_a_split_column_and_a_test_file_agree_on_the_command_line(run):
+    table = towns().assign(part=MARKS)
+    table.to_csv("all.csv", index=False)
+    for mark, rows in table.groupby("part"):
+        rows.drop(columns="part").to_csv(f"{mark}.csv", index=False)
+    labels, scores = ["--labels", ",".join(LABELS)], []
+    for source in ["all.csv", "--split", "part"], ["train.csv", "--test", "test.csv"]:
+        printed = json.loads(run("evaluate", *source, *labels, "--model", "ldlsf", "--json").out)
+        scores.append(printed["scores"]["ldlsf"]["kl"]["mean"])
+        fitted = run("fit", *source, *labels, "--model", "ldlsf", "-o", "m.ldl")
+        assert f"KL on the test rows: {scores[0]:.4f}" in fitted.err
+    assert scores[0] == pytest.approx(scores[1])
+    assert "--folds does not apply" in run("evaluate", *source, *labels, "--folds", 3).err
+
+    shown = run("compare", *source, *labels, "--models", "ldlsf", "--jobs", 1, "-o", "out").out
+    assert f"{scores[0]:.4f}" in shown
+    assert "no t-test" in shown
+    assert "±" not in Path("out/tables.md").read_text(encoding="utf-8")

@@ -16,6 +16,7 @@ from ldlkit.cli.options import (
     with_option_group,
 )
 from ldlkit.cli.output import note, show_table
+from ldlkit.cli.scoring import ScoringOptions
 from ldlkit.training.cluster import connected
 
 if TYPE_CHECKING:
@@ -38,17 +39,7 @@ def compare(
         str, Option(help="Names from `ldlkit models`, with any parameters: ldlm,ldlm:rho=0.5")
     ],
     output: Folder,
-    folds: Annotated[int, Option(help="The number of folds.")] = 10,
-    repeats: Annotated[int, Option(help="How often to split anew.")] = 1,
-    test_size: Annotated[
-        float | None, Option(help="Hold out this share at random, instead of using folds.")
-    ] = None,
-    seed: Annotated[int, Option(help="Shuffles the rows.")] = 0,
-    measures: Annotated[Text, Option(help="Measures to use, such as kl,spearman.")] = None,
-    ties: Annotated[
-        str, Option(help="Which of several tied top labels is right: any or first.")
-    ] = "any",
-    kl_floor: Annotated[float | None, Option(help="The least share that KL counts.")] = None,
+    scoring: ScoringOptions,
     tune: Annotated[
         bool, Option("--tune", help="Tune over each model's search space, in each training set.")
     ] = False,
@@ -70,7 +61,6 @@ def compare(
     from ldlkit.experiments.store import RESULT_FILE
     from ldlkit.reports.folder import FILES, PAGE
     from ldlkit.tables.arguments import is_matrix_source
-    from ldlkit.workflow.held_out.measuring import MEASURES
 
     entered = {
         label: build_model(name, parameters)
@@ -80,7 +70,7 @@ def compare(
     }
     control = control and resolve(control, [*entered, *TRIVIAL], "compared model")
     for name in (*FILES, RESULT_FILE) if output.is_dir() else ():
-        check_output(output / name, *sources, options.join)
+        check_output(output / name, *sources, *options.files)
     most_tolerant = max(entered.values(), key=takes_gaps, default=None)
     with connected(scheduler):
         result = ldlkit.compare(
@@ -91,13 +81,7 @@ def compare(
                 )
                 for source in sources
             ],
-            folds=None if test_size else folds,
-            repeats=repeats,
-            test_size=test_size,
-            seed=seed,
-            measures=comma_list(measures) or MEASURES,
-            ties=ties,
-            kl_floor=ldlkit.metrics.KL_FLOOR if kl_floor is None else kl_floor,
+            **scoring.settings(),
             tune=tune,
             inner_folds=inner_folds,
             time_limit=time_limit,

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import ldlkit
-from ldlkit._support.names import counted
+from ldlkit._support.names import counted, option
 from ldlkit.cli.options import DataOptions, ModelFile, Report, Text, check_report, with_option_group
 from ldlkit.cli.output import note, show_parts, show_scores, show_table
 
@@ -26,22 +26,23 @@ def explain(
 ) -> None:
     """Show which features move which label, or why one row got its prediction."""
     from ldlkit.estimators.scoring import final_step
-    from ldlkit.workflow.model_inputs import columns_of
+    from ldlkit.workflow.model_inputs import columns_of, encoders_of
 
-    check_report(report, model_file, source, options.join)
+    check_report(report, model_file, source, *options.files)
     model = ldlkit.load(model_file)
     if row is not None:
         if source is None or report:
-            raise ValueError("--row needs the DATA that holds the row, and writes no report.")
+            raise ValueError(f"{option('row')} needs the DATA that holds it, and writes no report.")
         _show_row(model, source, options, row, top)
         return
 
     columns, data = columns_of(model), None
     if source is not None:
         labels = [str(label) for label in final_step(model).label_names_] if columns else []
-        categories = [name for name, kind in columns.items() if kind == "category"]
+        categories = [column.name for column in encoders_of(model) if column.needs_text]
         if labels and not (options.labels or options.vote):
-            note("Looking for a column for each label; --labels or --vote names other columns.")
+            others = f"{option('labels')} or {option('vote')}"
+            note(f"Looking for a column for each label; {others} names other columns.")
         data = options.read(
             source, model, labels=labels, features=list(columns), categorical=categories
         )
@@ -67,14 +68,17 @@ def explain(
 
 
 def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int) -> None:
-    from ldlkit.tables.formats import ReadOptions
+    from ldlkit.tables.as_trained import known_rows
     from ldlkit.tables.rows import position_of
     from ldlkit.workflow.model_inputs import read_features
 
-    reading = ReadOptions(options.sheet, options.decimal, options.day_first)
     keep = [options.item] if options.item else []
-    X, kept, _ = read_features(model, source, keep, reading, options.item, options.join)
-    reasons = ldlkit.explain_row(model, X, position_of(row, kept))
+    X, kept, notes = read_features(
+        model, source, keep, options.reading(), options.item, options.join
+    )
+    note(*notes)
+    with known_rows():
+        reasons = ldlkit.explain_row(model, X, position_of(row, kept))
     labels = reasons.prediction.nlargest(8).index
     labels = reasons.prediction.index.intersection(labels, sort=False)
 

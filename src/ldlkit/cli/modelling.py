@@ -1,11 +1,11 @@
 import json
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import ldlkit
+from ldlkit._support.names import option
 from ldlkit._support.progress import progress
 from ldlkit.cli.options import (
     DEFAULT_MODEL,
@@ -25,7 +25,11 @@ from ldlkit.cli.options import (
     with_option_group,
 )
 from ldlkit.cli.output import note, show_parts, show_scores
+from ldlkit.cli.scoring import ScoringOptions
 from ldlkit.training.cluster import connected
+
+if TYPE_CHECKING:
+    from ldlkit.experiments import Evaluation
 
 Stream = Annotated[
     bool, Option("--stream", help="Read in blocks, as large files and folders are anyway.")
@@ -53,34 +57,34 @@ def fit(
     from ldlkit.workflow.fitting import reads_in_blocks
 
     estimator = build_model(model, parameters)
-    check_output(output, source, options.join)
+    check_output(output, source, *options.files)
     if str(output) == "-" or output.suffix.lower() in {".csv", ".tsv", ".xlsx", ".parquet", ".mat"}:
         raise ValueError(f"{output} is no name for a model file. End it in .ldl.")
-    in_blocks = reads_in_blocks(
-        estimator, source, options.settings({}), asked=stream or bool(scheduler)
-    )
-    with connected(scheduler), progress(f"Fitting {estimator.method.name}", 2 + check) as advance:
+    on_dask, name = bool(scheduler), estimator.method.name
+    in_blocks = reads_in_blocks(estimator, source, options.settings(), asked=stream or on_dask)
+
+    with connected(scheduler), progress(f"Fitting {name}", 2 + check) as advance:
         data: Any = (
-            options.stream(source, on_dask=bool(scheduler))
+            options.stream(source, on_dask=on_dask)
             if in_blocks
             else options.read(source, estimator)
         )
         advance(1)
         fitted = ldlkit.fit_dataset(estimator, data)
         advance(1)
-        review = (
-            ldlkit.check_on_held_out(fitted, data.sample if in_blocks else data) if check else None
-        )
+        rows = data.sample if in_blocks else data
+        review = ldlkit.check_on_held_out(fitted, rows) if check else None
     ldlkit.save(fitted, output)
+
     if isinstance(estimator, ldlkit.AutoLDL):
         show_parts(final_step(fitted).summary())
     if review:
-        ours, constant = (
-            review.scores[name]["kl"]["mean"] for name in (estimator.method.name, "mean")
-        )
-        note(f"KL on held-out rows: {ours:.4f}, against {constant:.4f} for the constant predictor.")
+        ours, constant = (review.scores[each]["kl"]["mean"] for each in (name, "mean"))
+        where = "held-out" if rows.is_test is None else "the test"
+        note(f"KL on {where} rows: {ours:.4f}, against {constant:.4f} for the constant predictor.")
     elif check:
-        note("There are too few rows or groups to check the model, so --coverage will not work.")
+        coverage = option("coverage")
+        note(f"There are too few rows or groups to check the model, so {coverage} will not work.")
     note(f"Saved {output}.")
 
 
@@ -106,16 +110,17 @@ def predict(
     ] = False,
 ) -> None:
     """Write each row's predicted shares and top label."""
-    from ldlkit.tables.formats.parts import suits_parts
+    from ldlkit.tables.formats.parts import needs_parts, suits_parts
     from ldlkit.tables.writing import check_table_path
     from ldlkit.workflow.model_inputs import columns_of
 
-    check_output(output, model_file, source, options.join)
+    check_output(output, model_file, source, *options.files)
     if str(output) != "-":
         check_table_path(output)
     model = ldlkit.load(model_file)
-    settings: dict[str, Any] = asdict(options) | {"coverage": coverage, "vote_share": vote_share}
-    if stream or suits_parts(source, columns_of(model)):
+    settings: dict[str, Any] = options.settings() | {"coverage": coverage, "vote_share": vote_share}
+    # An item's lines may lie in several parts.
+    if stream or (needs_parts(source) if options.item else suits_parts(source, columns_of(model))):
         parts = ldlkit.predict_parts(model, source, comma_list(keep), **settings)
     else:
         parts = iter([ldlkit.predict_table(model, source, comma_list(keep), **settings)])
@@ -131,16 +136,11 @@ def _noted(table: Any) -> Any:
 def evaluate(
     source: Source,
     options: DataOptions,
+    scoring: ScoringOptions,
     model: ModelName = DEFAULT_MODEL,
     parameters: Parameters = None,
-    folds: Annotated[int, Option(help="The number of folds.")] = 10,
-    seed: Annotated[int, Option(min=0, help="Shuffles the rows into folds.")] = 0,
-    measures: Annotated[Text, Option(help="Measures to show, such as kl,spearman.")] = None,
-    ties: Annotated[
-        str, Option(help="Which of several tied top labels is right: any or first.")
-    ] = "any",
     hide: Annotated[
-        float, Option(help="Hide this fraction of the training degrees, for incom-ldl or win-ldl.")
+        float, Option(help="Hide this fraction of the training shares, for incom-ldl or win-ldl.")
     ] = 0.0,
     jobs: Annotated[
         int, Option(help="Folds to run at a time, for a slow model; -1 uses all cores.")
@@ -148,34 +148,28 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     report: Report = None,
 ) -> None:
-    """Cross-validate a model beside the constant predictor."""
-    from ldlkit.workflow.held_out.measuring import MEASURES
-
+    """Score a model beside the constant predictor, on rows that it was not trained on."""
     estimator = build_model(model, parameters)
-    check_report(report, source, options.join)
+    check_report(report, source, *options.files)
     data = options.read(source, estimator)
-    result = ldlkit.evaluate(
-        estimator,
-        data,
-        folds=folds,
-        seed=seed,
-        measures=comma_list(measures) or MEASURES,
-        ties=ties,
-        hide=hide,
-        n_jobs=jobs,
-        show_progress=True,
-    )
+    settings = scoring.settings() | ({"hide": hide} if hide else {})
+    result = ldlkit.evaluate(estimator, data, **settings, n_jobs=jobs, show_progress=True)
     if as_json:
-        settings = {"folds": folds, "seed": seed, "ties": ties, "kl_floor": ldlkit.metrics.KL_FLOOR}
-        settings |= {"hide": hide} if hide else {}
-        print(
-            json.dumps(
-                {"data": data.name, "rows": len(data), **settings, "scores": result.scores},
-                indent=2,
-            )
-        )
+        print(json.dumps(_as_json(result, settings), indent=2))
     else:
         show_scores(result.basis, result.scores)
     if report:
         ldlkit.write_report(report, ldlkit.explain(ldlkit.fit_dataset(estimator, data)), result)
         note(f"Wrote {report}.")
+
+
+def _as_json(result: "Evaluation", settings: dict[str, Any]) -> dict[str, Any]:
+    n_splits = len(result.folds.index.unique("fold"))
+    return {
+        "data": result.data.name,
+        "rows": len(result.data),
+        "folds": n_splits // settings["repeats"],
+        "kl_floor": ldlkit.metrics.KL_FLOOR,
+        **{name: value for name, value in settings.items() if name != "measures"},
+        "scores": result.scores,
+    }

@@ -1,6 +1,6 @@
 """From a fitted model and a user's table to a table of predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
@@ -12,7 +12,7 @@ from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.scoring import final_step, predict_distribution
-from ldlkit.tables.arguments import as_names
+from ldlkit.tables.arguments import Names, as_names
 from ldlkit.tables.as_trained import known_rows
 from ldlkit.tables.formats import ReadOptions, Source
 from ldlkit.tables.formats.parts import parts_of
@@ -28,7 +28,7 @@ _BLOCK_CELLS = 2**22
 def predict_table(
     model: Any,
     source: Source,
-    keep: Sequence[str] | str = (),
+    keep: Names = (),
     *,
     coverage: float | None = None,
     vote_share: float | None = None,
@@ -41,7 +41,8 @@ def predict_table(
     `coverage` adds each label's interval (`_low`, `_high`) and a `label_set`, which holds the top
     label or else `vote_share` of the votes. `item`, `join` and the options for `reading` a file
     (`sheet`, `decimal`, `day_first`, `encoding`, `missing`, `header_rows`) are those of
-    `read_dataset`. Notes are in the result's ``attrs["notes"]``.
+    `read_dataset`. With `item`, there is one row for each item.
+    Notes are in the result's ``attrs["notes"]``.
     """
     X, kept, notes = read_features(
         model, source, as_names(keep) or as_names(item or ()), ReadOptions(**reading), item, join
@@ -69,7 +70,7 @@ def predict_table(
 
 
 def predict_parts(
-    model: Any, source: PathLike, keep: Sequence[str] | str = (), **options: Any
+    model: Any, source: PathLike, keep: Names = (), **options: Any
 ) -> Iterator[pd.DataFrame]:
     """`predict_table` for one part of a large file or folder after another, for `write_table`."""
     expected = [*columns_of(model), *as_names(keep)]
