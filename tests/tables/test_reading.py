@@ -172,7 +172,7 @@ REFUSED = {
     "Row 7, column 'polled': 'soon' is not a date": with_cell("polled", "soon"),
     "Row 7, column 'polled': '2021-02-30' is not a valid date": with_cell("polled", "2021-02-30"),
     "Row 7, column 'no': '-3' is negative": with_cell("no", -3),
-    "Row 7 is blank under 'no'.*--blank-as-zero": with_cell("no", ""),
+    "Row 7 is blank under 'no'.*blank_as_zero": with_cell("no", ""),
     "Row 9, column 'no': 'x'": "Title\n\n" + with_cell("no", "x"),
     "lacks the % of its column": with_cell("no", "25%"),
     "Some labels are in per cent": with_column("no", "{}%".format),
@@ -185,8 +185,6 @@ REFUSED = {
     "Row 61 has 6 of the header's 8 cells": CLEAN[:-11],
     "Row 4 has 1 of the header's 8 cells": "\n".join([*LINES[:3], "Some words", *LINES[3:]]),
     "Row 3 has 2 of the header's 4 cells": 'x,yes,no,maybe\n"a\nb",1,2,3\nc,1\nd,1,2,3',
-    "not text in UTF-8": (CLEAN + "\n".join(LINES[1:] * 99) + "\n").encode()
-    + b"1,N\xf6rth,1,,,1,2,3",
     "quote that opens in row 3": CLEAN.replace("008,", '"008,'),
     "Several columns are named 'income'": CLEAN.replace("coastal", "income"),
     "no column 'maybe'. Did you mean 'mabye'": CLEAN.replace("maybe", "mabye"),

@@ -1,26 +1,25 @@
 """Writing a table so that its text stays text."""
 
+import csv
+import io
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
-from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.arrays import row_blocks
 from ldlkit._support.files import PathLike, check_writable, replacing
 from ldlkit.tables.cells.text import as_text
-from ldlkit.tables.formats.parquet import pyarrow_parquet
-from ldlkit.tables.numerals import number_rows
+from ldlkit.tables.formats.parquet import pyarrow
 
-_BLOCK_CELLS = 2**17
 _SHEET_SHAPE = 1_048_575, 16_384
+_SHEET_DIGITS = 15
+_SHEET_CHARACTERS = 32_767
 # A spreadsheet computes a cell that starts with "=", or with a sign that is not a number's.
 _FORMULA = r"^\s*(?:=|[-+@].*[^\d\s.,%+-])"
-_SIGNED = "^[^!-~]*[-+@=]"  # a far quicker first look
 _PLAIN_NUMBER = r"\s*[-+][\d.]+[eE][-+]?\d+\s*"
 
 
@@ -39,13 +38,17 @@ def write_table(
         return
     ending = check_table_path(path)
     with replacing(path) as scratch:
-        if ending == ".xlsx":
-            _write_workbook(parts, scratch)
-        elif ending == ".parquet":
-            _write_parquet(parts, scratch)
-        else:
-            with scratch.open("wb") as file:
-                _write_text(parts, file, "\t" if ending == ".tsv" else ",", verbatim)
+        try:
+            if ending == ".xlsx":
+                _write_workbook(parts, scratch)
+            elif ending == ".parquet":
+                _write_parquet(parts, scratch)
+            else:
+                with scratch.open("wb") as file:
+                    _write_text(parts, file, "\t" if ending == ".tsv" else ",", verbatim)
+        except OSError as error:  # such as a full disk, which names no file
+            error.filename = error.filename or (str(path) if error.strerror else None)
+            raise
 
 
 def check_table_path(path: PathLike) -> str:
@@ -55,63 +58,59 @@ def check_table_path(path: PathLike) -> str:
     if ending not in {".csv", ".tsv", ".txt", "", ".xlsx", ".parquet"}:
         raise ValueError(f"Cannot write {path}: end it in .csv, .tsv, .xlsx or .parquet.")
     if ending == ".parquet":
-        pyarrow_parquet()
+        pyarrow()
     return ending
 
 
 def _write_text(
     parts: Iterable[pd.DataFrame], file: BinaryIO, separator: str, verbatim: bool
 ) -> None:
-    blocks = (
-        part.iloc[rows]
-        for part in parts
-        for rows in [*row_blocks(len(part), part.shape[1], _BLOCK_CELLS)] or [slice(0)]
-    )
-    for index, block in enumerate(blocks):
-        if not index:
-            names = _text_cells(pd.Series(block.columns), separator, verbatim)
-            file.write((separator.join(names) + "\n").encode())
-        if not block.empty:
-            file.write(("\n".join(_lines(block, separator, verbatim)) + "\n").encode())
+    for index, part in enumerate(parts):
+        names = _text_cells(pd.Series(part.columns), verbatim)
+        cells = part.set_axis(range(part.shape[1]), axis=1)
+        texts = {i: _text_cells(each, verbatim) for i, each in cells.items() if not _is_plain(each)}
+        for place, column in texts.items():
+            cells[place] = column
+        # Python before 3.13 puts no quotes around a carriage return, which would end the row.
+        has_return = any(each.str.contains("\r").any() for each in [names, *texts.values()])
+        cells.to_csv(
+            file,
+            sep=separator,
+            header=index == 0 and names.tolist(),
+            index=False,
+            float_format=_number,
+            quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL,
+            lineterminator="\n",
+        )
 
 
-def _lines(table: pd.DataFrame, separator: str, verbatim: bool) -> Iterable[str]:
-    stretches: list[list[str]] = []
-    is_float = (table.dtypes == np.dtype(float)).tolist()
-    for floats, places in groupby(range(table.shape[1]), is_float.__getitem__):
-        columns = table.iloc[:, list(places)]
-        if floats:
-            stretches.append(number_rows(columns.to_numpy(), separator))
-        else:
-            stretches += [_text_cells(column, separator, verbatim) for _, column in columns.items()]
-    return map(separator.join, zip(*stretches, strict=True))
+def _is_plain(column: pd.Series) -> bool:
+    return column.dtype == np.float64 or column.dtype.kind in "iu"
 
 
-def _text_cells(column: pd.Series, separator: str, verbatim: bool) -> list[str]:
-    codes, texts = pd.factorize(as_text(column))
-    cells, special = np.array(texts, dtype=object), f'[{separator}"\r\n]'
-    if (suspect := texts.str.contains(f"{special}|{_SIGNED}")).any():
-        texts = texts[suspect]
-        if not verbatim:
-            runs = texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_PLAIN_NUMBER)
-            texts = texts.where(~runs, "'" + texts)
-        quoted = '"' + texts.str.replace('"', '""') + '"'
-        cells[suspect] = texts.where(~texts.str.contains(special), quoted)
-    return cells[codes].tolist()
+def _number(value: float) -> str:
+    """To 15 digits, but a whole number such as an identifier keeps all that a float holds."""
+    return str(int(value)) if value.is_integer() and abs(value) <= 2**53 else f"{value:.15g}"
+
+
+def _text_cells(column: pd.Series, verbatim: bool) -> pd.Series:
+    texts = as_text(column)
+    if verbatim:
+        return texts
+    runs = texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_PLAIN_NUMBER)
+    return texts.mask(runs, "'" + texts)
 
 
 def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
-    from pyarrow import Table
-
     with ExitStack() as stack:
         writer = None
         for part in parts:
             mixed = {
                 name: as_text(column) for name, column in part.items() if column.dtype == object
             }
-            table = Table.from_pandas(part.assign(**mixed), preserve_index=False)
+            table = pyarrow().Table.from_pandas(part.assign(**mixed), preserve_index=False)
             writer = writer or stack.enter_context(
-                pyarrow_parquet().ParquetWriter(path, table.schema)
+                pyarrow("parquet").ParquetWriter(path, table.schema)
             )
             try:
                 writer.write_table(table.cast(writer.schema))
@@ -125,9 +124,34 @@ def _write_workbook(parts: Iterable[pd.DataFrame], path: Path) -> None:
         gathered.append(part)
         if (n_rows := n_rows + len(part)) > _SHEET_SHAPE[0] or part.shape[1] > _SHEET_SHAPE[1]:
             raise ValueError(f"A sheet holds {_SHEET_SHAPE} cells at most. Write CSV or Parquet.")
-    table = pd.concat(gathered)
-    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+    table = pd.concat(gathered, ignore_index=True)
+    for place, (_, column) in enumerate(list(table.items())):
+        table.isetitem(place, _as_sheet_holds(column))
+    # Built in memory, since the writer leaves its files open where the disk fails it.
+    book, in_memory = io.BytesIO(), {"options": {"in_memory": True}}
+    with pd.ExcelWriter(book, engine="xlsxwriter", engine_kwargs=in_memory) as writer:
         sheet = writer.book.add_worksheet("predictions")
         # By default the writer would turn some strings into formulas and links.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         table.to_excel(writer, sheet_name="predictions", index=False)
+    path.write_bytes(book.getbuffer())
+
+
+def _as_sheet_holds(column: pd.Series) -> pd.Series:
+    """A sheet has no time zones and rounds long numbers, so columns with those go in as text."""
+    if column.dtype.kind == "O":
+        if (as_text(column).str.len() > _SHEET_CHARACTERS).any():
+            raise ValueError(
+                f"Column {column.name!r} has text of over {_SHEET_CHARACTERS:,} characters, "
+                "which a sheet would cut off. Write CSV or Parquet."
+            )
+        unfit = column.astype(object).map(_is_unfit).any()
+    else:
+        unfit = column.count() and (_is_unfit(column.min()) or _is_unfit(column.max()))
+    return as_text(column) if unfit else column
+
+
+def _is_unfit(cell: object) -> bool:
+    if isinstance(cell, int | np.integer) or (isinstance(cell, float) and abs(cell) <= 2**53):
+        return bool(abs(cell) >= 10**_SHEET_DIGITS)
+    return getattr(cell, "tzinfo", None) is not None

@@ -1,4 +1,9 @@
+"""What a reader is told."""
+
+from collections.abc import Collection
 from dataclasses import dataclass
+
+from ldlkit._support.names import option
 
 
 @dataclass(frozen=True)
@@ -20,3 +25,27 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in {None, ".", ","}:
             raise ValueError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+        if self.header_rows is not None and not 1 <= self.header_rows <= 50:
+            raise ValueError(f"{option('header_rows', self.header_rows)} is not from 1 to 50.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(
+                f"There is no encoding {self.encoding!r}. Examples: cp1250, latin2, shift_jis."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Request:
+    """A table that is asked for, and what is known of it beforehand."""
+
+    name: str
+    options: ReadOptions
+    expected: Collection[str] = ()
+    """Names of columns, which tell the header from titles, and the right sheet from others."""
+    text_columns: Collection[str] = ()
+    """The columns that must stay as typed."""
+    rows_before: int = 0
+    """For a part of a file: how many rows lie between the header and the part."""
+    header_end: int | None = None
+    """For a part of a file: how many rows the titles and the header take."""

@@ -1,17 +1,20 @@
 """A large CSV file, or Parquet files, as parts that can each be read alone."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 
 from ldlkit._support.files import PathLike
 from ldlkit._support.types import Array
-from ldlkit.tables.formats.delimited import header_row
-from ldlkit.tables.formats.parquet import ENDINGS, pyarrow_parquet
+from ldlkit.tables.formats import parquet
+from ldlkit.tables.formats.archives import GZIP, ZIP
+from ldlkit.tables.formats.delimited import DelimitedText, read_delimited
+from ldlkit.tables.formats.known import CSV, PARQUET, format_of
+from ldlkit.tables.formats.options import ReadOptions, Request
 from ldlkit.tables.limits import MAX_BYTES
+from ldlkit.tables.table import Table
 
 PART_BYTES = 2**24
 _PART_CELLS = 2**21
@@ -24,15 +27,18 @@ class TextPart:
 
     path: Path
     head: int
+    head_rows: int
     start: int
     end: int
     rows_before: int
 
-    def read(self) -> bytes:
+    def read(self, request: Request) -> Table:
         with self.path.open("rb") as file:
             head = file.read(self.head)
             file.seek(self.start)
-            return head + file.read(self.end - self.start)
+            content = head + file.read(self.end - self.start)
+        request = replace(request, rows_before=self.rows_before, header_end=self.head_rows)
+        return read_delimited(content, request)
 
 
 @dataclass(frozen=True)
@@ -40,15 +46,18 @@ class ParquetPart:
     path: Path
     row_groups: list[int]
     rows_before: int
-    partition: dict[str, str]
-    """The columns that folders named key=value stand for."""
+    partition: dict[str, object]
+
+    def read(self, request: Request) -> Table:
+        request = replace(request, rows_before=self.rows_before)
+        return parquet.read_row_groups(self.path, self.row_groups, self.partition, request)
 
 
 Part = TextPart | ParquetPart
 
 
 def is_parquet_folder(path: Path) -> bool:
-    return path.is_dir() and any(_parquet_files(path))
+    return path.is_dir() and any(file.suffix.lower() in parquet.ENDINGS for file in path.rglob("*"))
 
 
 def needs_parts(source: PathLike) -> bool:
@@ -68,37 +77,38 @@ def suits_parts(source: PathLike, expected: Collection[str]) -> bool:
         return False
 
 
-def parts_of(source: PathLike, expected: Collection[str]) -> list[Part]:
+def parts_of(
+    source: PathLike, expected: Collection[str], options: ReadOptions | None = None
+) -> list[Part]:
+    """Of the `options`, the encoding and the number of header rows matter here."""
+    if str(source) == "-":
+        raise ValueError("Standard input cannot be read in blocks.")
     path = Path(source).resolve()  # workers may run in another folder
-    if path.is_dir():
-        parts: list[Part] = [
-            part for file in _parquet_files(path) for part in _parquet_parts(file, path)
-        ]
-    elif path.suffix.lower() in ENDINGS:
-        parts = list(_parquet_parts(path, path.parent))
-    elif str(source) == "-" or path.suffix.lower() in {".xlsx", ".xlsm", ".mat"}:
-        raise ValueError("Only CSV and Parquet files can be read in blocks.")
-    else:
-        parts = list(_text_parts(path, expected))
+    files = parquet.files_in(path) if path.is_dir() else {path: {}}
+    request = Request(str(source), options or ReadOptions(), expected)
+    parts: list[Part] = []
+    for file, partition in files.items():
+        try:
+            parts += _parts_of_file(file, partition, request)
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from None
     if not parts:
         raise ValueError(f"{source} holds no rows of CSV or Parquet.")
     return parts
 
 
-def _parquet_files(folder: Path) -> list[Path]:
-    files = sorted(
-        path for path in folder.rglob("*") if path.suffix.lower() in ENDINGS and path.is_file()
-    )
-    return [path for path in files if not path.name.startswith((".", "_"))]
+def _parts_of_file(path: Path, partition: dict[str, object], request: Request) -> Iterator[Part]:
+    with path.open("rb") as file:
+        start = file.read(1000)
+    kind = format_of(start, path.suffix.lower())
+    if start.startswith((GZIP, ZIP)) or kind not in (CSV, PARQUET) or path.suffix == ".mat":
+        raise ValueError("Only CSV and Parquet files that are not packed can be read in blocks.")
+    return _text_parts(path, request) if kind is CSV else _parquet_parts(path, partition)
 
 
-def _parquet_parts(path: Path, root: Path) -> Iterator[ParquetPart]:
-    try:
-        metadata = pyarrow_parquet().read_metadata(path)
-    except (ValueError, OSError) as error:
-        raise ValueError(f"{path}: {error}") from None
-    folders = (unquote(name).partition("=") for name in path.relative_to(root).parent.parts)
-    partition = {key: value for key, equals, value in folders if equals}
+def _parquet_parts(path: Path, partition: dict[str, object]) -> Iterator[ParquetPart]:
+    with parquet.opened(path) as file:
+        metadata = file.metadata
     groups: list[int] = []
     before = n_rows = 0
     for group in range(metadata.num_row_groups):
@@ -111,29 +121,25 @@ def _parquet_parts(path: Path, root: Path) -> Iterator[ParquetPart]:
             groups, before, n_rows = [], before + n_rows, 0
 
 
-def _text_parts(path: Path, expected: Collection[str]) -> Iterator[TextPart]:
+def _text_parts(path: Path, request: Request) -> Iterator[TextPart]:
     with path.open("rb") as file:
         first = file.read(PART_BYTES)
-        if first.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise ValueError(f"{path}: UTF-16 cannot be read in blocks. Save it as UTF-8.")
+        if b"\0" in first[:1000]:
+            raise ValueError("UTF-16 cannot be read in blocks. Save it as UTF-8.")
         ends = _row_ends(first + b"\n")
-        header = header_row(first[: first.rfind(b"\n") + 1] or first, expected)
-        if header >= len(ends) or b"\n" not in first:
-            raise ValueError(
-                f"{path}: Its rows cannot be told apart in blocks. Check quotes and line ends."
-            )
-        head = ends[header]
+        head_rows = DelimitedText.of(first[: first.rfind(b"\n") + 1] or first, request).header.end
+        if head_rows > len(ends) or b"\n" not in first:
+            raise ValueError("Its rows cannot be told apart in blocks. Check quotes and line ends.")
+        head = ends[head_rows - 1]
         start, rows_before, size = file.seek(head), 0, path.stat().st_size
         while chunk := file.read(PART_BYTES):
             ends = _row_ends(chunk)
             if size - start < 2 * PART_BYTES:  # the rest, lest a footer be a part by itself
-                yield TextPart(path, head, start, size, rows_before)
+                yield TextPart(path, head, head_rows, start, size, rows_before)
                 return
             if not ends.size:
-                raise ValueError(
-                    f"{path}: A row near byte {start:,} never ends; a quote may be open."
-                )
-            yield TextPart(path, head, start, start + ends[-1], rows_before)
+                raise ValueError(f"A row near byte {start:,} never ends; a quote may be open.")
+            yield TextPart(path, head, head_rows, start, start + ends[-1], rows_before)
             start, rows_before = file.seek(start + ends[-1]), rows_before + len(ends)
 
 

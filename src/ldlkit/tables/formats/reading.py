@@ -1,5 +1,6 @@
+"""From any source to a `Table`: the format's own reader, then what all formats share."""
+
 import csv
-import io
 import sys
 from collections.abc import Collection
 from contextlib import nullcontext
@@ -9,27 +10,19 @@ from typing import TypeAlias
 import pandas as pd
 
 from ldlkit._support.files import PathLike
-from ldlkit.tables.formats.delimited import NO_KNOWN_ENCODING, read_delimited
-from ldlkit.tables.formats.header import column_names
-from ldlkit.tables.formats.margins import without_margins
-from ldlkit.tables.formats.options import ReadOptions
-from ldlkit.tables.formats.parquet import ENDINGS, read_parquet
-from ldlkit.tables.formats.parts import ParquetPart, Part, TextPart
-from ldlkit.tables.formats.workbook import read_workbook
+from ldlkit.tables.formats.archives import unpack
+from ldlkit.tables.formats.frames import ArrowFrame, as_pandas, read_frame
+from ldlkit.tables.formats.known import TABLE_ENDINGS, format_of
+from ldlkit.tables.formats.options import ReadOptions, Request
+from ldlkit.tables.formats.parts import Part
 from ldlkit.tables.limits import MAX_BYTES, check_size
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
+from ldlkit.tables.tidying.codes import blank_codes
+from ldlkit.tables.tidying.totals import drop_totals
 
-Source: TypeAlias = PathLike | pd.DataFrame | Part
-"""A file, "-" for standard input, a data frame, or a part of a large file."""
-
-_NOT_TEXT = {
-    b"PK\x03\x04": "a zip or xlsx file",
-    b"PAR1": "a Parquet file",
-    b"\xd0\xcf\x11\xe0": "an old Excel file",
-    b"\x1f\x8b": "compressed",
-    b"MATLAB ": "a MATLAB file",
-}
+Source: TypeAlias = PathLike | pd.DataFrame | ArrowFrame | Part
+"""A file, "-" for standard input, a pandas or Polars frame, or a part of a large file."""
 
 
 def read_table(
@@ -38,65 +31,43 @@ def read_table(
     expected: Collection[str],
     text_columns: Collection[str] = (),
 ) -> Table:
-    """`expected` names tell the header from any titles; `text_columns` columns stay as typed."""
-    if isinstance(source, pd.DataFrame):
-        table = Table("The table", source.set_axis(column_names(source.columns), axis=1))
-    else:
-        name = "Standard input" if str(source) == "-" else str(getattr(source, "path", source))
-        try:
-            if isinstance(source, ParquetPart):
-                table = read_parquet(source.path, name, source.row_groups, source.rows_before)
-                table.frame = table.frame.assign(**source.partition)
-            elif isinstance(source, TextPart):
-                table = without_margins(
-                    read_delimited(
-                        source.read(),
-                        name,
-                        expected,
-                        text_columns,
-                        options,
-                        source.rows_before,
-                    )
-                )
-            else:
-                table = _read_file(Path(source), name, options, expected, text_columns)
-        except UnicodeError:  # as where files of two encodings were joined
-            raise ValueError(f"{name}: {NO_KNOWN_ENCODING}") from None
-        except (ValueError, csv.Error) as error:
-            raise ValueError(f"{name}: {error}") from None
+    """`expected` names tell the header from any titles; `text_columns` columns stay as typed.
+
+    Rows that are not data are skipped, each kind with a note. A data frame of which no columns
+    are expected keeps all its rows, as a step in a pipeline must.
+    """
+    is_frame = isinstance(source, pd.DataFrame | ArrowFrame)
+    name = "The table" if is_frame else str(source.path if isinstance(source, Part) else source)
+    request = Request("Standard input" if name == "-" else name, options, expected, text_columns)
+    try:
+        table = _read(source, request)
+        if table.frame.empty:
+            raise ValueError("It has a header but no rows.")
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{request.name}: {error}") from None
     table.spelling = Spelling(options.decimal, options.day_first).completed_by(table.spelling)
-    if table.frame.empty:
-        raise ValueError(f"{table.name}: It has a header but no rows.")
+    blank_codes(table, options.missing)
+    if expected or not is_frame:
+        drop_totals(table, expected)
     return table
 
 
-def _read_file(
-    path: Path,
-    name: str,
-    options: ReadOptions,
-    expected: Collection[str],
-    text_columns: Collection[str],
-) -> Table:
-    ending = path.suffix.lower()
+def _read(source: Source, request: Request) -> Table:
+    if isinstance(source, pd.DataFrame | ArrowFrame):
+        return read_frame(as_pandas(source), request)
+    if isinstance(source, Part):
+        return source.read(request)
+    path = Path(source)
+    content, ending = unpack(_content_of(path), Path(path.name.lower()).suffixes, TABLE_ENDINGS)
+    return format_of(content, ending).read(content, request)
+
+
+def _content_of(path: Path) -> bytes:
     if path.is_dir():
         raise ValueError("It is a folder. Only `fit` and `predict` read one, of Parquet files.")
-    if str(path) != "-":
+    if path.is_file() and str(path) != "-":
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
-    if ending in {".xlsx", ".xlsm"}:
-        return without_margins(read_workbook(path, name, expected, options.sheet))
-    if ending in ENDINGS:
-        return read_parquet(path, name)
-    # A pipe can be read only once.
-    source = path if path.is_file() and str(path) != "-" else _read_stream(path)
-    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
-        opening = file.read(8)
-    for start, what in _NOT_TEXT.items():
-        if opening.startswith(start):
-            raise ValueError(f"It is {what}. Tables are plain text, or end in .xlsx or .parquet.")
-    return without_margins(read_delimited(source, name, expected, text_columns, options))
-
-
-def _read_stream(path: Path) -> bytes:
+        return path.read_bytes()
     content = bytearray()
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
         while chunk := stream.read(2**24):

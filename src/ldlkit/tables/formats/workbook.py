@@ -1,76 +1,93 @@
-"""Excel workbooks."""
+"""Workbooks: xlsx, xls and ods."""
 
-import re
-import zipfile
+import io
 from collections.abc import Collection
-from pathlib import Path
+from xml.parsers.expat import ExpatError
+from zipfile import ZipFile
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from ldlkit._support.names import listing, resolve
+from ldlkit._support.names import listing, option, resolve
 from ldlkit.tables.cells.text import as_typed
-from ldlkit.tables.formats.header import ROWS_SEARCHED, column_names, find_header
-from ldlkit.tables.limits import MAX_BYTES, check_size
+from ldlkit.tables.formats.archives import DAMAGE, ZIP
+from ldlkit.tables.formats.options import Request
+from ldlkit.tables.formats.sheets import Merge, survey
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
+from ldlkit.tables.tidying.header import ROWS_SEARCHED, find_header, locate_names
+from ldlkit.tables.tidying.margins import drop_margins
 
-MAX_SHEET_CELLS = 50_000_000
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 
-
-def read_workbook(path: Path, name: str, expected: Collection[str], sheet: str | None) -> Table:
-    """Without `sheet`, the first sheet that holds most of the expected columns is read."""
+def read_workbook(content: bytes, request: Request) -> Table:
+    """Unless a sheet is named, the first visible one that holds most of the expected columns."""
     try:
-        _check_extent(path)
-        with CalamineWorkbook.from_path(path) as book:
-            titles = [resolve(sheet, book.sheet_names, "sheet")] if sheet else book.sheet_names
-            sheets = {
-                title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles
-            }
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"It is cut off, locked, or not an xlsx workbook ({error}).") from None
-    headers = {
-        title: find_header(_first_rows(cells), expected)
-        for title, cells in sheets.items()
-        if cells.height
-    }
-    if not headers:
+        sheets, merges = _open_sheets(content, request.options.sheet)
+    except (CalamineError, ExpatError, *DAMAGE) as error:
+        raise ValueError(f"It is cut off, locked, or not a workbook ({error}).") from None
+    tops = {title: top for title, sheet in sheets.items() if _has_text(top := _first_rows(sheet))}
+    if not tops:
         raise ValueError("It is empty.")
-    title = max(headers, key=lambda title: headers[title][1])
-    rows, header = sheets[title].to_python(skip_empty_area=False), headers[title][0]
+    title = max(tops, key=lambda title: _promise(tops[title], request.expected))
+    header = find_header(tops[title], request.expected, request.options.header_rows)
+    rows = sheets[title].to_python(skip_empty_area=False)
+    _fill_down(rows, merges[title], header.end)
     body = {
         number: row
-        for number, row in enumerate(rows[header + 1 :], header + 2)
+        for number, row in enumerate(rows[header.end :], header.end + 1)
         if not all(isinstance(cell, str) and not cell.strip(" -") for cell in row)
     }
-    frame = pd.DataFrame(list(body.values()), list(body), column_names(rows[header]), object)
-    table = Table(name, frame.mask(frame == "").infer_objects(), presumed=Spelling())
-    if len(headers) > 1:
+    frame = pd.DataFrame(list(body.values()), list(body), header.names, object)
+    table = Table(request.name, frame.mask(frame == "").infer_objects(), presumed=Spelling())
+    if len(tops) > 1:
         table.notes.append(
-            f"Read the sheet {title!r} of {listing(headers)}; --sheet picks another."
+            f"Read the sheet {title!r} of {listing(tops)}; {option('sheet')} picks another."
         )
+    header.note_further_rows(table)
+    empty = pd.RangeIndex(header.end + 1, max(body, default=0)).difference(frame.index)
+    table.note_skipped(empty, "left empty")
+    drop_margins(table, header.rows)
     return table
 
 
+def _open_sheets(
+    content: bytes, wanted: str | None
+) -> tuple[dict[str, CalamineSheet], dict[str, list[Merge]]]:
+    merges = survey(ZipFile(io.BytesIO(content))) if content.startswith(ZIP) else None
+    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+        titles = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible
+        ]
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=merges is None)
+            for title in ([resolve(wanted, book.sheet_names, "sheet")] if wanted else titles)
+        }
+    if merges is None:
+        merges = {title: sheet.merged_cell_ranges for title, sheet in sheets.items()}
+    return sheets, merges
+
+
 def _first_rows(sheet: CalamineSheet) -> list[list[str]]:
-    rows = sheet.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED)
+    rows = sheet.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED) if sheet.height else []
     return [list(map(as_typed, row)) for row in rows]
 
 
-def _check_extent(path: Path) -> None:
-    """The reader fills the whole rectangle up to the farthest cell, so measure that first."""
-    with zipfile.ZipFile(path) as archive:
-        check_size(sum(part.file_size for part in archive.infolist()), MAX_BYTES, "bytes unpacked")
-        for part in archive.namelist():
-            if "worksheets/" not in part:
-                continue
-            letters, last_row, tail = {b""}, 0, b""
-            with archive.open(part) as xml:
-                while chunk := xml.read(2**22):
-                    cells, tail = _FILLED_CELL.findall(tail + chunk), chunk[-200:]
-                    letters.update(column for column, _ in cells)
-                    last_row = max(last_row, int(cells[-1][1]) if cells else 0)
-            last = max(letters, key=lambda column: (len(column), column))
-            width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last)))
-            check_size(width * last_row, MAX_SHEET_CELLS, f"cells up to {last.decode()}{last_row}")
+def _has_text(rows: list[list[str]]) -> bool:
+    return any(cell.strip() for row in rows for cell in row)
+
+
+def _promise(rows: list[list[str]], expected: Collection[str]) -> tuple[int, bool]:
+    """How many expected names a sheet has, and whether it has a table and not just a few words."""
+    header, matches = locate_names(rows, expected)
+    is_wide = sum(bool(cell.strip()) for cell in rows[header]) > 1
+    return matches, _has_text(rows[header + 1 :]) and (is_wide or matches > 0)
+
+
+def _fill_down(rows: list[list], merges: list[Merge], first_row: int) -> None:
+    """A cell that is merged over several rows of data belongs to each."""
+    for (top, column), (bottom, _) in merges:
+        if first_row <= top < len(rows) and column < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]

@@ -1,0 +1,1 @@
+"""Telling a table's data from what people put around and between it, in any format."""

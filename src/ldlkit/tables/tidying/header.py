@@ -1,0 +1,136 @@
+"""Finding the header below any titles, and naming the columns after it."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+
+import pandas as pd
+
+from ldlkit._support.names import canonical
+from ldlkit.tables.limits import MAX_COLUMNS, check_size
+from ldlkit.tables.table import Table
+from ldlkit.tables.tidying.subheaders import Rows, count_subheaders, is_value
+
+ROWS_SEARCHED = 100
+_LEEWAY = 3
+
+
+@dataclass(frozen=True)
+class Header:
+    """The rows above the data: titles, and from `start` on the header itself."""
+
+    rows: Rows
+    start: int
+    names: list[str]
+
+    @property
+    def end(self) -> int:
+        return len(self.rows)
+
+    def note_further_rows(self, table: Table, numbers: Sequence[object] | None = None) -> None:
+        further = (numbers or range(1, self.end + 1))[self.start + 1 :]
+        table.note_skipped(pd.Index(further), "of the header after its first")
+
+
+def find_header(
+    rows: Rows, expected: Collection[str], header_rows: int | None = None, end: int | None = None
+) -> Header:
+    """The header among a file's first rows. `end` is where it is already known to end."""
+    anchor = locate_names(rows[:end] if end and expected else rows, expected)[0]
+    anchor = min(anchor, end - 1) if end else anchor
+    start = anchor
+    while start and _completes(rows[start - 1], rows[start : anchor + 1]):
+        start -= 1
+    if header_rows and not end:
+        start = _start_of(header_rows, rows, anchor)
+        end = start + header_rows
+    end = end or anchor + 1 + count_subheaders(rows[anchor:], anchor + 2)
+    return Header(rows[:end], start, column_names(rows[start:end], expected))
+
+
+def locate_names(rows: Rows, expected: Collection[str]) -> tuple[int, int]:
+    """The first row that holds most of the expected names, and how many it holds.
+
+    Without any of them, it is the first row that is about as full as those below it.
+    """
+    wanted = {canonical(name) for name in expected}
+    matches = []
+    for row in rows:
+        check_size(len(row), MAX_COLUMNS, "columns")
+        matches.append(len(wanted.intersection(map(canonical, row))) if wanted else 0)
+        if wanted and matches[-1] == len(wanted):
+            if len(matches) <= _LEEWAY:
+                return len(matches) - 1, len(wanted)
+            break
+    filled = [len(_filled(row)) for row in rows]
+    if not any(filled):
+        raise ValueError("It is empty.")
+    usual = Counter(filter(None, reversed(filled))).most_common(1)[0][0]
+    least = usual if usual < 4 else usual - 1
+    full = next(index for index, n_cells in enumerate(filled) if n_cells >= least)
+    # Names that are numbers, as on a rating scale, also turn up among the data.
+    if best := max(matches[: full + _LEEWAY]) or max(matches):
+        return matches.index(best), best
+    is_split = full > 1 and len(_filled(rows[full - 2]) | _filled(rows[full - 1])) >= least
+    return (full - 1 if is_split and any(map(is_value, rows[full])) else full), 0
+
+
+def column_names(rows: Rows, expected: Collection[str] = ()) -> list[str]:
+    """A name for each column, from one header row or several.
+
+    An expected name wins. Otherwise it is the top cell, unless that is a caption over several
+    columns. A name that several columns would share is preceded by its caption.
+    """
+    stacks = list(zip_longest(*([cell.strip() for cell in row] for row in rows), fillvalue=""))
+    check_size(len(stacks), MAX_COLUMNS, "columns")
+    names = [stack[0] for stack in stacks] if len(rows) == 1 else _from_stacks(stacks, expected)
+    return [name or f"unnamed {place}" for place, name in enumerate(names, 1)]
+
+
+def _from_stacks(stacks: list[tuple[str, ...]], expected: Collection[str]) -> list[str]:
+    wanted = {canonical(name) for name in expected}
+    tops = [stack[0] for stack in stacks]
+    captions = list(accumulate(tops, lambda left, top: top or left))
+    below = [next(filter(None, stack[1:]), "") for stack in stacks]
+    widths = Counter(caption for caption, name in zip(captions, below, strict=True) if name)
+    names = []
+    for stack, caption, lower in zip(stacks, captions, below, strict=True):
+        spans = lower and (widths[caption] > 1 or not stack[0])
+        choices = [*stack[1:], f"{caption} {lower}"] if spans else stack
+        asked = (name for name in choices if name and canonical(name) in wanted)
+        names.append(next(asked, lower if spans else stack[0]))
+    counts = Counter(map(canonical, names))
+    return [
+        f"{caption} {name}".strip() if name and counts[canonical(name)] > 1 else name
+        for caption, name in zip(captions, names, strict=True)
+    ]
+
+
+def _filled(row: Sequence[str]) -> set[int]:
+    return {place for place, cell in enumerate(row) if cell.strip()}
+
+
+def _could_be_header(row: Sequence[str]) -> bool:
+    """A title has one cell, at the left."""
+    return bool(_filled(row) - {0})
+
+
+def _completes(upper: Sequence[str], header: Rows) -> bool:
+    """Whether the row names columns that the header leaves blank, or tells its twins apart."""
+    places = _filled(upper)
+    if len(places) < 2:
+        return False
+    names = column_names(header)
+    distinct = len(set(column_names([upper, *header])[: len(names)]))
+    blank = set(range(len(names))).difference(*map(_filled, header))
+    return bool(places & blank) or distinct > len(set(names))
+
+
+def _start_of(header_rows: int, rows: Rows, anchor: int) -> int:
+    """Where a header of so many rows starts, if it holds the anchor."""
+    start = anchor
+    while start > max(anchor + 1 - header_rows, 0) and _could_be_header(rows[start - 1]):
+        start -= 1
+    data_follows = not count_subheaders(rows[anchor:], None)
+    return 0 if data_follows and anchor + 1 == header_rows else start  # titles were counted too
