@@ -23,11 +23,13 @@ from threadpoolctl import threadpool_limits
 
 from ldlkit import metrics, predict_distribution
 from ldlkit.enhancement import ENHANCERS, binarize
-from ldlkit.estimators.registry import MODELS
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.registry import registered
 from ldlkit.estimators.scoring import takes_gaps
 from ldlkit.incomplete import hide_degrees
 from ldlkit.simplex import clip
 
+MODELS = registered(Learner)
 TEST_ROWS = 1000
 INPUTS = {
     "small": (200, "x10x4"),

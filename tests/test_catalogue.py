@@ -3,9 +3,11 @@ from pathlib import Path
 import pytest
 
 from ldlkit.enhancement import ENHANCERS
-from ldlkit.estimators.registry import MODELS
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.registry import registered
 from ldlkit.reports import catalogue
 
+MODELS = registered(Learner)
 PAGE = Path(__file__).parents[1] / "docs" / "models.md"
 
 

@@ -13,9 +13,11 @@ from sklearn.preprocessing import StandardScaler
 
 import ldlkit
 from ldlkit import LDLSF, load, save
-from ldlkit.estimators.registry import MODELS
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.registry import registered
 from ldlkit.workflow.storage import model_file
 
+MODELS = registered(Learner)
 STORED = Path(__file__).parent / "data"
 X, D = ldlkit.datasets.make_distributions(40, 3, 3, random_state=0)
 

@@ -1,4 +1,4 @@
-"""Distributions with gaps: degrees that nobody observed, written as NaN."""
+"""Distributions with gaps: shares that nobody observed, written as NaN."""
 
 import numpy as np
 
@@ -21,33 +21,33 @@ def as_incomplete(D: Data, row_names: Data = None) -> Array:
     >>> as_incomplete([[50, 30, 20], [40, np.nan, np.nan]]).tolist()
     [[0.5, 0.3, 0.2], [0.4, nan, nan]]
     """
-    degrees = as_floats(D, "D")
-    gaps = np.isnan(degrees)
-    if degrees.ndim != 2 or not gaps.any():
+    given = as_floats(D, "D")
+    gaps = np.isnan(given)
+    if given.ndim != 2 or not gaps.any():
         return as_distributions(D)
     if gaps.all():
-        raise ValueError("D has no observed degree: every value is missing (NaN).")
-    shares = as_distributions(D.fillna(1) if hasattr(D, "fillna") else np.where(gaps, 1, degrees))
+        raise ValueError("D has no observed share: every value is missing (NaN).")
+    shares = as_distributions(D.fillna(1) if hasattr(D, "fillna") else np.where(gaps, 1, given))
     rows = gaps.any(axis=1)
-    names = range(len(degrees)) if row_names is None else row_names
-    shares[rows] = degrees[rows] / _whole(degrees, gaps, names)
+    names = range(len(given)) if row_names is None else row_names
+    shares[rows] = given[rows] / _whole(given, gaps, names)
     return shares
 
 
-def _whole(degrees: Array, gaps: Array, row_names: Data) -> float:
+def _whole(given: Array, gaps: Array, row_names: Data) -> float:
     """What a whole row adds up to: 1 or 100."""
-    totals, complete = np.nansum(degrees, axis=1), ~gaps.any(axis=1)
+    totals, complete = np.nansum(given, axis=1), ~gaps.any(axis=1)
     partial = ~complete & ~gaps.all(axis=1)
     if not partial.any():
         return 1
     if complete.any():
         whole = 1 if np.median(totals[complete]) < 10 else 100
     else:  # the labels' observed means add up to about a whole row
-        whole = 100 if _column_means(degrees).sum() > 85 else 1
+        whole = 100 if _column_means(given).sum() > 85 else 1
     wrong = (totals > whole * (1 + _SLACK)) | complete & (totals < whole * (1 - _SLACK))
     if wrong.any():
         raise ValueError(
-            f"Row {row_names[partial.argmax()]} has a missing degree, so the labels must be shares "
+            f"Row {row_names[partial.argmax()]} has a missing share, so the labels must be shares "
             f"of 1 or of 100, but row {row_names[wrong.argmax()]} adds up to "
             f"{totals[wrong.argmax()]:g}. Counts beside a gap are ambiguous: divide each row by "
             "its full total first."

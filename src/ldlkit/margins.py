@@ -13,7 +13,7 @@ _SLACK = 1e-12
 
 
 def label_margin(D: Data) -> Array:
-    """Each row's largest degree minus its second largest (Definition 1).
+    """Each row's largest share minus its second largest (Definition 1).
 
     >>> label_margin([[0.5, 0.25, 0.25]]).tolist()
     [0.25]
@@ -23,7 +23,7 @@ def label_margin(D: Data) -> Array:
 
 
 def second_margin(D: Data) -> Array:
-    """Each row's second largest degree minus its third (Definition 2); a missing third is 0."""
+    """Each row's second largest share minus its third (Definition 2); a missing third is 0."""
     _, second, third = _three_largest(as_distributions(D))
     return second - third
 
@@ -49,10 +49,10 @@ def certify_top_two(D: Data, scores: Data) -> Array:
 
 def _three_largest(D: Array) -> tuple[Array, Array, Array]:
     first, second, third = np.zeros((3, len(D)))
-    for degree in D.T:  # many times faster than sorting rows of a few labels
-        third = np.maximum(third, np.minimum(second, degree))
-        second = np.maximum(second, np.minimum(first, degree))
-        first = np.maximum(first, degree)
+    for share in D.T:  # many times faster than sorting rows of a few labels
+        third = np.maximum(third, np.minimum(second, share))
+        second = np.maximum(second, np.minimum(first, share))
+        first = np.maximum(first, share)
     return first, second, third
 
 

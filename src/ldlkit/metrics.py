@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ldlkit._support.arrays import as_floats, as_weights, row_blocks
+from ldlkit._support.arrays import as_floats, as_weights, check_row_order, row_blocks
 from ldlkit._support.names import listing, resolve
 from ldlkit._support.types import Array, Data
 from ldlkit.simplex import as_distributions, as_predictions
@@ -38,6 +38,7 @@ class Measure:
         values = self.per_row(D, P, **options)
         if sample_weight is None:
             return float(values.mean())
+        check_row_order(D=D, sample_weight=sample_weight)
         weights = as_weights(sample_weight, len(values))
         counted = weights > 0  # an infinite value of no weight must not make the mean NaN
         return float(np.average(values[counted], weights=weights[counted]))
@@ -78,6 +79,7 @@ def _similarity(formula: Callable[..., Array]) -> Measure:
 
 
 def _in_order_of(D: Data, P: Data) -> Data:
+    check_row_order(D=D, P=P)
     if hasattr(D, "columns") and hasattr(P, "columns") and list(D.columns) != list(P.columns):
         if set(D.columns) == set(P.columns):
             return P[list(D.columns)]
@@ -117,7 +119,7 @@ def _ratio(numerator: Array, denominator: Array) -> Array:
 def kl(D: Array, P: Array, *, floor: float = KL_FLOOR) -> Array:
     """Kullback-Leibler divergence, in nats.
 
-    A predicted degree counts as at least `floor` (or as the true degree, if that is less).
+    A predicted share counts as at least `floor` (or as the true share, if that is less).
     With ``floor=0``, predicting zero for a label that occurs gives infinity.
     """
     if not 0 <= floor < 1:
@@ -137,13 +139,13 @@ def chebyshev(D: Array, P: Array) -> Array:
 
 @_distance
 def clark(D: Array, P: Array) -> Array:
-    """Root of the summed squares of |d - p| / (d + p). It jumps where a true degree is zero."""
+    """Root of the summed squares of |d - p| / (d + p). It jumps where a true share is zero."""
     return np.linalg.norm(_ratio(D - P, D + P), axis=1)
 
 
 @_distance
 def canberra(D: Array, P: Array) -> Array:
-    """Sum of |d - p| / (d + p). It jumps where a true degree is zero."""
+    """Sum of |d - p| / (d + p). It jumps where a true share is zero."""
     return _ratio(np.abs(D - P), D + P).sum(axis=1)
 
 
@@ -238,7 +240,7 @@ def unranked_rows(D: Data, P: Data) -> int:
 
 @_similarity
 def dpa(D: Array, P: Array) -> Array:
-    """Description-degree percentile average: predicted ranks weighted by the true degrees."""
+    """Description-degree percentile average: predicted ranks weighted by the true shares."""
     return (D * _ranks(P)).mean(axis=1)
 
 
@@ -262,7 +264,7 @@ def _degree_of_predicted_label(D: Array, P: Array) -> Array:
 def zero_one_loss(D: Array, P: Array, *, ties: Literal["any", "first"] = "any") -> Array:
     """The share of rows whose top label is missed.
 
-    Where true degrees tie for the top, any of them is right; with ``ties="first"`` only the first
+    Where true shares tie for the top, any of them is right; with ``ties="first"`` only the first
     column is, as in the papers. A tie in P goes to the first column.
     """
     if ties == "first":

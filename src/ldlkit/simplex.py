@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldlkit._support.arrays import as_floats, describe, place
+from ldlkit._support.arrays import RowError, as_floats, describe
 from ldlkit._support.types import Array, Data
 
 __all__ = [
@@ -29,42 +29,40 @@ def as_distributions(D: Data, name: str = "D") -> Array:
     >>> as_distributions([[90, 10], [0, 2]]).tolist()
     [[0.9, 0.1], [0.0, 1.0]]
     """
-    degrees, totals = _with_totals(D, name)
+    numbers, totals = _with_totals(D, name)
     if not totals.all():
-        raise ValueError(f"{name} has only zeros in row {totals.argmin()}.")
-    return np.divide(degrees, totals[:, None], order="F")
+        raise RowError(f"{name} has only zeros", int(totals.argmin()))
+    return np.divide(numbers, totals[:, None], order="F")
 
 
 def as_predictions(P: Data, name: str = "P") -> Array:
     """Check that each row already is a distribution; only rounding error is rescaled away."""
-    degrees, totals = _with_totals(P, name)
+    numbers, totals = _with_totals(P, name)
     off = np.flatnonzero(np.abs(totals - 1) > _SUM_TOLERANCE)
     if off.size:
         raise ValueError(
             f"{name} sums to {totals[off[0]]:g} in row {off[0]}; a prediction must sum to 1."
         )
-    return np.divide(degrees, totals[:, None], order="F")
+    return np.divide(numbers, totals[:, None], order="F")
 
 
 def _with_totals(values: Data, name: str) -> tuple[Array, Array]:
-    degrees = as_floats(values, name)
-    if degrees.ndim != 2 or not degrees.size:
+    numbers = as_floats(values, name)
+    if numbers.ndim != 2 or not numbers.size:
         raise ValueError(
-            f"{name} must have one row per sample and one column per label, "
-            f"but its shape is {degrees.shape}."
+            f"{name} must have rows, and one column per label, but its shape is {numbers.shape}."
         )
     with np.errstate(invalid="ignore", over="ignore"):
-        totals = degrees @ np.ones(degrees.shape[1])
-    if degrees.min() >= 0 and np.isfinite(totals).all():
-        return degrees, totals
-    bad = np.argwhere(~np.isfinite(degrees) | (degrees < 0))
+        totals = numbers @ np.ones(numbers.shape[1])
+    if numbers.min() >= 0 and np.isfinite(totals).all():
+        return numbers, totals
+    bad = np.argwhere(~np.isfinite(numbers) | (numbers < 0))
     if not bad.size:
-        raise ValueError(f"{name} is too large to add up in row {totals.argmax()}.")
+        raise RowError(f"{name} is too large to add up", totals.argmax())
     row, column = bad[0]
-    advice = _ADVICE_ON_GAPS if name == "D" and np.isnan(degrees[row, column]) else ""
-    raise ValueError(
-        f"{name} has {describe(degrees[row, column])} in {place(values, row, column)}.{advice}"
-    )
+    advice = _ADVICE_ON_GAPS if name == "D" and np.isnan(numbers[row, column]) else ""
+    fault = f"{name} has {describe(numbers[row, column])}"
+    raise RowError.in_cell(fault, values, row, column, f".{advice}")
 
 
 def one_hot(labels: Array, n_labels: int) -> Array:

@@ -13,11 +13,7 @@ from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 
-from ldlkit import MeanDistribution, load, metrics, predict_distribution, save
-from ldlkit.datasets import make_distributions
-from ldlkit.estimators import baselines
-from ldlkit.estimators.base.pairwise import PlattSigmoids, couple
-from ldlkit.estimators.baselines import (
+from ldlkit import (
     AABP,
     AAKNN,
     CPNN,
@@ -32,8 +28,17 @@ from ldlkit.estimators.baselines import (
     SAIIS,
     SVM,
     SVR,
+    MeanDistribution,
     PTBayes,
+    load,
+    metrics,
+    predict_distribution,
+    save,
 )
+from ldlkit.datasets import make_distributions
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.margin.pairwise import PlattSigmoids, couple
+from ldlkit.estimators.registry import registered
 from ldlkit.optim.features.clusters import k_means
 
 N, M = 80, 4
@@ -45,7 +50,9 @@ PAIRS = X.repeat(M, axis=0), np.tile(np.arange(M), N)
 EXACT = {"standardize": False, "tol": 1e-12, "max_iter": 20_000}
 
 every_baseline = pytest.mark.parametrize(
-    "kind", [getattr(baselines, name) for name in baselines.__all__], ids=baselines.__all__
+    "kind",
+    [kind for kind in registered(Learner).values() if hasattr(kind, "paper_settings")],
+    ids=lambda kind: kind.__name__,
 )
 stops_early = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

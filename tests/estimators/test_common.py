@@ -16,9 +16,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from ldlkit import MeanDistribution, load, metrics, predict_distribution, save, scorer
 from ldlkit.datasets import make_distributions
-from ldlkit.estimators.registry import MODELS
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.registry import registered
 from ldlkit.estimators.scoring import takes_gaps
 
+MODELS = registered(Learner)
 TRIVIAL = {"mean", "majority"}
 INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see test_weights."
 

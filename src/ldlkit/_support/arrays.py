@@ -1,6 +1,8 @@
 """Turning users' input into arrays, with errors that name the place."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import Self, SupportsInt
 
 import numpy as np
 
@@ -18,6 +20,11 @@ def row_blocks(
     """Slices of rows whose temporary copies stay small."""
     step = max(cells // max(n_columns, 1), least)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def by_position(values: Data) -> Data:
+    """What to index, so that a data frame counts its rows and columns as an array does."""
+    return getattr(values, "iloc", values)
 
 
 def dense(rows: Matrix) -> Array:
@@ -41,10 +48,44 @@ def by_column(matrix: Matrix) -> tuple[Array, Array, Array | None]:
     return matrix.ravel("F"), np.arange(matrix.shape[1] + 1) * len(matrix), None
 
 
-def place(values: Data, row: int, column: int) -> str:
-    """Describe a cell; a data frame's column goes by its name."""
-    label = repr(str(values.columns[column])) if hasattr(values, "columns") else column
-    return f"row {row}, column {label}"
+class RowError(ValueError):
+    """A fault in one row. Whoever checked only a block of the rows can say where that began."""
+
+    def __init__(self, fault: str, row: SupportsInt, rest: str = ".") -> None:
+        super().__init__(fault, int(row), rest)
+
+    def __str__(self) -> str:
+        return "{} in row {}{}".format(*self.args)
+
+    @classmethod
+    def in_cell(
+        cls, fault: str, values: Data, row: SupportsInt, column: int, rest: str = "."
+    ) -> Self:
+        """A data frame's column goes by its name."""
+        name = repr(str(values.columns[column])) if hasattr(values, "columns") else column
+        return cls(fault, row, f", column {name}{rest}")
+
+    def counted_from(self, first_row: int | None) -> "RowError":
+        fault, row, rest = self.args
+        if first_row is None:
+            return RowError(fault, row, f" of a partition{rest}")
+        return RowError(fault, first_row + row, rest)
+
+
+def check_row_order(**parts: Data) -> None:
+    """Refuse data frames that would be paired one way by position, and another by row name."""
+    named = [(name, part.index) for name, part in parts.items() if hasattr(part, "iloc")]
+    for (first, rows), (second, others) in pairwise(named):
+        if (
+            len(rows) == len(others)
+            and not rows.equals(others)
+            and rows.isin(others).all()
+            and others.isin(rows).all()
+        ):
+            raise ValueError(
+                f"{first} and {second} have the same row names in another order. Pair them by name "
+                f"with {second}.loc[{first}.index], or by position with {second}.to_numpy()."
+            )
 
 
 def describe(value: float) -> str:
@@ -81,8 +122,8 @@ def locate_non_number(values: Data, name: str) -> None:
             try:
                 float(cell)
             except ValueError:
-                where = place(values, index, column)
-                raise ValueError(f"{name} has text ({cell!r}) in {where}.") from None
+                fault = f"{name} has text ({cell!r})"
+                raise RowError.in_cell(fault, values, index, column) from None
 
 
 def as_weights(sample_weight: Data, n_rows: int) -> Array:
@@ -96,7 +137,7 @@ def as_weights(sample_weight: Data, n_rows: int) -> Array:
         raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
     bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if bad.size:
-        raise ValueError(f"sample_weight has {describe(weights[bad[0]])} in row {bad[0]}.")
+        raise RowError(f"sample_weight has {describe(weights[bad[0]])}", bad[0])
     if not weights.any():
         raise ValueError("sample_weight is zero in every row.")
     return weights

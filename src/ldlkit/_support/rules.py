@@ -55,3 +55,9 @@ SHARED_RULES: dict[str, Rule] = {
     "tol": Number(positive=True, below=1),
 }
 """For parameters that mean the same in every estimator."""
+
+
+def check_parameters(estimator: object, rules: dict[str, Rule]) -> None:
+    for name, rule in (SHARED_RULES | rules).items():
+        if name in vars(estimator) and (value := getattr(estimator, name)) not in rule:
+            raise ValueError(f"{type(estimator).__name__}: {name} must be {rule}, not {value!r}.")

@@ -45,10 +45,11 @@ def enhance(
 
     --labels names columns of yes and no, or of 1 and 0; or --vote names a column of tags.
     """
-    from ldlkit.enhancement import catalogue, enhance_table, evaluate_recovery
+    from ldlkit.enhancement import Enhancer, enhance_table, evaluate_recovery
+    from ldlkit.estimators.registry import create
     from ldlkit.tables.writing import check_table_path
 
-    enhancer = catalogue.create(method, **parse_parameters(parameters))
+    enhancer = create(method, Enhancer, **parse_parameters(parameters))
     check_output(output, source, *options.files)
     if to_file := str(output) != "-":
         check_table_path(output)

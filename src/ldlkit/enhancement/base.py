@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ldlkit._support.rules import SHARED_RULES, Rule
+from ldlkit._support.arrays import check_row_order
+from ldlkit._support.rules import Rule, check_parameters
 from ldlkit._support.threads import threads_for
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.enhancement.logical import as_logical, best_sharpness, implied_shares
@@ -41,6 +42,7 @@ class Enhancer(BaseEstimator):
     temperature_ : float
     """
 
+    noun: ClassVar[str] = "method"
     method: ClassVar[Method]
     task: ClassVar[str] = "distribution, from yes/no labels"
     rules: ClassVar[dict[str, Rule]] = {}
@@ -57,6 +59,7 @@ class Enhancer(BaseEstimator):
         the result.
         """
         self._check_parameters()
+        check_row_order(X=X, L=L)
         features, labels = best_storage(check_features(self, X, reset=True)), as_logical(L)
         if features.shape[0] != len(labels):
             raise ValueError(f"X has {features.shape[0]} rows but L has {len(labels)}.")
@@ -84,6 +87,4 @@ class Enhancer(BaseEstimator):
         return (rows if self.standardize else rows / (spread.std.max() or 1)).astype(np.float32)
 
     def _check_parameters(self) -> None:
-        for name, rule in (SHARED_RULES | _SOFTMAX_RULES | self.rules).items():
-            if name in vars(self) and (value := getattr(self, name)) not in rule:
-                raise ValueError(f"{type(self).__name__}: {name} must be {rule}, not {value!r}.")
+        check_parameters(self, _SOFTMAX_RULES | self.rules)

@@ -1,14 +1,17 @@
 """Methods that smooth the labels over a sparse graph of each row's nearest rows."""
 
+from dataclasses import KW_ONLY
+
 from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array, Matrix
 from ldlkit.enhancement.base import XU_2021, Enhancer
-from ldlkit.estimators.base import PENALTY, Method, Number
+from ldlkit.estimators.base import PENALTY, Method, Number, register
 from ldlkit.optim.features.fuzzy import fuzzy_memberships
 from ldlkit.optim.features.graphs import heat_graph, nearest_others, rebuilding_graph
 from ldlkit.optim.solvers.graph_scores import propagate, rebuilt_scores, smooth_scores
 
 
+@register
 class LP(Enhancer):
     """Label propagation. With S the normalised graph, the scores F minimise::
 
@@ -41,22 +44,13 @@ class LP(Enhancer):
     rules = {"alpha": Number(below=1), "n_neighbors": COUNT}
     search_space = {"alpha": [0.25, 0.5, 0.75], "n_neighbors": [5, 10, 20]}
 
-    def __init__(
-        self,
-        alpha: float = 0.5,
-        *,
-        n_neighbors: int = 10,
-        temperature: float | str = "auto",
-        threshold: float = 0.5,
-        standardize: bool = True,
-        tol: float = 1e-4,
-    ) -> None:
-        self.alpha = alpha
-        self.n_neighbors = n_neighbors
-        self.temperature = temperature
-        self.threshold = threshold
-        self.standardize = standardize
-        self.tol = tol
+    alpha: float = 0.5
+    _: KW_ONLY
+    n_neighbors: int = 10
+    temperature: float | str = "auto"
+    threshold: float = 0.5
+    standardize: bool = True
+    tol: float = 1e-4
 
     def _scores(self, X: Matrix, labels: Array) -> Array:
         rows = self._placed(X)
@@ -64,6 +58,7 @@ class LP(Enhancer):
         return propagate(graph, labels, self.alpha, tol=self.tol)
 
 
+@register
 class ML(Enhancer):
     """Manifold learning. With B rebuilding each row from its neighbours, the scores F minimise::
 
@@ -90,22 +85,13 @@ class ML(Enhancer):
     rules = {"alpha": PENALTY, "n_neighbors": COUNT}
     search_space = {"alpha": [1e-3, 1e-2, 1e-1], "n_neighbors": [5, 10, 20]}
 
-    def __init__(
-        self,
-        alpha: float = 0.03,
-        *,
-        n_neighbors: int = 10,
-        temperature: float | str = "auto",
-        threshold: float = 0.5,
-        standardize: bool = True,
-        tol: float = 1e-3,
-    ) -> None:
-        self.alpha = alpha
-        self.n_neighbors = n_neighbors
-        self.temperature = temperature
-        self.threshold = threshold
-        self.standardize = standardize
-        self.tol = tol
+    alpha: float = 0.03
+    _: KW_ONLY
+    n_neighbors: int = 10
+    temperature: float | str = "auto"
+    threshold: float = 0.5
+    standardize: bool = True
+    tol: float = 1e-3
 
     def _scores(self, X: Matrix, labels: Array) -> Array:
         rows = self._placed(X)
@@ -113,6 +99,7 @@ class ML(Enhancer):
         return rebuilt_scores(graph, labels, self.alpha, tol=self.tol)
 
 
+@register
 class GLLE(Enhancer):
     """Graph Laplacian label enhancement. With G the graph's Laplacian, the scores F minimise::
 
@@ -141,26 +128,15 @@ class GLLE(Enhancer):
     rules = {"alpha": PENALTY, "alpha_local": PENALTY, "n_neighbors": COUNT, "n_clusters": COUNT}
     search_space = {"alpha": [0.01, 0.1, 1.0], "alpha_local": [0.0, 0.01, 0.1]}
 
-    def __init__(
-        self,
-        alpha: float = 0.03,
-        *,
-        alpha_local: float = 1e-2,
-        n_neighbors: int = 10,
-        n_clusters: int = 8,
-        temperature: float | str = "auto",
-        threshold: float = 0.5,
-        standardize: bool = True,
-        tol: float = 1e-4,
-    ) -> None:
-        self.alpha = alpha
-        self.alpha_local = alpha_local
-        self.n_neighbors = n_neighbors
-        self.n_clusters = n_clusters
-        self.temperature = temperature
-        self.threshold = threshold
-        self.standardize = standardize
-        self.tol = tol
+    alpha: float = 0.03
+    _: KW_ONLY
+    alpha_local: float = 1e-2
+    n_neighbors: int = 10
+    n_clusters: int = 8
+    temperature: float | str = "auto"
+    threshold: float = 0.5
+    standardize: bool = True
+    tol: float = 1e-4
 
     def _scores(self, X: Matrix, labels: Array) -> Array:
         rows = self._placed(X)

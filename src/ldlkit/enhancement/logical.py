@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldlkit._support.arrays import as_floats, place
+from ldlkit._support.arrays import RowError, as_floats
 from ldlkit._support.types import Array, Data
 from ldlkit.simplex import as_distributions, softmax
 
@@ -15,15 +15,14 @@ def as_logical(L: Data) -> Array:
     labels = as_floats(L, "L")
     if labels.ndim != 2 or not labels.size:
         raise ValueError(
-            "L must have one row per sample and one column per label, "
-            f"but its shape is {labels.shape}."
+            f"L must have rows, and one column per label, but its shape is {labels.shape}."
         )
     if (wrong := (labels != 0) & (labels != 1)).any():
         row, column = np.argwhere(wrong)[0]
-        raise ValueError(
-            f"L has {labels[row, column]:g} in {place(L, row, column)}, but a label must be yes "
-            "or no (1 or 0). `binarize` makes such labels from shares."
+        advice = (
+            ", but a label must be yes or no (1 or 0). `binarize` makes such labels from shares."
         )
+        raise RowError.in_cell(f"L has {labels[row, column]:g}", L, row, column, advice)
     if not (has_yes := labels.any(axis=1)).all():
         raise ValueError(f"L has no yes in row {has_yes.argmin()}; every row needs one.")
     return np.ascontiguousarray(labels)

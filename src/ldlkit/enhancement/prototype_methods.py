@@ -1,18 +1,21 @@
 """Methods that score a row by how near it lies to a centre."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.rules import COUNT
 from ldlkit._support.types import Array, Matrix
 from ldlkit.enhancement.base import XU_2021, Enhancer
-from ldlkit.estimators.base import Method, Number
+from ldlkit.estimators.base import Method, Number, register
 from ldlkit.optim.features.fuzzy import fuzzy_memberships
 from ldlkit.optim.features.kernels import choose_landmarks, gaussian, mean_distance
 
 _ROWS_FOR_WIDTH = 100
 
 
+@register
 class FCM(Enhancer):
     """Fuzzy c-means: a label's score is how common it is in the clusters that the row is in.
 
@@ -40,24 +43,14 @@ class FCM(Enhancer):
     rules = {"n_clusters": COUNT, "fuzziness": Number(least=1.01, below=10)}
     search_space = {"n_clusters": [10, 50, 200], "fuzziness": [1.1, 1.5, 2.0]}
 
-    def __init__(
-        self,
-        n_clusters: int = 50,
-        *,
-        fuzziness: float = 1.1,
-        temperature: float | str = "auto",
-        threshold: float = 0.5,
-        standardize: bool = True,
-        tol: float = 1e-3,
-        max_iter: int = 100,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.fuzziness = fuzziness
-        self.temperature = temperature
-        self.threshold = threshold
-        self.standardize = standardize
-        self.tol = tol
-        self.max_iter = max_iter
+    n_clusters: int = 50
+    _: KW_ONLY
+    fuzziness: float = 1.1
+    temperature: float | str = "auto"
+    threshold: float = 0.5
+    standardize: bool = True
+    tol: float = 1e-3
+    max_iter: int = 100
 
     def _scores(self, X: Matrix, labels: Array) -> Array:
         memberships = fuzzy_memberships(
@@ -66,6 +59,7 @@ class FCM(Enhancer):
         return memberships @ (memberships.T @ labels / memberships.sum(axis=0)[:, None])
 
 
+@register
 class KM(Enhancer):
     """Kernel method: a yes scores 1 - distance / radius, and a no scores 0.
 
@@ -87,12 +81,10 @@ class KM(Enhancer):
         "the scores is unverified.",
     )
 
-    def __init__(
-        self, *, temperature: float | str = "auto", threshold: float = 0.5, standardize: bool = True
-    ) -> None:
-        self.temperature = temperature
-        self.threshold = threshold
-        self.standardize = standardize
+    _: KW_ONLY
+    temperature: float | str = "auto"
+    threshold: float = 0.5
+    standardize: bool = True
 
     def _scores(self, X: Matrix, labels: Array) -> Array:
         rows, n_rows = self._placed(X), len(labels)

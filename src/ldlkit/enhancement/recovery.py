@@ -8,7 +8,7 @@ import pandas as pd
 from ldlkit import metrics
 from ldlkit._support.types import Data
 from ldlkit.enhancement.base import Enhancer
-from ldlkit.enhancement.catalogue import as_enhancer, enhance
+from ldlkit.enhancement.by_name import as_enhancer, enhance
 from ldlkit.enhancement.logical import binarize
 
 MEASURES = ("kl", "chebyshev", "clark", "canberra", "cosine", "intersection")

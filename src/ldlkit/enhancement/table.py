@@ -9,7 +9,7 @@ import pandas as pd
 from ldlkit._support.names import listing, option
 from ldlkit.datasets import Dataset
 from ldlkit.enhancement.base import Enhancer
-from ldlkit.enhancement.catalogue import enhance
+from ldlkit.enhancement.by_name import enhance
 from ldlkit.tables.arguments import Names, column_names, is_matrix_source
 from ldlkit.tables.dataset_reading import name_of_source, read_matrices
 from ldlkit.tables.formats import Source

@@ -1,10 +1,13 @@
 """The two ways to do without features, which any useful method must beat."""
 
+from dataclasses import KW_ONLY
+
 from ldlkit._support.types import Array, Matrix
 from ldlkit.enhancement.base import Enhancer
-from ldlkit.estimators.base import Method
+from ldlkit.estimators.base import Method, register
 
 
+@register
 class Rescale(Enhancer):
     """Splits each row evenly over its yes labels.
 
@@ -18,14 +21,15 @@ class Rescale(Enhancer):
         return labels / labels.sum(axis=1, keepdims=True)
 
 
+@register
 class Soften(Enhancer):
     """The softmax of the yes/no labels themselves. The parameters are those of `Enhancer`."""
 
     method = Method("soften", "", "A no means a small share. Uses no features.")
 
-    def __init__(self, *, temperature: float | str = "auto", threshold: float = 0.5) -> None:
-        self.temperature = temperature
-        self.threshold = threshold
+    _: KW_ONLY
+    temperature: float | str = "auto"
+    threshold: float = 0.5
 
     def _scores(self, X: Matrix, labels: Array) -> Array:
         return labels.copy()

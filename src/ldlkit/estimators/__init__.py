@@ -1,42 +1,34 @@
-"""Thin scikit-learn shells over objectives and solvers. A method exported here works everywhere."""
+"""The models, by family. Each is a scikit-learn estimator."""
 
-from ldlkit.estimators.auto import AutoLDL
-from ldlkit.estimators.baselines import (
-    AABP,
-    AAKNN,
-    CPNN,
-    EDLLRL,
-    LDL4C,
-    LDLF,
-    LDLSCL,
-    LDLSVR,
-    LLSFLDL,
-    PTSVM,
-    SABFGS,
-    SAIIS,
-    SVM,
-    SVR,
-    PTBayes,
-)
+from ldlkit._support.modules import import_all
+from ldlkit.estimators.auto.auto import AutoLDL
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.bayes import PTBayes
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
-from ldlkit.estimators.incomplete import IncomLDL, WInLDL
-from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
-from ldlkit.estimators.later import (
-    BCPNN,
-    LDLDPA,
-    LDLHR,
-    LDLLC,
-    LDLLCLR,
-    LDLLDM,
-    LDLLRR,
-    RKNNLDL,
-    DeltaLDL,
-    DuoLDL,
-)
-from ldlkit.estimators.ldlm import LDLM, SVRM, SVRRho
-from ldlkit.estimators.ldlsf import LDLSF
+from ldlkit.estimators.kernel.ridge import KernelRidgeLDL
+from ldlkit.estimators.kernel.softmax import KernelSoftmax
+from ldlkit.estimators.linear.correlations import LDLLC, LDLLCLR, LDLLDM
+from ldlkit.estimators.linear.incomplete import IncomLDL, WInLDL
+from ldlkit.estimators.linear.ldlsf import LDLSF
+from ldlkit.estimators.linear.llsf import LLSFLDL
+from ldlkit.estimators.linear.local_correlations import EDLLRL, LDLSCL
+from ldlkit.estimators.linear.maximum_entropy import SABFGS, SAIIS
+from ldlkit.estimators.linear.ranking import LDLDPA, LDLLRR
+from ldlkit.estimators.margin.ldlm import LDLM
+from ldlkit.estimators.margin.one_vs_one import PTSVM, SVM
+from ldlkit.estimators.margin.regression import LDLSVR, SVR
+from ldlkit.estimators.margin.softmax_classifiers import LDL4C, LDLHR
+from ldlkit.estimators.margin.special_cases import SVRM, SVRRho
+from ldlkit.estimators.neighbours.nearest import AAKNN
+from ldlkit.estimators.neighbours.residual import RKNNLDL
+from ldlkit.estimators.networks.back_propagation import AABP, DeltaLDL
+from ldlkit.estimators.networks.conditional import BCPNN, CPNN
+from ldlkit.estimators.networks.differences import DuoLDL
+from ldlkit.estimators.networks.soft_forest import LDLF
+from ldlkit.estimators.registry import registered
 from ldlkit.estimators.scoring import predict_distribution, scorer
-from ldlkit.estimators.trees import DistributionBoosting, DistributionForest
+from ldlkit.estimators.trees.boosting import DistributionBoosting
+from ldlkit.estimators.trees.forest import DistributionForest
 
 __all__ = [
     "AABP",
@@ -80,3 +72,8 @@ __all__ = [
     "predict_distribution",
     "scorer",
 ]
+
+# The list above is for type checkers and the API reference. A new file works without it.
+import_all(__name__)
+globals().update(_found := {kind.__name__: kind for kind in registered(Learner).values()})
+__all__ += sorted(_found.keys() - set(__all__))

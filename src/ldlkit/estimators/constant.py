@@ -3,12 +3,21 @@
 import numpy as np
 from sklearn.utils import Tags
 
+from ldlkit._support.state import stores
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base import DistributionLearner, Method, TopLabelLearner, TrainingSet
-from ldlkit.estimators.base.calibration import Calibration
+from ldlkit.estimators.base import (
+    DistributionLearner,
+    Method,
+    TopLabelLearner,
+    TrainingSet,
+    register,
+)
+from ldlkit.estimators.tuning.calibration import Calibration
 from ldlkit.simplex import floored
 
 
+@register
+@stores(mean="mean_")
 class MeanDistribution(DistributionLearner):
     """Predicts the mean training distribution, `mean_`, for every row.
 
@@ -25,6 +34,8 @@ class MeanDistribution(DistributionLearner):
         return np.tile(self.mean_, (X.shape[0], 1))
 
 
+@register
+@stores(frequencies="frequencies_", calibration="calibration_")
 class MajorityLabel(TopLabelLearner):
     """Predicts the label that is most often on top; `frequencies_` says how often each is."""
 

@@ -1,34 +1,26 @@
-"""Every exported estimator, by the name that commands and model files use."""
+"""Finding and making the registered methods by name."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
-from ldlkit import estimators
 from ldlkit._support.names import resolve
-from ldlkit._support.state import storable
 from ldlkit.estimators.base import Learner
+from ldlkit.estimators.base.method import METHODS
 
-_EXPORTED = [getattr(estimators, name) for name in estimators.__all__]
-
-MODELS: dict[str, type[Learner]] = {
-    kind.method.name: kind
-    for kind in _EXPORTED
-    if isinstance(kind, type) and issubclass(kind, Learner)
-}
-for _name, _kind in MODELS.items():
-    storable(_name)(_kind)
+Base = TypeVar("Base")
 
 
-def create(name: str, **parameters: Any) -> Learner:
-    """The model of that name. A misspelt model or parameter gets the nearest right name."""
-    return create_from(MODELS, "model", name, parameters)
+def registered(base: type[Base]) -> dict[str, type[Base]]:
+    """The methods of one kind, such as all `Learner`s, in order of name."""
+    return {name: kind for name, kind in sorted(METHODS.items()) if issubclass(kind, base)}
 
 
-def create_from(kinds: Mapping[str, type], noun: str, name: str, parameters: dict[str, Any]) -> Any:
-    kind = kinds[resolve(name, sorted(kinds), noun)]
+def create(name: str, base: type[Any] = Learner, /, **parameters: Any) -> Any:
+    """The method of that name. A misspelt method or parameter gets the nearest right name."""
+    kinds = registered(base)
+    kind = kinds[resolve(name, kinds, base.noun)]
     known = kind().get_params()
     if parameters and not known:
-        raise ValueError(f"The {noun} {name!r} has no parameters.")
-    model = kind(**{resolve(key, known, f"{name} parameter"): v for key, v in parameters.items()})
-    model._check_parameters()
-    return model
+        raise ValueError(f"The {base.noun} {name!r} has no parameters.")
+    made = kind(**{resolve(key, known, f"{name} parameter"): v for key, v in parameters.items()})
+    made._check_parameters()
+    return made

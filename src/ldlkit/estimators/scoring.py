@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from ldlkit import metrics
+from ldlkit._support.arrays import check_row_order
 from ldlkit._support.types import Data
 from ldlkit.training.inputs import over_labels
 
@@ -37,12 +39,22 @@ class _Scorer:
     options: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, model: Any, X: Data, y: Data, sample_weight: Data = None) -> float:
+        check_row_order(X=X, D=y)
         estimator = final_step(model)
         names = getattr(estimator, "label_names_", getattr(estimator, "classes_", None))
         D = y if names is None else over_labels(y, names)
         P = predict_distribution(model, X)
         value = self.measure(D, P, sample_weight=sample_weight, **self.options)
         return value if self.measure.larger_is_better else -value
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner="ldlkit.scorer")
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """Without routing, a search asks this of each scorer in a dict, and has no public way."""
+        return True
 
 
 def scorer(measure: str | metrics.Measure = "kl", **options: Any) -> _Scorer:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ldlkit._support.names import resolve
-from ldlkit.enhancement import ENHANCERS, Enhancer
+from ldlkit.enhancement import Enhancer
 from ldlkit.estimators.base import Learner
-from ldlkit.estimators.registry import MODELS
+from ldlkit.estimators.base.method import METHODS
 
 REGENERATE = "ldlkit models --markdown > docs/models.md"
 
@@ -43,8 +43,8 @@ class Entry:
 
 def entries() -> list[Entry]:
     """Models, then enhancement methods; each by task and by name."""
-    found = [*map(Entry, MODELS, MODELS.values()), *map(Entry, ENHANCERS, ENHANCERS.values())]
-    return sorted(found, key=lambda entry: (entry.name in ENHANCERS, entry.kind.task, entry.name))
+    found = [Entry(name, kind) for name, kind in sorted(METHODS.items())]
+    return sorted(found, key=lambda entry: (issubclass(entry.kind, Enhancer), entry.kind.task))
 
 
 def find(name: str) -> Entry:

@@ -11,7 +11,7 @@ import pandas as pd
 from ldlkit import datasets
 from ldlkit._support.rules import COUNT, Number
 from ldlkit.datasets import Dataset
-from ldlkit.estimators.registry import MODELS, create
+from ldlkit.estimators.registry import create
 from ldlkit.experiments import Comparison, compare
 from ldlkit.experiments.entrants import Grid
 from ldlkit.training.scaling import best_storage
@@ -46,7 +46,7 @@ class Entry:
     @classmethod
     def as_published(cls, name: str, grid: Grid | bool = False) -> "Entry":
         """A baseline, with the settings that its class records from the papers."""
-        kind: Any = MODELS[name]
+        kind = type(create(name))
         return cls(create(name, **kind.paper_settings), grid)
 
 

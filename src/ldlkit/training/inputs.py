@@ -1,5 +1,6 @@
 """From what users pass to `fit` and `predict` to checked arrays."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,14 @@ from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from ldlkit._support.arrays import describe, locate_non_number, place
+from ldlkit._support.arrays import (
+    RowError,
+    as_floats,
+    by_position,
+    dense,
+    describe,
+    locate_non_number,
+)
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.simplex import as_distributions, one_hot
@@ -17,20 +25,7 @@ MAX_LABELS = 2000
 
 def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
     """X as finite floats, dense or CSR; `reset` records its width and names on the estimator."""
-    if (
-        type(X) in (np.ndarray, sparse.csr_array)
-        and X.ndim == 2
-        and X.dtype == np.float64
-        and X.size
-    ):
-        checked: Matrix = X  # the usual case, whose general check would outlast a small fit
-        if reset:
-            vars(estimator).pop("feature_names_in_", None)
-            estimator.n_features_in_ = X.shape[1]
-        elif hasattr(estimator, "feature_names_in_") or X.shape[1] != estimator.n_features_in_:
-            validate_data(estimator, X, reset=False, skip_check_array=True)
-    else:
-        checked = _validated(estimator, X, reset)
+    checked = _validated(estimator, X, reset)
     if sparse.issparse(checked):
         checked = sparse.csr_array(checked, dtype=np.float64, copy=not checked.has_canonical_format)
         checked.sum_duplicates()
@@ -39,9 +34,7 @@ def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
     for row in suspects:
         values = checked[[row]].toarray()[0] if sparse.issparse(checked) else checked[row]
         for column in np.flatnonzero(~np.isfinite(values)):
-            raise ValueError(
-                f"X has {describe(values[column])} in {place(X, int(row), int(column))}."
-            )
+            raise RowError.in_cell(f"X has {describe(values[column])}", X, row, int(column))
     return checked
 
 
@@ -84,7 +77,36 @@ def is_class_labels(y: Data) -> bool:
     shape = shape_of(y)
     if len(shape) == 1 and isinstance(y, list) and y and np.ndim(y[0]):
         return False  # ragged rows
-    return len(shape) == 1 or shape[1:] == (1,)
+    return len(shape) == 1 or (shape[1:] == (1,) and not _holds_fractions(y))
+
+
+def _holds_fractions(column: Data) -> bool:
+    values = np.asarray(dense(column))
+    return values.dtype.kind == "f" and bool(((values > 0) & (values < 1)).any())
+
+
+def with_rest(D: Data) -> Data:
+    """A single column of shares means two labels: the share and its rest."""
+    if shape_of(D)[1:] != (1,):
+        return D
+    share, name = as_floats(D, "D")[:, 0], getattr(D, "columns", [0])[0]
+    if (share > 1).any():
+        problem = RowError(
+            f"D has only one column, so it must hold shares from 0 to 1, but has {share.max():g}",
+            int(share.argmax()),
+            ". Divide percentages by 100, or give counts a column for each label.",
+        )
+        if isinstance(name, str):
+            raise problem
+        # scikit-learn's estimator checks fit any numbers in one unnamed column.
+        warnings.warn(f"{problem} Until then, every prediction is 1.", stacklevel=2)
+        return D
+    both = np.column_stack([share, 1 - share])
+    if not isinstance(name, str):
+        return both
+    from pandas import DataFrame
+
+    return DataFrame(both, columns=[name, f"not {name}"])
 
 
 def encode_classes(y: Data) -> tuple[Array, Array]:
@@ -96,7 +118,7 @@ def encode_classes(y: Data) -> tuple[Array, Array]:
         np.isinf(labels) | isna(labels) if labels.dtype.kind == "f" else isna(labels)
     )
     if missing.size:
-        raise ValueError(f"y has a missing or infinite label (NaN, inf) in row {missing[0]}.")
+        raise RowError("y has a missing or infinite label (NaN, inf)", missing[0])
     check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     check_label_count(len(classes))
@@ -105,13 +127,14 @@ def encode_classes(y: Data) -> tuple[Array, Array]:
 
 def in_label_order(D: Data, names: Array) -> Data:
     """D with its columns in the model's order, where both name them."""
+    D = with_rest(D) if len(names) == 2 else D
     unnamed = np.array_equal(names, np.arange(len(names)))
     if not hasattr(D, "columns") or unnamed or list(D.columns) == list(range(D.shape[1])):
         return D
     given, names = [str(name) for name in D.columns], names.astype(str)
     if set(given) != set(names):
         raise ValueError(f"D has the labels {listing(given)}; the model has {listing(names)}.")
-    return D.iloc[:, [given.index(name) for name in names]]
+    return by_position(D)[:, [given.index(name) for name in names]]
 
 
 def over_labels(y: Data, names: Array) -> Array:

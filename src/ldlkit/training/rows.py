@@ -1,11 +1,14 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from ldlkit._support.types import Array, Matrix
 from ldlkit.training.blocks import Blocks
 from ldlkit.training.scaling import RunningSpread
+from ldlkit.training.splits import Folds, Split, Splitting
+from ldlkit.training.target import Target
 
 
 @dataclass(frozen=True)
@@ -19,29 +22,38 @@ class Whole:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Checked rows: finite X, distributions D and positive weights."""
+    """Checked rows: finite features X, and their target."""
 
     X: Matrix
-    D: Array
-    weights: Array
-    groups: Array | None = None
-    """Rows of one group are related, and tuning holds them out together."""
+    target: Target
     positions: Array | None = None
     """Where these rows stand in the user's input, if some were left out."""
+    splits: list[Split] | None = None
+    """What tuning is to hold out, if the user said."""
     whole: Whole | None = None
     """Set if these rows are only a sample. `mean` and `spread` are then those of the whole."""
 
     def __len__(self) -> int:
-        return len(self.D)
+        return len(self.target)
+
+    @property
+    def D(self) -> Array:
+        """The n x m shares."""
+        return self.target.shares
+
+    @property
+    def weights(self) -> Array:
+        """Each row's weight, above zero."""
+        return self.target.weights
 
     @property
     def n_labels(self) -> int:
         return self.D.shape[1]
 
-    @cached_property
+    @property
     def mean(self) -> Array:
         """The constant prediction."""
-        return self.whole.mean if self.whole else self.weights @ self.D / self.weights.sum()
+        return self.whole.mean if self.whole else self.target.mean
 
     @cached_property
     def spread(self) -> RunningSpread:
@@ -55,10 +67,32 @@ class TrainingSet:
         return rows if self.positions is None else self.positions[rows]
 
     def take(self, rows: Array) -> "TrainingSet":
-        groups = None if self.groups is None else self.groups[rows]
-        D = np.asfortranarray(self.D[rows])
-        return TrainingSet(self.X[rows], D, self.weights[rows], groups, self.input_rows(rows))
+        return TrainingSet(self.X[rows], self.target.take(rows), self.input_rows(rows))
 
-    def labels_only(self) -> "TrainingSet":
+    def with_target(self, **changes: Any) -> Self:
+        """The same rows with, say, other `shares` or `weights`."""
+        return replace(self, target=replace(self.target, **changes))
+
+    def labels_only(self) -> Self:
         """The same rows without their features, which are then cheap to take."""
         return replace(self, X=np.empty((len(self), 0)))
+
+    def split_by(self, folds: Folds) -> Self:
+        if folds is None:
+            return self
+        splits = Splitting(folds).of(self.target)
+        if np.bincount(np.concatenate([test for _, test in splits])).max() > 1:
+            raise ValueError("Tuning needs folds that test each row at most once.")
+        return replace(self, splits=splits)
+
+    def with_weight(self) -> "TrainingSet":
+        """Without the rows of weight zero."""
+        if (counts := self.weights > 0).all():
+            return self
+        data, places = self.take(np.flatnonzero(counts)), counts.cumsum() - 1
+        splits = [
+            (places[train[counts[train]]], places[test[counts[test]]])
+            for train, test in self.splits or ()
+            if counts[train].any() and counts[test].any()
+        ]
+        return replace(data, splits=splits or None)

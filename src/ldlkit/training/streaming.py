@@ -4,8 +4,8 @@ Such a fit tunes on a sample of the rows, exactly as a small one does on all of 
 final solve goes through the blocks.
 """
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,13 +15,21 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from ldlkit._support.arrays import as_weights, row_blocks
-from ldlkit._support.types import Array, Data
+from ldlkit._support.arrays import (
+    MAX_CELLS,
+    RowError,
+    as_weights,
+    by_position,
+    check_row_order,
+    row_blocks,
+)
+from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.training import inputs
 from ldlkit.training.blocks import Blocks, DaskBlocks, LocalBlocks
 from ldlkit.training.rows import TrainingSet, Whole
 from ldlkit.training.sampling import even_sample
 from ldlkit.training.scaling import RunningSpread, best_storage
+from ldlkit.training.target import Target
 
 STREAMING_MODELS = "ldlsf, ldlm or sa-bfgs, with solver, kernel and nonnegative at their defaults"
 
@@ -39,6 +47,13 @@ class RawBlock:
     weights: Data = None
     groups: Array | None = None
     first_row: int | None = None
+
+
+def refusal(estimator: Any) -> ValueError:
+    return ValueError(
+        f"{estimator!r} needs all rows in memory, and at most {MAX_CELLS:,} cells. "
+        f"For more, use {STREAMING_MODELS}."
+    )
 
 
 def is_dask(X: Data) -> bool:
@@ -64,16 +79,22 @@ def as_blocks(X: Data, y: Data, sample_weight: Data, groups: Data) -> Blocks:
     n_rows, y = X.shape[0], y if hasattr(y, "shape") else np.asarray(y)
     if y.shape[:1] != (n_rows,):
         raise ValueError(f"X has {n_rows} rows but D has shape {y.shape}.")
+    check_row_order(X=X, D=y, sample_weight=sample_weight, groups=groups)
     weights = None if sample_weight is None else as_weights(sample_weight, n_rows)
     parts = X, y.tocsr() if sparse.issparse(y) else y, weights, inputs.encode_groups(groups, n_rows)
 
     def cut(rows: slice) -> RawBlock:
-        indexers: list[Data] = [getattr(part, "iloc", part) for part in parts]
-        X, y, weights, groups = (None if part is None else part[rows] for part in indexers)
+        X, y, weights, groups = (_rows_of(part, rows) for part in parts)
         return RawBlock(X, y, weights, groups, rows.start)
 
     loaders = [partial(cut, rows) for rows in row_blocks(n_rows, X.shape[1], _BLOCK_CELLS)]
     return LocalBlocks(loaders, spill=isinstance(X, np.memmap))
+
+
+def _rows_of(part: Data, rows: slice) -> Data:
+    if isinstance(part, Target):
+        return part.take(rows)
+    return None if part is None else by_position(part)[rows]
 
 
 def _dask_blocks(X: Data, y: Data, weights: Data) -> Blocks:
@@ -125,16 +146,24 @@ def _delayed_parts(collection: Data) -> list[Any]:
 
 
 @dataclass(frozen=True)
+class _Checked:
+    rows: TrainingSet
+    features: dict[str, Any]
+    """Their number and names, as scikit-learn records them on an estimator."""
+
+
+@dataclass(frozen=True)
 class _Summary:
     n_rows: int
     spread: RunningSpread
     label_sums: Array
-    names: Array
     features: dict[str, Any]
 
 
-def sample_of(estimator: Any, raw: Blocks) -> tuple[TrainingSet, Array]:
-    """A sample that knows the `whole`, and the labels' names. Records the features' names."""
+def sample_of(estimator: Any, raw: Blocks) -> TrainingSet:
+    """A sample that knows the `whole`. The estimator learns the number and names of features."""
+    if not estimator.can_stream():
+        raise refusal(estimator)
     blank = clone(estimator)
     classes = _classes_of(raw) if hasattr(blank, "predict_proba") else None
     checked = raw.map(partial(_check, blank, classes))
@@ -144,27 +173,26 @@ def sample_of(estimator: Any, raw: Blocks) -> tuple[TrainingSet, Array]:
     if not filled:
         raise ValueError("There are no rows with a weight above zero.")
     vars(estimator).update(filled[0].features)
-
     counts = np.array([summary.n_rows if summary else 0 for summary in summaries])
-    blocks = checked.map(lambda entry: entry and entry[0])
+    blocks = checked.map(lambda block: block and block.rows)
     picks = even_sample(blocks, counts, sample_size(estimator.n_features_in_))
     spread = sum((summary.spread for summary in filled[1:]), filled[0].spread)
     mean = sum(summary.label_sums for summary in filled) / spread.total_weight
-    stack = sparse.vstack if any(sparse.issparse(pick.X) for pick in picks) else np.vstack
-    sample = TrainingSet(
-        best_storage(
-            stack([sparse.csr_array(p.X) if stack is sparse.vstack else p.X for p in picks])
-        ),
-        np.asfortranarray(np.concatenate([pick.D for pick in picks])),
-        np.concatenate([pick.weights for pick in picks]),
-        None if picks[0].groups is None else np.hstack([pick.groups for pick in picks]),
+    return TrainingSet(
+        _stacked([pick.X for pick in picks]),
+        Target.joined(*(pick.target for pick in picks)),
         whole=Whole(blocks.only(counts > 0), spread, mean),
     )
-    return sample, filled[0].names
 
 
 def sample_size(n_features: int) -> int:
     return min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // n_features, 5000))
+
+
+def _stacked(parts: list[Matrix]) -> Matrix:
+    if any(map(sparse.issparse, parts)):
+        return best_storage(sparse.vstack([sparse.csr_array(part) for part in parts]))
+    return best_storage(np.vstack(parts))
 
 
 def _classes_of(raw: Blocks) -> Array | None:
@@ -173,54 +201,40 @@ def _classes_of(raw: Blocks) -> Array | None:
         return None
 
     def in_block(block: RawBlock) -> Array | None:
-        return _at(block, lambda: inputs.encode_classes(block.y)[1]) if len(block.y) else None
+        with _counting_rows_of(block):
+            return inputs.encode_classes(block.y)[1] if len(block.y) else None
 
     found = [classes for classes in raw.map(in_block).results() if classes is not None]
     return np.unique(np.concatenate(found)) if found else None
 
 
-def _check(
-    blank: Any, classes: Array | None, block: RawBlock
-) -> tuple[TrainingSet, Array, dict[str, Any]] | None:
-    if not block.X.shape[0] or (block.weights is not None and not np.any(block.weights)):
+def _check(blank: Any, classes: Array | None, block: RawBlock) -> _Checked | None:
+    weights = block.y.weights if isinstance(block.y, Target) else block.weights
+    if not block.X.shape[0] or (weights is not None and not np.any(weights)):
         return None
-    estimator, y = copy(blank), block.y
-    data, names = _at(
-        block, lambda: estimator._training_set(block.X, y, block.weights, None, reset=True)
-    )
-    rows = data.input_rows(np.arange(len(data)))
+    estimator = copy(blank)
+    with _counting_rows_of(block):
+        rows = estimator._training_set(block.X, block.y, block.weights, None)
     if classes is not None:  # this block may lack some
-        data, names = (
-            replace(data, D=np.asfortranarray(data.D @ (names[:, None] == classes))),
-            classes,
-        )
-    data = replace(
-        data,
-        groups=None if block.groups is None else block.groups[rows],
-        positions=rows + (block.first_row or 0),
-    )
-    return (
-        data,
-        names,
-        {name: value for name, value in vars(estimator).items() if name.endswith("_in_")},
-    )
+        shares = np.asfortranarray(rows.D @ (rows.target.labels[:, None] == classes))
+        rows = rows.with_target(shares=shares, labels=classes)
+    if block.groups is not None:  # numbered in the whole
+        rows = rows.with_target(groups=block.groups)
+    rows = replace(rows, positions=np.arange(len(rows)) + (block.first_row or 0))
+    features = {name: value for name, value in vars(estimator).items() if name.endswith("_in_")}
+    return _Checked(rows.with_weight(), features)
 
 
-def _at(block: RawBlock, check: Callable[[], Any]) -> Any:
-    """Run a check whose errors count rows from the start of the block."""
+@contextmanager
+def _counting_rows_of(block: RawBlock) -> Iterator[None]:
     try:
-        return check()
-    except ValueError as error:
-        start = block.first_row
-
-        def recount(found: re.Match[str]) -> str:
-            return f"{found[0]} of a partition" if start is None else f"row {start + int(found[1])}"
-
-        raise ValueError(re.sub(r"row (\d+)", recount, str(error))) from None
+        yield
+    except RowError as error:
+        raise error.counted_from(block.first_row) from None
 
 
-def _summarise(entry: tuple[TrainingSet, Array, dict[str, Any]] | None) -> _Summary | None:
-    if entry is None:
+def _summarise(block: _Checked | None) -> _Summary | None:
+    if block is None:
         return None
-    data, names, features = entry
-    return _Summary(len(data), data.spread, data.weights @ data.D, names, features)
+    rows = block.rows
+    return _Summary(len(rows), rows.spread, rows.weights @ rows.D, block.features)

@@ -38,6 +38,7 @@ class Target:
         cls, D: Data, sample_weight: Data = None, groups: Data = None, *, allow_gaps: bool = False
     ) -> Self:
         """From rows of shares, counts or percentages."""
+        D = inputs.with_rest(D)
         shares = as_incomplete(D) if allow_gaps else as_distributions(D)
         n_rows, n_labels = shares.shape
         return cls(
@@ -52,7 +53,19 @@ class Target:
     def of_classes(cls, y: Data, sample_weight: Data = None, groups: Data = None) -> Self:
         """From one class for each row, which is a single vote."""
         rows, classes = inputs.encode_classes(y)
-        return replace(cls.of(rows, sample_weight, groups), labels=classes)
+        weights, codes = (
+            as_weights(sample_weight, len(rows)),
+            inputs.encode_groups(groups, len(rows)),
+        )
+        return cls(rows, classes, weights, totals=np.ones(len(rows)), groups=codes)
+
+    def to_learn(self, sample_weight: Data, groups: Data, *, allow_gaps: bool) -> Self:
+        """Itself, once it is clear that a model can take it."""
+        if sample_weight is not None or groups is not None:
+            raise ValueError("A Target holds its own weights and groups, so pass no others.")
+        if self.has_gaps and not allow_gaps:
+            as_distributions(self.shares)  # names the first gap, and the models that take gaps
+        return self
 
     def __len__(self) -> int:
         return len(self.shares)

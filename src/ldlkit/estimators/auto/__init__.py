@@ -1,3 +1,1 @@
-from ldlkit.estimators.auto.auto import AutoLDL
-
-__all__ = ["AutoLDL"]
+"""The default model: a blend of others."""

@@ -1,5 +1,5 @@
 import time
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
@@ -7,26 +7,36 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit import metrics
+from ldlkit._support.state import stores
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.auto.blending import blend_weights, mixture
 from ldlkit.estimators.auto.candidates import candidates, shrink_to
 from ldlkit.estimators.base import (
     Choice,
     DistributionLearner,
-    HeldOut,
     Learner,
     Method,
     Number,
     TrainingSet,
+    register,
 )
-from ldlkit.estimators.base.calibration import Calibration
-from ldlkit.estimators.base.sharpening import Sharpening
+from ldlkit.estimators.tuning.calibration import Calibration
+from ldlkit.estimators.tuning.held_out import HeldOut
+from ldlkit.estimators.tuning.sharpening import Sharpening
 from ldlkit.simplex import one_hot, softmax
 
 # These move in steps, and the best guess at D is also the best for them.
 _TUNED_BY_KL = {"zero_one_loss", "error_probability", "spearman", "kendall", "dpa", "mu"}
 
 
+@register
+@stores(
+    members="members_",
+    weights="weights_",
+    held_out_scores="held_out_scores_",
+    sharpening="sharpening_",
+    calibration="calibration_",
+)
 class AutoLDL(DistributionLearner):
     """Tunes linear, kernel and tree models, and blends them on out-of-fold predictions.
 
@@ -62,16 +72,10 @@ class AutoLDL(DistributionLearner):
         "time_budget": Number(positive=True, also=(None,)),
     }
 
-    def __init__(
-        self,
-        measure: str = "kl",
-        *,
-        time_budget: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.measure = measure
-        self.time_budget = time_budget
-        self.random_state = random_state
+    measure: str = "kl"
+    _: KW_ONLY
+    time_budget: float | None = None
+    random_state: Any = 0
 
     def summary(self) -> pd.DataFrame:
         """Each candidate's held-out score and its weight, with the blend and the constant.
@@ -84,6 +88,10 @@ class AutoLDL(DistributionLearner):
         weights["constant"], weights["blend"] = float(not self.members_), float(bool(self.members_))
         return table.assign(weight=weights.reindex(table.index, fill_value=0))
 
+    @property
+    def holds_rows(self) -> bool:
+        return any(model.holds_rows for model in self.members_.values())
+
     def _fit(self, data: TrainingSet) -> None:
         started, truth = time.monotonic(), HeldOut(data)
         self.members_: dict[str, Learner] = {}
@@ -95,7 +103,9 @@ class AutoLDL(DistributionLearner):
 
         for_top = self.measure == "zero_one_loss"
         # As groups, the units give every candidate the same folds.
-        lesson = replace(data, D=_toward_top(data.D) if for_top else data.D, groups=truth.units)
+        lesson = data.with_target(
+            shares=_toward_top(data.D) if for_top else data.D, groups=truth.units
+        )
         held_out = HeldOut(lesson)
         models, predictions = self._fit_candidates(lesson, started)
         loss = metrics.get("kl" if self.measure in _TUNED_BY_KL else self.measure).loss
@@ -131,9 +141,7 @@ class AutoLDL(DistributionLearner):
                 if left < 0.2 * self.time_budget:
                     break
                 shrink_to(model, left / 3, len(data))
-            model.spread_, model.n_features_in_ = data.spread, data.X.shape[1]
-            models[name], predictions[name] = model, model._fit_held_out(data)
-            model.label_names_ = np.arange(data.n_labels)
+            models[name], predictions[name] = model, model._fit_as_member(data)
         return models, predictions
 
     def _distribution(self, X: Matrix) -> Array:

@@ -3,8 +3,8 @@ from scipy.optimize import minimize
 from scipy.special import softmax, xlogy
 
 from ldlkit._support.types import Array
-from ldlkit.estimators.base import HeldOut
-from ldlkit.estimators.base.sharpening import RowLoss, Sharpening
+from ldlkit.estimators.tuning.held_out import HeldOut
+from ldlkit.estimators.tuning.sharpening import RowLoss, Sharpening
 
 # Unequal weights must pay for themselves by the loss of this many rows for each nat.
 _PULL_TO_EQUAL = 4.0

@@ -5,9 +5,11 @@ from typing import Any
 from scipy import sparse
 
 from ldlkit.estimators.base import Learner, TrainingSet
-from ldlkit.estimators.kernel import KernelRidgeLDL, KernelSoftmax
-from ldlkit.estimators.ldlsf import LDLSF
-from ldlkit.estimators.trees import DistributionBoosting, DistributionForest
+from ldlkit.estimators.kernel.ridge import KernelRidgeLDL
+from ldlkit.estimators.kernel.softmax import KernelSoftmax
+from ldlkit.estimators.linear.ldlsf import LDLSF
+from ldlkit.estimators.trees.boosting import DistributionBoosting
+from ldlkit.estimators.trees.forest import DistributionForest
 
 _OPERATIONS_A_SECOND = 2e10
 

@@ -1,4 +1,1 @@
-from ldlkit.estimators.kernel.ridge import KernelRidgeLDL
-from ldlkit.estimators.kernel.softmax import KernelSoftmax
-
-__all__ = ["KernelRidgeLDL", "KernelSoftmax"]
+"""Methods that compare each row with landmarks."""

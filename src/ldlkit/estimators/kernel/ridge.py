@@ -1,12 +1,23 @@
+from dataclasses import KW_ONLY
+
 import numpy as np
 
 from ldlkit import metrics
 from ldlkit._support.arrays import dense, row_blocks
+from ldlkit._support.state import stores
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base import Choice, DistributionLearner, HeldOut, Method, Number, TrainingSet
-from ldlkit.estimators.base.sharpening import Sharpening
-from ldlkit.estimators.base.widths import choose_width, pairwise_squares
-from ldlkit.estimators.kernel.links import LINKS, from_targets, to_targets
+from ldlkit.estimators.base import (
+    Choice,
+    DistributionLearner,
+    Method,
+    Number,
+    TrainingSet,
+    register,
+)
+from ldlkit.estimators.kernel.scales import LINKS, from_targets, to_targets
+from ldlkit.estimators.tuning.held_out import HeldOut
+from ldlkit.estimators.tuning.sharpening import Sharpening
+from ldlkit.estimators.tuning.widths import choose_width, pairwise_squares
 from ldlkit.optim.features.kernels import Kernel, choose_landmarks, likeness
 from ldlkit.optim.features.spaces import AnySpace, RankSpace, Space, StretchedSpace
 from ldlkit.optim.solvers import kernel_ridge
@@ -15,6 +26,17 @@ MAX_LEARNED = 3000
 _AUTO_OR_POSITIVE = Number(positive=True, also=("auto",))
 
 
+@register
+@stores(
+    kernel="kernel_",
+    landmark_coefficients="dual_coef_",
+    intercept="intercept_",
+    mean="mean_",
+    link="link_",
+    sharpening="sharpening_",
+    alpha="alpha_",
+    gamma="gamma_",
+)
 class KernelRidgeLDL(DistributionLearner):
     """Kernel ridge regression on the shares, or on their roots or logarithms.
 
@@ -59,32 +81,22 @@ class KernelRidgeLDL(DistributionLearner):
     }
     search_space = {"kernel": ["rbf", "exponential"], "space": ["standard", "ranks"]}
 
-    sharpening_: Sharpening | None
-
-    def __init__(
-        self,
-        alpha: float | str = "auto",
-        *,
-        gamma: float | str = "auto",
-        kernel: str = "rbf",
-        space: str = "standard",
-        link: str = "auto",
-        max_exact: int = 8000,
-        n_landmarks: int = 2000,
-    ) -> None:
-        self.alpha = alpha
-        self.gamma = gamma
-        self.kernel = kernel
-        self.space = space
-        self.link = link
-        self.max_exact = max_exact
-        self.n_landmarks = n_landmarks
+    alpha: float | str = "auto"
+    _: KW_ONLY
+    gamma: float | str = "auto"
+    kernel: str = "rbf"
+    space: str = "standard"
+    link: str = "auto"
+    max_exact: int = 8000
+    n_landmarks: int = 2000
 
     def _fit(self, data: TrainingSet) -> None:
         held_out = HeldOut(data)
         P = self._fit_with(data, held_out)
         if self.sharpening_:
-            self.sharpening_ = self.sharpening_.unless_luck(P, held_out, metrics.kl.loss)
+            self.sharpening_: Sharpening | None = self.sharpening_.unless_luck(
+                P, held_out, metrics.kl.loss
+            )
 
     def _fit_held_out(self, data: TrainingSet) -> Array:
         P = self._fit_with(data, HeldOut(data))

@@ -1,11 +1,18 @@
-from ldlkit._support.types import Array
-from ldlkit.estimators.base import Method, TrainingSet
-from ldlkit.estimators.base.kernel_map import KERNEL_RULES, KernelMap
-from ldlkit.estimators.base.softmax import SoftmaxLinear
-from ldlkit.simplex import softmax
+from dataclasses import KW_ONLY
+from functools import partial
+
+from ldlkit.estimators.base import (
+    DistributionLearner,
+    Method,
+    TrainingSet,
+    register,
+)
+from ldlkit.estimators.kernel.features import KERNEL_RULES, folds_for, tuned_kernel
+from ldlkit.estimators.linear.engine import LinearEngine, Ridge, Settings
 
 
-class KernelSoftmax(KernelMap, SoftmaxLinear):
+@register
+class KernelSoftmax(DistributionLearner):
     """P = softmax(f(x) + b), minimising KL(D, P) + alpha/2 ||f||^2 in a kernel's norm.
 
     Parameters
@@ -24,29 +31,17 @@ class KernelSoftmax(KernelMap, SoftmaxLinear):
     )
     rules = KERNEL_RULES
     search_space = {"kernel": ["rbf", "exponential"]}
-    fit_intercept = True
 
-    def __init__(
-        self,
-        alpha: float | str = "auto",
-        *,
-        gamma: float | str = "auto",
-        kernel: str = "rbf",
-        n_landmarks: int = 1500,
-        standardize: bool = True,
-        tol: float = 1e-4,
-        max_iter: int = 1000,
-    ) -> None:
-        self.alpha = alpha
-        self.gamma = gamma
-        self.kernel = kernel
-        self.n_landmarks = n_landmarks
-        self.standardize = standardize
-        self.tol = tol
-        self.max_iter = max_iter
+    alpha: float | str = "auto"
+    _: KW_ONLY
+    gamma: float | str = "auto"
+    kernel: str = "rbf"
+    n_landmarks: int = 1500
+    standardize: bool = True
+    tol: float = 1e-4
+    max_iter: int = 1000
 
-    def _fit_held_out(self, data: TrainingSet) -> Array:
-        scores = self._fit_linear(data).held_out_scores
-        assert scores is not None
-        assert self.kernel == "linear", "with a kernel, fewer rows are held out"
-        return softmax(scores)
+    def _engine(self, data: TrainingSet) -> LinearEngine:
+        kernel = tuned_kernel(self, data)
+        penalty = Ridge(self.alpha, folds=partial(folds_for, kernel))
+        return LinearEngine(Settings.of(self), penalty, kernel=kernel)

@@ -1,13 +1,20 @@
 import time
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
 
 from ldlkit import metrics
 from ldlkit._support.types import Array
-from ldlkit.estimators.base import HeldOut, Method, Number, TrainingSet
-from ldlkit.estimators.trees.base import TreeLearner, draw_units
+from ldlkit.estimators.base import (
+    DistributionLearner,
+    Method,
+    Number,
+    TrainingSet,
+    register,
+)
+from ldlkit.estimators.trees.engine import RULES, Grown, TreeEngine, draw_units
+from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.optim.solvers.tree_growth import Grower
 from ldlkit.optim.solvers.trees import Trees, leaf_sums
 from ldlkit.simplex import floored, softmax
@@ -15,7 +22,8 @@ from ldlkit.simplex import floored, softmax
 _PATIENCE = 25
 
 
-class DistributionBoosting(TreeLearner):
+@register
+class DistributionBoosting(DistributionLearner):
     """Gradient boosting on the cross-entropy of soft labels; one tree a round serves all labels.
 
     One model is boosted on each training fold, until their held-out KL stops falling. Their
@@ -41,29 +49,22 @@ class DistributionBoosting(TreeLearner):
     """
 
     method = Method("boosting", "", "Large tables with thresholds, categories and interactions.")
-    rules = TreeLearner.rules | {"learning_rate": Number(positive=True, below=1.000001)}
+    rules = RULES | {"learning_rate": Number(positive=True, below=1.000001)}
     search_space = {"max_depth": [3, 6, 10]}
 
-    def __init__(
-        self,
-        n_trees: int = 1500,
-        *,
-        learning_rate: float = 0.1,
-        min_samples_leaf: int = 5,
-        max_depth: int | None = 7,
-        max_features: float | str = "auto",
-        time_budget: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_trees = n_trees
-        self.learning_rate = learning_rate
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.time_budget = time_budget
-        self.random_state = random_state
+    n_trees: int = 1500
+    _: KW_ONLY
+    learning_rate: float = 0.1
+    min_samples_leaf: int = 5
+    max_depth: int | None = 7
+    max_features: float | str = "auto"
+    time_budget: float | None = None
+    random_state: Any = 0
 
-    def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Array:
+    def _engine(self, data: TrainingSet) -> TreeEngine:
+        return TreeEngine(self, self._grow)
+
+    def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Grown:
         weights, n_folds = data.weights / data.weights.mean(), len(held_out.splits)
         start = np.log(floored(data.mean))
         folds = [
@@ -71,34 +72,30 @@ class DistributionBoosting(TreeLearner):
             for train, test in held_out.splits
         ]
         trees: list[Trees] = []
-        best_loss, best_shares, self.n_iter_ = np.inf, held_out.D, 0
+        best_loss, best_shares, kept = np.inf, held_out.D, 0
         for round_ in range(1, max(self.n_trees // n_folds, 1) + 1):
             drawn = weights * draw_units(grower.random, held_out.units, 0.7)
             for is_train, _, scores in folds:
                 seen = drawn * is_train
                 seen = seen if seen.any() else weights
-                tree, leaves = self._newton_tree(grower, data.D, softmax(scores), seen)
+                tree, leaves = self._newton_tree(grower, data, softmax(scores), seen)
                 scores += tree.values.T.take(leaves, axis=1).T
                 trees.append(replace(tree, values=tree.values / n_folds))
             shares = softmax(np.concatenate([scores[test] for _, test, scores in folds]))
             loss = held_out.weights @ metrics.kl.loss(held_out.D, shares)
             if loss < best_loss * (1 - 1e-4):
-                best_loss, best_shares, self.n_iter_ = loss, shares, round_
-            if round_ - self.n_iter_ >= _PATIENCE or time.monotonic() > deadline:
+                best_loss, best_shares, kept = loss, shares, round_
+            if round_ - kept >= _PATIENCE or time.monotonic() > deadline:
                 break
-        self.trees_ = Trees.join(trees[: self.n_iter_ * n_folds])
-        return np.maximum(best_shares, 1e-12)
+        return Grown(Trees.join(trees[: kept * n_folds]), np.maximum(best_shares, 1e-12), kept)
 
     def _newton_tree(
-        self, grower: Grower, D: Array, P: Array, weights: Array
+        self, grower: Grower, data: TrainingSet, P: Array, weights: Array
     ) -> tuple[Trees, Array]:
-        errors = D - P
-        tree, leaves = grower.grow(errors / np.sqrt(self.mean_ + 0.1 / D.shape[1]), weights)
+        errors = data.D - P
+        tree, leaves = grower.grow(errors / np.sqrt(data.mean + 0.1 / data.n_labels), weights)
         # P bounds the softmax's curvature; two imagined uniform rows damp small leaves.
         steps = leaf_sums(tree, leaves, weights, errors) / (
-            leaf_sums(tree, leaves, weights, P) + 2 / D.shape[1]
+            leaf_sums(tree, leaves, weights, P) + 2 / data.n_labels
         )
         return replace(tree, values=self.learning_rate * np.clip(steps, -3, 3)), leaves
-
-    def _shares(self, totals: Array) -> Array:
-        return np.maximum(softmax(totals + np.log(floored(self.mean_))), 1e-12)

@@ -1,20 +1,25 @@
 import time
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
 
-from ldlkit._support.types import Array
-from ldlkit.estimators.base import HeldOut, Method, TrainingSet
-from ldlkit.estimators.trees.base import TreeLearner, draw_units
+from ldlkit.estimators.base import (
+    DistributionLearner,
+    Method,
+    TrainingSet,
+    register,
+)
+from ldlkit.estimators.trees.engine import RULES, Grown, TreeEngine, draw_units, mean_of_leaves
+from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.optim.solvers.tree_growth import Grower
 from ldlkit.optim.solvers.trees import Trees, leaf_sums
-from ldlkit.simplex import clip, floor_for
 
 _FEWEST_TREES = 10
 
 
-class DistributionForest(TreeLearner):
+@register
+class DistributionForest(DistributionLearner):
     """Extremely randomised trees whose leaves hold mean distributions.
 
     Each tree sees 70% of the rows, or of the groups. The rest set how far predictions depart from
@@ -33,25 +38,20 @@ class DistributionForest(TreeLearner):
 
     method = Method("forest", "", "Thresholds, interactions and outliers, with nothing to tune.")
     search_space = {"min_samples_leaf": [1, 3, 10]}
+    rules = RULES
 
-    def __init__(
-        self,
-        n_trees: int = 150,
-        *,
-        min_samples_leaf: int = 3,
-        max_depth: int | None = None,
-        max_features: float | str = "auto",
-        time_budget: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_trees = n_trees
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.time_budget = time_budget
-        self.random_state = random_state
+    n_trees: int = 150
+    _: KW_ONLY
+    min_samples_leaf: int = 3
+    max_depth: int | None = None
+    max_features: float | str = "auto"
+    time_budget: float | None = None
+    random_state: Any = 0
 
-    def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Array:
+    def _engine(self, data: TrainingSet) -> TreeEngine:
+        return TreeEngine(self, self._grow)
+
+    def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Grown:
         roots, with_ones = np.sqrt(data.D), np.column_stack([data.D, np.ones(len(data))])
         unseen_sums = np.tile(1e-6 * data.mean, (len(held_out.rows), 1))
         trees: list[Trees] = []
@@ -63,8 +63,4 @@ class DistributionForest(TreeLearner):
             sums = leaf_sums(tree, leaves, data.weights * seen, with_ones)
             trees.append(replace(tree, values=sums[:, :-1] / sums[:, -1:]))
             unseen_sums += trees[-1].values[leaves[held_out.rows]] * ~seen[held_out.rows, None]
-        self.trees_ = Trees.join(trees)
-        return self._shares(unseen_sums)
-
-    def _shares(self, totals: Array) -> Array:
-        return clip(totals / totals.sum(axis=1, keepdims=True), floor_for(self.mean_))
+        return Grown(Trees.join(trees), mean_of_leaves(unseen_sums, data.mean))

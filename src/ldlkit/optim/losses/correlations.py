@@ -39,10 +39,10 @@ def signed_distances(strengths: Array) -> Loss:
 
 def mixed_residuals(D: Array, weights: Array, mixing: Array, strength: float) -> Loss:
     """strength * the sum of the lengths of the columns of D - P mixing."""
-    degrees = np.ascontiguousarray(D.T)
+    true = np.ascontiguousarray(D.T)
 
     def of_shares(shares: Array) -> tuple[float, Array]:
-        errors = mixing.T @ shares.T - degrees
+        errors = mixing.T @ shares.T - true
         weighted = errors * weights
         lengths = np.sqrt(np.einsum("ji,ji->j", errors, weighted) + ROUNDING**2)
         return strength * (lengths - ROUNDING).sum(), (strength * mixing / lengths @ weighted).T

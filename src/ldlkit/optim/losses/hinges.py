@@ -44,7 +44,7 @@ def entropy_weighted_margin(D: Array, weights: Array, strength: float, rho: floa
 @compiled
 def _error_and_margin(
     shares: Array,
-    degrees: Array,
+    true: Array,
     top: Array,
     on_error: Array,
     on_margin: Array,
@@ -57,7 +57,7 @@ def _error_and_margin(
     """
     (n_labels, n_rows), steepness, total = shares.shape, 1 / width, 0.0
     for j in range(n_labels):
-        p, d, slope = shares[j], degrees[j], slopes[j]
+        p, d, slope = shares[j], true[j], slopes[j]
         for i in range(n_rows):
             sign = min(max((p[i] - d[i]) * steepness, -1.0), 1.0)
             total += on_error[i] * sign * (p[i] - d[i] - 0.5 * width * sign)

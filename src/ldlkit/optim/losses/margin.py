@@ -40,11 +40,11 @@ class MarginLoss:
         """The loss with Huber-rounded kinks; at width 0 its gradient is a subgradient."""
         return partial(self._evaluate, np.ascontiguousarray(self.D.T), max(width, 1e-200))
 
-    def _evaluate(self, degrees: Array, width: float, outputs: Array) -> tuple[float, Array]:
-        slopes = np.empty(degrees.shape)
+    def _evaluate(self, true: Array, width: float, outputs: Array) -> tuple[float, Array]:
+        slopes = np.empty(true.shape)
         value = _fused_losses(
             np.ascontiguousarray(outputs.T),
-            degrees,
+            true,
             self.top,
             self.beta,
             np.require(self.weights, requirements=["C", "W"]),
@@ -58,7 +58,7 @@ class MarginLoss:
 @compiled
 def _fused_losses(
     outputs: Array,
-    degrees: Array,
+    true: Array,
     top: Array,
     beta: Array,
     weights: Array,
@@ -88,7 +88,7 @@ def _fused_losses(
             at_top[i] = outputs[y[i], start + i]
             tube[i], rest[i], push[i] = -rho, -beta[start + i], 0.0
         for j in range(n_labels):
-            f, d = outputs[j, start:end], degrees[j, start:end]
+            f, d = outputs[j, start:end], true[j, start:end]
             for i in range(size):
                 is_top = 1.0 if y[i] == j else 0.0
                 tube[i] += rounded(f[i] - is_top, -1.0)[0]
@@ -99,7 +99,7 @@ def _fused_losses(
             total += w[i] * (insensitive * tube_loss + adaptive * rest_loss)
             tube[i], rest[i] = w[i] * insensitive * tube_slope, w[i] * adaptive * rest_slope
         for j in range(n_labels):
-            f, d, g = outputs[j, start:end], degrees[j, start:end], slopes[j, start:end]
+            f, d, g = outputs[j, start:end], true[j, start:end], slopes[j, start:end]
             for i in range(size):
                 is_top = 1.0 if y[i] == j else 0.0
                 shortfall, slope = rounded(rho - at_top[i] + f[i], 0.0)

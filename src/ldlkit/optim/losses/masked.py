@@ -1,4 +1,4 @@
-"""Least squares on the degrees that were observed."""
+"""Least squares on the shares that were observed."""
 
 import numpy as np
 

@@ -14,16 +14,16 @@ def pairwise_ranking(D: Array, weights: Array, steepness: float) -> Loss:
     With e = exp(steepness P) that softplus is ln(e_j + e_k) - ln(e_j), so a pair costs one
     logarithm and no array is larger than D.
     """
-    degrees = np.ascontiguousarray(D.T)
-    leads = np.array([(np.maximum(label - degrees, 0) ** 2).sum(axis=0) for label in degrees])
+    true = np.ascontiguousarray(D.T)
+    leads = np.array([(np.maximum(label - true, 0) ** 2).sum(axis=0) for label in true])
     leads *= weights
 
     def of_shares(shares: Array) -> tuple[float, Array]:
         exponents = np.multiply(shares.T - 0.5, steepness, order="C")
         powers, pulls = np.exp(exponents), np.zeros_like(exponents)
         value = -np.vdot(leads, exponents)
-        for label in range(1, len(degrees)):
-            stakes = np.square(degrees[:label] - degrees[label])
+        for label in range(1, len(true)):
+            stakes = np.square(true[:label] - true[label])
             stakes *= weights
             sums = powers[:label] + powers[label]
             value += np.vdot(stakes, np.log(sums))
@@ -62,13 +62,13 @@ def highest_and_rest(
     """With y the true top label, 2 (1 - P_y) plus, for every other label j,
     on_margin * max(0, 1 - (P_y - P_j) / rho) + on_rest * |P_j - D_j|.
     """
-    degrees, top = np.ascontiguousarray(D.T), D.argmax(axis=1)
+    true, top = np.ascontiguousarray(D.T), D.argmax(axis=1)
 
     def at(width: float) -> Loss:
         def of_shares(shares: Array) -> tuple[float, Array]:
-            predicted, slopes = np.ascontiguousarray(shares.T), np.empty(degrees.shape)
+            predicted, slopes = np.ascontiguousarray(shares.T), np.empty(true.shape)
             settings = on_margin / rho, float(on_rest), float(rho), max(width, 1e-200)
-            return _highest_and_rest(predicted, degrees, top, weights, *settings, slopes), slopes.T
+            return _highest_and_rest(predicted, true, top, weights, *settings, slopes), slopes.T
 
         return of_shares
 
@@ -78,7 +78,7 @@ def highest_and_rest(
 @compiled
 def _highest_and_rest(
     shares: Array,
-    degrees: Array,
+    true: Array,
     top: Array,
     weights: Array,
     on_margin: float,
@@ -94,7 +94,7 @@ def _highest_and_rest(
         highest[i], to_highest[i] = shares[top[i], i], -2 * weights[i]
         total += 2 * weights[i] * (1 - highest[i])
     for j in range(n_labels):
-        p, d, slope = shares[j], degrees[j], slopes[j]
+        p, d, slope = shares[j], true[j], slopes[j]
         for i in range(n_rows):
             weight = weights[i] * (top[i] != j)
             error, shortfall = p[i] - d[i], rho - highest[i] + p[i]

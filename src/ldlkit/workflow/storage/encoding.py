@@ -1,7 +1,7 @@
 """Models as JSON and a list of arrays. Each part says what it stores: see `storable`."""
 
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -94,10 +94,10 @@ def _kind_of(part: Any) -> str:
 
 def _state_of(part: Any) -> dict[str, Any]:
     """What it declares. Anything else that it has learned would be lost, so that is an error."""
-    if is_dataclass(part):
-        held = {field.name for field in fields(part)}
-    else:
+    if isinstance(part, BaseEstimator):
         held = {name for name in vars(part) if name.endswith("_") and not name.startswith("_")}
+    else:
+        held = {field.name for field in fields(part)}
     declared = stored_attributes(type(part))
     if undeclared := held - set(declared.values()):
         raise TypeError(
@@ -110,7 +110,7 @@ def _state_of(part: Any) -> dict[str, Any]:
 def _restored(part: type, parameters: dict[str, Any], state: dict[str, Any]) -> Any:
     declared = stored_attributes(part)
     attributes = {declared[key]: value for key, value in state.items()}
-    if is_dataclass(part):
+    if not issubclass(part, BaseEstimator):
         return part(**attributes)
     estimator = part(**parameters)
     vars(estimator).update(attributes)

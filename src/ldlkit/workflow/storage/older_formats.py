@@ -44,6 +44,8 @@ _KEYS = {
     "label_names_": "labels",
     "n_features_in_": "n_features",
     "n_iter_": "iterations",
+    "specific_coef_": "specific_coefficients",
+    "support_": "support_rows",
 }
 
 
@@ -60,7 +62,8 @@ def _from_format_1(node: Any) -> Any:
         return _part(_RECORDS[node["record"]], **_state(node))
     if "estimator" in node:
         parameters = _values_from_format_1(node["parameters"])
-        return _part(node["estimator"], **_with_checks(_state(node))) | {"parameters": parameters}
+        state = _with_predictor(node["estimator"], parameters, _with_checks(_state(node)))
+        return _part(node["estimator"], **state) | {"parameters": parameters}
     return _values_from_format_1(node)
 
 
@@ -83,6 +86,56 @@ def _with_checks(state: Node) -> Node:
     if "held_out_check" in state:
         checks["review"], checks["importance"] = state.pop("held_out_check")["tuple"]
     return state | {"checks": _part("checks", **checks)} if checks else state
+
+
+def _with_predictor(name: str, parameters: Node, state: Node) -> Node:
+    """What an engine learns stood among the estimator's attributes, and is now one part."""
+
+    def taken(*keys: str) -> Node:
+        return {key: state.pop(key) for key in keys if key in state}
+
+    if "trees" in state:
+        own = taken("space", "trees", "mean", "sharpening")
+        predictor = _part("tree-model", **own, rounds=state.pop("iterations", None))
+    elif "objective" not in state:
+        return state
+    elif "head" in state:
+        link = _network_link(name, parameters, state)
+        own = taken("coefficients", "intercept", "head", "sharpening", "iterations", "objective")
+        predictor = _part("hidden-layer-model", **{"sharpening": None} | own, link=link)
+    else:
+        if name == "rknn-ldl":
+            state["coefficients"] = state.pop("landmark_coefficients")
+        state.pop("common_coef", None)  # the rest of the coefficients
+        link, chosen = (
+            _linear_link(name, state),
+            taken("alpha", "alpha_specific", "alpha_common", "C"),
+        )
+        own = taken("coefficients", "specific_coefficients", "intercept", "kernel")
+        own |= taken("iterations", "objective", "objective_history")
+        predictor = _part(
+            "linear-model", **{"kernel": None} | own, link=link, chosen={"dict": chosen}
+        )
+    return state | {"predictor": predictor}
+
+
+def _network_link(name: str, parameters: Node, state: Node) -> Node:
+    if name == "ldlf":
+        return _part("mean-of-trees-link", n_trees=parameters["n_trees"])
+    if name == "duo-ldl":
+        return _part("differences-link", floor=state.pop("floor"))
+    return _part("softmax-link")
+
+
+def _linear_link(name: str, state: Node) -> Node:
+    if "calibration" in state:
+        inner = _part("pair-votes-link" if name == "svm" else "identity-link")
+        return _part("top-label-link", inner=inner, calibration=state.pop("calibration"))
+    if name == "pt-svm":
+        return _part("pair-coupling-link", sigmoids=state.pop("sigmoids"))
+    if name in {"ldlsf", "llsf-ldl", "incom-ldl", "win-ldl"}:
+        return _part("floored-link", floor=state.pop("floor"))
+    return _part("sigmoid-link" if name == "ldl-svr" else "softmax-link")
 
 
 def _pipeline(steps: list[Node]) -> Node:

@@ -1,0 +1,1 @@
+"""Linear scores under a link. Each method names its parts for the one `engine`."""

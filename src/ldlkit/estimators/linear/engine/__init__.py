@@ -1,0 +1,29 @@
+"""The linear engine and its parts: a link, a loss, further terms and a penalty."""
+
+from ldlkit.estimators.linear.engine.engine import LinearEngine, Settings
+from ldlkit.estimators.linear.engine.links import Floored, Link, Softmax, UnitSum
+from ldlkit.estimators.linear.engine.losses import KL, SQUARED_ERROR, DataLoss, Term
+from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel
+from ldlkit.estimators.linear.engine.ridge import Ridge, RidgePath
+from ldlkit.estimators.linear.engine.solvers import Solver, Task
+from ldlkit.estimators.linear.engine.sparse import Sparse
+
+__all__ = [
+    "KL",
+    "SQUARED_ERROR",
+    "DataLoss",
+    "Floored",
+    "LinearEngine",
+    "LinearFit",
+    "LinearModel",
+    "Link",
+    "Ridge",
+    "RidgePath",
+    "Settings",
+    "Softmax",
+    "Solver",
+    "Sparse",
+    "Task",
+    "Term",
+    "UnitSum",
+]

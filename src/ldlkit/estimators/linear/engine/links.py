@@ -1,0 +1,93 @@
+"""Links: how linear scores become what a loss compares with D, and how they become shares."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ldlkit import metrics
+from ldlkit._support.state import storable
+from ldlkit._support.types import Array
+from ldlkit.estimators.base import TrainingSet
+from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel
+from ldlkit.incomplete import fill_gaps
+from ldlkit.optim.losses.base import Loss, through_softmax
+from ldlkit.optim.losses.masked import summing_to_one, through_unit_sum
+from ldlkit.simplex import clip, floor_for, softmax
+
+
+@storable("identity-link")
+@dataclass(frozen=True)
+class Link:
+    """As it stands, the identity: a score for each label, to which the loss applies directly."""
+
+    def n_scores(self, data: TrainingSet) -> int:
+        return data.n_labels
+
+    def through(self, loss: Loss) -> Loss:
+        """A loss of the link's outputs, as a loss of the scores."""
+        return loss
+
+    def by_label(self, scores: Array) -> Array:
+        return scores
+
+    def shares(self, scores: Array) -> Array:
+        return scores
+
+    def held_out_loss(self, D: Array, scores: Array) -> Array:
+        """Each row's loss, by which tuning chooses."""
+        return metrics.kl.loss(D, self.shares(scores))
+
+    def finish(self, fit: LinearFit, data: TrainingSet) -> LinearModel:
+        """The model, with anything that the link learns once the scores are fixed."""
+        return fit.model
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return {}
+
+
+@storable("softmax-link")
+@dataclass(frozen=True)
+class Softmax(Link):
+    def through(self, loss: Loss) -> Loss:
+        return through_softmax(loss)
+
+    def shares(self, scores: Array) -> Array:
+        return softmax(scores)
+
+
+@storable("floored-link", floor="floor")
+@dataclass(frozen=True)
+class Floored(Link):
+    """The scores are the shares themselves, raised to a floor in predictions."""
+
+    floor: Array
+
+    @classmethod
+    def of(cls, data: TrainingSet) -> Self:
+        return cls(floor_for(data.mean))
+
+    def shares(self, scores: Array) -> Array:
+        return clip(scores, self.floor)
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return {"floor_": self.floor}
+
+
+@storable("unit-sum-link")
+@dataclass(frozen=True)
+class UnitSum(Floored):
+    """As `Floored`, for rows with gaps, which do not by themselves make the scores sum to one."""
+
+    def through(self, loss: Loss) -> Loss:
+        return through_unit_sum(loss)
+
+    def held_out_loss(self, D: Array, scores: Array) -> Array:
+        P = self.shares(summing_to_one(scores))
+        return metrics.kl.loss(fill_gaps(D, P), P)
+
+    def finish(self, fit: LinearFit, data: TrainingSet) -> LinearModel:
+        coef, (intercept,) = fit.model.coef, summing_to_one(fit.model.intercept[np.newaxis])
+        return replace(fit.model, coef=coef - coef.mean(axis=0), intercept=intercept)

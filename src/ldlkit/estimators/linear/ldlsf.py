@@ -1,0 +1,219 @@
+"""Label distribution learning with label-specific features."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from ldlkit._support.arrays import as_floats
+from ldlkit._support.types import Array, Data
+from ldlkit.estimators.base import (
+    AUTO_OR_PENALTY,
+    PENALTY,
+    Choice,
+    DistributionLearner,
+    Method,
+    TrainingSet,
+    register,
+)
+from ldlkit.estimators.linear.engine import SQUARED_ERROR, Floored, LinearEngine, Settings, Sparse
+from ldlkit.estimators.linear.engine.sparse import descending
+from ldlkit.optim.features.moments import Moments
+from ldlkit.optim.losses.quadratic import Coupling, correlation_laplacian
+from ldlkit.optim.losses.sparsity import SplitPenalty
+from ldlkit.optim.solvers.sparse_least_squares import SparseLeastSquares
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The features that a fitted LDLSF uses, by name if X had names and else by column."""
+
+    common: list[Any]
+    """Features with a row in M: they move all labels together."""
+    specific: dict[Any, list[Any]]
+    """For each label, the features with an entry of their own in W."""
+
+
+@dataclass(frozen=True)
+class PenaltyPath:
+    """Solutions from the strongest penalty to the weakest; coefficients are k x m x d."""
+
+    alpha_specific: Array
+    alpha_common: Array
+    specific_coef: Array
+    common_coef: Array
+    intercept: Array
+    objective: Array
+
+
+@register
+class LDLSF(DistributionLearner):
+    """A sparse linear model that separates label-specific features from common ones.
+
+    With F = X(W + M) + 1b' and Lap the Laplacian of the labels' Pearson correlations, it
+    minimises, subject to F 1 = 1 and F >= 0::
+
+        1/2 ||F - D||^2 + alpha_specific ||W||_1 + alpha_common ||M||_{2,1}
+        + alpha_correlation tr(F Lap F')
+
+    W and M are both non-zero only if alpha_specific < alpha_common < alpha_specific sqrt(m).
+
+    Parameters
+    ----------
+    alpha_specific, alpha_common : float or "auto"
+        The paper's lambda 1 and lambda 2. "auto" chooses by KL on held-out training rows, inside
+        the range where both kinds of feature can be found.
+    alpha_correlation : float
+        The paper's lambda 3. A value that makes the problem unbounded is refused.
+    nonnegative : "clip" or "exact"
+        "clip" only floors the predictions, as the paper does. "exact" also imposes F >= 0 on the
+        training rows, in the final fit.
+    standardize : bool
+        Whether the penalties act on the weights of standardised features.
+    fit_intercept : bool
+        If False, b stays at the uniform row, without which F 1 = 1 could not hold.
+    tol : float
+        The share of the objective by which the solver may miss the optimum.
+    max_iter : int
+
+    Attributes
+    ----------
+    coef_, specific_coef_, common_coef_ : arrays (m, d), in the units of X
+        W + M, W and M.
+    intercept_ : array (m,)
+    alpha_specific_, alpha_common_, objective_, n_iter_
+        The penalties used, the objective reached, and the iterations taken.
+    objective_history_ : array
+        The objective at the start and after each iteration.
+
+    Examples
+    --------
+    >>> from ldlkit.datasets import make_votes
+    >>> data = make_votes(random_state=0)
+    >>> model = LDLSF().fit(data.X, data.D)
+    >>> set(data.common) <= set(model.selected_features().common)
+    True
+    """
+
+    method = Method(
+        "ldlsf",
+        "Ren, Jia, Li, Chen & Li, Label Distribution Learning with Label-Specific Features, "
+        "IJCAI 2019",
+        "You want to read which features move which label.",
+        "Standardises, adds an intercept, floors predictions, and tunes inside the range where "
+        "both kinds of feature exist.",
+    )
+    rules = {
+        "alpha_specific": AUTO_OR_PENALTY,
+        "alpha_common": AUTO_OR_PENALTY,
+        "alpha_correlation": PENALTY,
+        "nonnegative": Choice("clip", "exact"),
+    }
+    search_space = {"alpha_correlation": [0.0, 1e-3, 1e-2]}
+    is_additive = True
+
+    alpha_specific: float | str = "auto"
+    alpha_common: float | str = "auto"
+    _: KW_ONLY
+    alpha_correlation: float = 0.0
+    nonnegative: str = "clip"
+    standardize: bool = True
+    fit_intercept: bool = True
+    tol: float = 1e-6
+    max_iter: int = 10_000
+
+    def selected_features(self, feature_names: Data = None) -> Selection:
+        """Which features were selected, and for which label.
+
+        At the end of a Pipeline, pass ``pipeline[:-1].get_feature_names_out()`` to get names.
+        """
+        check_is_fitted(self)
+        own = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        names = own if feature_names is None else np.asarray(feature_names, dtype=object)
+        if names.shape != own.shape:
+            raise ValueError(f"There are {names.size} feature_names for {own.size} features.")
+        rows = zip(self.label_names_.tolist(), self.specific_coef_, strict=True)
+        return Selection(
+            common=names[self.common_coef_.any(axis=0)].tolist(),
+            specific={label: names[row != 0].tolist() for label, row in rows},
+        )
+
+    def path(
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data = None,
+        *,
+        alphas: Data = None,
+        ratio: float | None = None,
+    ) -> PenaltyPath:
+        """Solve for many penalties, each from the last solution. The estimator is not changed.
+
+        `alphas` are values of alpha_specific; by default they fall from one that selects nothing
+        to a thousandth of it. `ratio` is alpha_common / alpha_specific; by default it lies in the
+        middle of the range where both kinds of feature exist.
+        """
+        self._check_parameters()
+        if self.nonnegative == "exact":
+            raise ValueError("A path is computed for nonnegative='clip' only.")
+        data = clone(self)._training_set(X, y, sample_weight, None).with_weight()
+        penalty = Sparse(self._penalty_paths, self._coupling)
+        scaling, quadratic = penalty.problem(Settings.of(self), data)
+        unit = SplitPenalty(1, _ratios(data.n_labels, [0.5])[0] if ratio is None else ratio)
+        if alphas is None:
+            alphas = unit.factor_that_selects_nothing(quadratic.cross) * np.logspace(0, -3, 30)
+        alphas = np.sort(as_floats(alphas, "alphas").ravel())[::-1]
+        if not alphas.size or not all(value in PENALTY for value in [unit.common, *alphas]):
+            raise ValueError("alphas and ratio must be finite and at least 0.")
+        solver, steps = SparseLeastSquares(quadratic, many_penalties=True), []
+        for alpha in alphas:
+            found = solver.solve(unit.scaled(alpha), tol=self.tol, max_iter=self.max_iter)
+            found.warn_unless_converged(type(self).__name__)
+            coef, intercept = scaling.to_user_units(found.x, quadratic.bias)
+            specific = found.specific.T * scaling.factor
+            steps.append((specific, coef - specific, intercept, found.value))
+        return PenaltyPath(alphas, alphas * unit.common, *map(np.array, zip(*steps, strict=True)))
+
+    def can_stream(self) -> bool:
+        return self.nonnegative == "clip"
+
+    def _engine(self, data: TrainingSet) -> LinearEngine:
+        penalty = Sparse(
+            self._penalty_paths, self._coupling, nonnegative=self.nonnegative == "exact"
+        )
+        return LinearEngine(Settings.of(self), penalty, Floored.of(data), SQUARED_ERROR)
+
+    def _coupling(self, moments: Moments) -> Coupling:
+        if not self.alpha_correlation:
+            return Coupling.none(len(moments.label_center))
+        coupling = Coupling.of_outputs(correlation_laplacian(moments), self.alpha_correlation)
+        if (least := coupling.on_outputs.min(initial=1)) <= 0:
+            raise ValueError(
+                f"alpha_correlation={self.alpha_correlation:g} makes the problem unbounded for "
+                f"these labels. It must be below {self.alpha_correlation / (1 - least):.4g}."
+            )
+        return coupling
+
+    def _penalty_paths(self, cross: Array) -> list[list[SplitPenalty]]:
+        specific, common = self.alpha_specific, self.alpha_common
+        ratios = _ratios(cross.shape[1], [0.75, 0.35])
+        if isinstance(specific, str) and isinstance(common, str):
+            return [descending(SplitPenalty(1, ratio), cross) for ratio in ratios]
+        if isinstance(common, str):
+            return [[SplitPenalty(float(specific), float(specific) * r) for r in ratios]]
+        if isinstance(specific, str):
+            return [[SplitPenalty(common / ratio, common) for ratio in ratios]]
+        return [[SplitPenalty(float(specific), float(common))]]
+
+
+def _ratios(n_labels: int, positions: list[float]) -> list[float]:
+    """Values of alpha_common / alpha_specific at which both kinds of feature can be found.
+
+    A feature that trades one label against another is specific above sqrt(2), and one that moves
+    all labels is common below sqrt(m). With two labels these are the same feature.
+    """
+    if n_labels <= 2:
+        return [2**0.25]
+    return [2 ** ((1 - position) / 2) * n_labels ** (position / 2) for position in positions]

@@ -1,0 +1,195 @@
+"""Softmax models for labels whose correlations differ from one cluster of rows to the next."""
+
+from dataclasses import KW_ONLY, replace
+
+from ldlkit._support.state import stores
+from ldlkit._support.types import Array
+from ldlkit.estimators.base import (
+    AUTO_OR_PENALTY,
+    COUNT,
+    PENALTY,
+    DistributionLearner,
+    Method,
+    TrainingSet,
+    register,
+)
+from ldlkit.estimators.linear.engine import (
+    KL,
+    SQUARED_ERROR,
+    LinearEngine,
+    Ridge,
+    RidgePath,
+    Settings,
+    Term,
+)
+from ldlkit.estimators.papers import RAW_FEATURES
+from ldlkit.optim.features.clusters import k_means, nearest
+from ldlkit.optim.losses.base import Loss
+from ldlkit.optim.losses.distribution import squared_error
+from ldlkit.optim.losses.local import local_nuclear_norm
+from ldlkit.optim.solvers import Solution
+from ldlkit.optim.solvers.ridge_penalised import RidgePenalised
+from ldlkit.optim.solvers.sample_codes import SampleCodes
+
+
+@register
+@stores(centres="centres_")
+class EDLLRL(DistributionLearner):
+    """A softmax model whose predictions have low rank within each cluster of D. It minimises::
+
+        1/2 ||P - D||^2 + alpha/2 ||W||^2 + alpha_rank sum_h ||P_h||_nuclear
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        Twice the paper's lambda 1. "auto" chooses by KL on held-out training rows.
+    alpha_rank : float or "auto"
+        The paper's lambda 2.
+    n_clusters : int
+    standardize, fit_intercept, tol, max_iter
+        As in `SABFGS`.
+
+    Attributes
+    ----------
+    coef_ : array (m, d), in the units of X
+    intercept_ : array (m,)
+    centres_ : array (clusters, m)
+    alpha_, objective_, n_iter_
+    """
+
+    method = Method(
+        "edl-lrl",
+        "Jia, Zheng, Li, Zhang & Li, Facial Emotion Distribution Learning by Exploiting Low-Rank "
+        "Label Correlations Locally, CVPR 2019",
+        "Similar rows are thought to vary along only a few patterns of labels.",
+        "L-BFGS on a smoothed nuclear norm replaces ADMM. The paper's own settings are "
+        "unverified; ours are those of a later public implementation, but cluster D.",
+    )
+    rules = {"alpha_rank": AUTO_OR_PENALTY, "n_clusters": COUNT}
+    search_space = {"alpha_rank": [1e-4, 1e-3, 1e-2], "n_clusters": [3, 5, 10]}
+    paper_settings = RAW_FEATURES | {
+        "alpha": 2e-3,
+        "alpha_rank": 1e-2,
+        "max_iter": 500,
+    }
+
+    alpha: float | str = "auto"
+    _: KW_ONLY
+    alpha_rank: float | str = 1e-3
+    n_clusters: int = 5
+    standardize: bool = True
+    fit_intercept: bool = True
+    tol: float = 1e-4
+    max_iter: int = 1000
+
+    def _fit(self, data: TrainingSet) -> None:
+        self.centres_ = k_means(data.D, data.weights, self.n_clusters)
+        super()._fit(data)
+
+    def _engine(self, data: TrainingSet) -> LinearEngine:
+        rank = Term("alpha_rank", self.alpha_rank, self._local_rank, steers_alpha=True)
+        return LinearEngine(Settings.of(self), Ridge(self.alpha), loss=SQUARED_ERROR, terms=[rank])
+
+    def _local_rank(self, rows: TrainingSet) -> Loss:
+        return local_nuclear_norm(nearest(rows.D, self.centres_), rows.weights, 1.0)
+
+
+@register
+@stores(centres="centres_")
+class LDLSCL(DistributionLearner):
+    """A softmax model in which each training row also has a code C_i >= 0 over clusters of D.
+
+    With P = softmax(XW + b + CV) and c_h the clusters' centres, it minimises::
+
+        sum_i KL(D_i, P_i) + alpha/2 ||W||^2 + alpha_effects/2 ||V||^2
+        + locality sum_ih C_ih ||P_i - c_h||^2
+
+    A new row's code is a ridge regression on its features, so the predictor is linear again.
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        Twice the paper's lambda 1. "auto" chooses as `SABFGS` does, which to first order has the
+        same best value.
+    alpha_effects : float or "auto"
+        Twice the paper's lambda 2. "auto" is the total weight of the rows: the codes grow in
+        number with the rows, and under a fixed penalty would come to explain all of D.
+    alpha_regression : float or "auto"
+        The ridge on the regression of the codes; the paper has none. "auto" shrinks it as much
+        as alpha shrinks W.
+    locality : float
+        The paper's lambda 3.
+    n_clusters : int
+    standardize, fit_intercept, tol, max_iter
+        As in `SABFGS`. The regression of the codes always has an intercept.
+
+    Attributes
+    ----------
+    coef_, intercept_ : arrays (m, d) and (m,), in the units of X
+        The whole predictor, with the regression of the codes folded in.
+    centres_ : array (clusters, m)
+    alpha_, objective_, n_iter_
+    """
+
+    method = Method(
+        "ldl-scl",
+        "Zheng, Jia & Li, Label Distribution Learning by Exploiting Sample Correlations Locally, "
+        "AAAI 2018",
+        "To compare with published results; its predictor has the form of sa-bfgs.",
+        "L-BFGS on the square roots of the codes replaces gradient steps under a barrier. "
+        "By default the regression of the codes has a ridge. The text of the 2018 paper is "
+        "unverified.",
+    )
+    rules = {
+        "alpha_effects": AUTO_OR_PENALTY,
+        "alpha_regression": AUTO_OR_PENALTY,
+        "locality": PENALTY,
+        "n_clusters": COUNT,
+    }
+    search_space = {"locality": [0.1, 1.0, 10.0], "n_clusters": [3, 6, 12]}
+    paper_settings = RAW_FEATURES | {
+        "alpha": 2e-3,
+        "alpha_effects": 2e-3,
+        "alpha_regression": 0.0,
+        "locality": 1e-3,
+        "max_iter": 250,
+    }
+
+    alpha: float | str = "auto"
+    _: KW_ONLY
+    alpha_effects: float | str = "auto"
+    alpha_regression: float | str = "auto"
+    locality: float = 1.0
+    n_clusters: int = 6
+    standardize: bool = True
+    fit_intercept: bool = True
+    tol: float = 1e-3
+    max_iter: int = 1000
+
+    def _fit(self, data: TrainingSet) -> None:
+        self.centres_ = k_means(data.D, data.weights, self.n_clusters)
+        path = RidgePath(LinearEngine(Settings.of(self), Ridge(self.alpha)), data)
+        weights, tuning = path.tune()
+        solution = path.solve(weights)
+        if not tuning.is_constant:
+            solution = self._with_codes(path.problem(weights.alpha), data, solution.x)
+        self.predictor_ = path.model(weights, solution)
+
+    def _with_codes(self, linear: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+        """The minimum with the codes, whose regression is then folded into the parameters."""
+        total_weight, limits = data.weights.sum(), {"max_iter": self.max_iter}
+        penalty = _unless_auto(self.alpha_effects, total_weight)
+        problem = SampleCodes(linear, data.D, data.weights, self.centres_, penalty, self.locality)
+        solution = problem.solve(start, tol=self.tol, **limits)
+        parameters, effects, roots = problem.split(solution.x)
+
+        design = replace(linear.design, fit_intercept=True)
+        ridge = _unless_auto(self.alpha_regression, linear.alpha / KL.stiffness(data))
+        regression = RidgePenalised(design, ridge, total_weight)
+        error = squared_error(roots**2 @ effects, data.weights)
+        folded = regression.solve(error, design.zeros(data.n_labels), tol=self.tol / 100, **limits)
+        return replace(solution, x=parameters + folded.x)
+
+
+def _unless_auto(setting: float | str, automatic: float) -> float:
+    return automatic if isinstance(setting, str) else setting

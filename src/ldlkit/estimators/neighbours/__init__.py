@@ -1,0 +1,1 @@
+"""Methods that look up the nearest training rows."""
