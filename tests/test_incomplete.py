@@ -23,7 +23,7 @@ WEIGHTS = np.random.default_rng(0).uniform(0.5, 2, len(D))
 BOTH = pytest.mark.parametrize("kind", [IncomLDL, WInLDL])
 
 
-def test_hiding_keeps_the_other_degrees_as_they_were():
+def test_hiding_keeps_the_other_shares_as_they_were():
     counts = pd.DataFrame(7 * D, index=range(5, 65), columns=list("abcd"))
     hidden = hide_degrees(counts, 0.4, random_state=0)
     assert hidden.isna().sum(axis=None) == 96
@@ -49,7 +49,7 @@ def test_observed_shares_and_percentages_are_not_rescaled(whole, rows):
         ([[0.5, 0.5, 0], [0.9, nan, 0.4]], "row 1 adds up to 1.3"),
         ([[0.5, 0.5, 0], [-0.1, nan, 0.4]], "negative.*row 1, column 0"),
         ([[0, 0, 0], [0.1, nan, 0.4]], "only zeros in row 0"),
-        ([[nan, nan], [nan, nan]], "no observed degree"),
+        ([[nan, nan], [nan, nan]], "no observed share"),
     ],
 )
 def test_ambiguous_rows_are_refused(labels, message):
@@ -138,12 +138,12 @@ def test_rows_with_gaps_can_be_scored_and_searched(kind):
         model.score(X[1:], HOLED)
 
 
-def test_evaluate_hides_only_training_degrees():
+def test_evaluate_hides_only_training_shares():
     result = evaluate(WInLDL(1.0), Dataset("d", X, D), folds=len(D), hide=0.4)
     expected = WInLDL(1.0).fit(X[1:], HOLED[1:]).predict(X[:1])
     assert_allclose(result.predictions[:1], expected)
     assert_allclose(result.scores["win-ldl"]["kl"]["mean"], metrics.kl(D, result.predictions))
-    with pytest.raises(ValueError, match="ldlsf takes no hidden degrees"):
+    with pytest.raises(ValueError, match="ldlsf takes no hidden shares"):
         evaluate("ldlsf", Dataset("d", X, D), hide=0.4)
 
 

@@ -93,7 +93,7 @@ def test_kl_with_zeros():
         ([[1, 0]], [[1, 1]], "P sums to 2 in row 0"),
         ([[1, 0]], [[np.nan, np.nan]], "P has a missing.*row 0"),
         ([[1, 0]], [[1, 0, 0]], "shape"),
-        ([1, 0], [1, 0], "one row per sample"),
+        ([1, 0], [1, 0], "one column per label"),
     ],
 )
 def test_bad_input(name, D, P, message):
