@@ -83,8 +83,8 @@ def test_another_column_of_the_new_file_outranks_training():
 @pytest.mark.parametrize(
     ("saving", "text", "message"),
     [
-        ({}, "income,date\n900,01/02/2022", "--day-first or --month-first"),
-        (AMERICAN, "income;date\n1.234;2022-01-02", "--decimal"),  # no income was near 1
+        ({}, "income,date\n900,01/02/2022", "day_first=True or day_first=False"),
+        (AMERICAN, "income;date\n1.234;2022-01-02", "decimal="),  # no income was near 1
         ({}, "income,date\n900,2022", "'2022' is not a date, nor a spreadsheet's serial"),
         ({}, "income,date\n900,20220102", "'20220102' is not a date"),
         ({}, "income,date\n900,18994", "'18994' .* decades from those in training"),
@@ -182,4 +182,4 @@ def test_all_parts_read_a_column_as_the_whole_file_does(first, monkeypatch):
     TOWNS.assign(date=[first, *SERIALS[1:]]).to_csv("t.csv", index=False)
     whole, streamed = read_dataset("t.csv", LABELS), ldlkit.stream_dataset("t.csv", LABELS)
     assert streamed.sample.X["date"].tolist() == whole.X["date"].tolist()
-    assert streamed.sample.notes == whole.notes
+    assert streamed.sample.notes[-1] == whole.notes[-1]

@@ -1,6 +1,6 @@
 """Reading a new table's columns as those of the training table were read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from warnings import warn
@@ -38,11 +38,11 @@ def read_as_trained(
     return {column.name: read[column.name] for column in columns}
 
 
-def remarks_on(cells: dict[str, pd.Series], columns: Sequence[Column]) -> list[Remark]:
+def remarks_on(cells: Mapping[str, pd.Series], columns: Sequence[Column]) -> list[Remark]:
     return [remark for column in columns for remark in column.remarks(cells[column.name])]
 
 
-def warn_if_unlike_training(cells: dict[str, pd.Series], columns: Sequence[Column]) -> None:
+def warn_if_unlike_training(cells: Mapping[str, pd.Series], columns: Sequence[Column]) -> None:
     for remark in remarks_on(cells, columns) if _warns.get() else ():
         if remark.gravity != "routine":
             warn(remark.text, UnlikeTrainingWarning, stacklevel=2)

@@ -14,6 +14,7 @@ from ldlkit.tables.as_trained import known_rows, read_as_trained, warn_if_unlike
 from ldlkit.tables.columns import Column, Feature, kind_named, kind_of
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, Tables
+from ldlkit.training.target import Target
 
 MAX_DENSE_FLAGS = 200
 
@@ -58,11 +59,11 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         table = Table.of_frame(X)
         table.spelling = Spelling(self.decimal, self.day_first)
         given = {table.find(name): k for name, k in (self.kinds or {}).items() if name in table}
-        self.columns_ = []
+        shares, self.columns_ = _shares_in(y, len(table.frame)), []
         # In order of name, so that the order of a file's columns changes nothing.
         for name in sorted(table.frame.columns, key=lambda name: (canonical(name), name)):
             kind = kind_named(given[name]) if name in given else kind_of(table[name])
-            self.columns_.append(kind.learn(kind.read(table[name], table), None))
+            self.columns_.append(kind.learn(kind.read(table[name], table), shares))
         spelling = Spelling.agreed(table.shown).completed_by(table.spelling)
         self.decimal_, self.day_first_ = spelling.decimal, spelling.day_first
         return self
@@ -98,3 +99,14 @@ class TablePreparation(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([feature.name for feature in self.features()], dtype=object)
+
+
+def _shares_in(y: Data, n_rows: int) -> Array | None:
+    """Distributions or classes as shares. What is neither is for the estimator to judge."""
+    try:
+        shares = Target.of(y, allow_gaps=True).shares
+    except (ValueError, TypeError):
+        return None
+    known = ~np.isnan(shares)
+    means = np.nansum(shares, axis=0) / np.maximum(known.sum(axis=0), 1)
+    return np.where(known, shares, means) if len(shares) == n_rows else None

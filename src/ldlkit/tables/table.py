@@ -9,7 +9,7 @@ import pandas as pd
 from ldlkit._support.names import canonical, counted, listing, option, resolve
 from ldlkit._support.types import Array, Data
 from ldlkit.tables.cells.dates import as_dates
-from ldlkit.tables.cells.numbers import as_numbers
+from ldlkit.tables.cells.numbers import as_numbers, limits_among
 from ldlkit.tables.cells.text import AmbiguousError, as_typed
 from ldlkit.tables.spelling import Spelling
 
@@ -36,7 +36,7 @@ class Table:
     def of_frame(cls, frame: Data) -> Self:
         """A pandas or Polars frame, or an array, as it is."""
         if hasattr(frame, "to_pandas"):
-            frame = frame.to_pandas()
+            frame = frame.to_pandas(integer_object_nulls=True)  # floats would round long ids
         frame = pd.DataFrame(frame)
         if frame.empty:
             raise ValueError(f"The table is empty: its shape is {frame.shape}.")
@@ -97,6 +97,12 @@ class Table:
         with self.naming_errors():
             values, decimal = as_numbers(cells, spelling.decimal)
         self.shown.add(Spelling(decimal=decimal))
+        if len(limits := limits_among(cells)):
+            note = (
+                f"Read {counted(len(limits), 'cell')} such as {limits.iloc[0]!r} in {cells.name!r} "
+                "as half the limit if below it, and as the limit if above."
+            )
+            self.notes += [note] * (note not in self.notes)
         return _with_values(cells, values)
 
     def dates(self, cells: pd.Series, spelling: Spelling | None = None) -> pd.Series:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
@@ -14,14 +13,18 @@ from ldlkit._support.types import Data
 from ldlkit.datasets.matlab import read_matrices
 from ldlkit.estimators.scoring import chosen_by_search
 from ldlkit.tables.arguments import is_matrix_source
-from ldlkit.tables.as_trained import read_as_trained, remarks_on
-from ldlkit.tables.cells.text import refuse_cell
 from ldlkit.tables.columns import Column
-from ldlkit.tables.formats import ReadOptions, Source, read_table
-from ldlkit.tables.items import join_items
+from ldlkit.tables.formats import ReadOptions, Source
+from ldlkit.tables.formats.parts import Part
+from ldlkit.tables.new_rows import (
+    check_parts,
+    notes_or_refusal,
+    open_tables,
+    read_plain,
+    read_prepared,
+)
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.spelling import Spelling
-from ldlkit.tables.table import Table, Tables
 
 
 def encoders_of(model: Any) -> list[Column]:
@@ -66,47 +69,29 @@ def read_features(
         )
         return X, pd.DataFrame(index=range(X.shape[0])), []
 
-    trained = spelling_of(model)
-    options = replace(options, doubt_points=trained.decimal == ",")
-    keys = [*keep, *filter(None, [item])]
-    text = [*keys, *(column.name for column in encoders_of(model) if column.needs_text)]
-    tables = Tables([read_table(source, options, [*needed, *keys], text)])
-    main = tables.parts[0]
-    if join is not None:
-        if not item:
-            raise ValueError("--join needs --item, the column that names each item.")
-        details = read_table(join, replace(options, sheet=None), [item], text)
-        tables.parts.append(join_items(main, details, item, training=False))
-    kept = {name: tables.holding(name)[name] for name in tables.find_all(keep)}
-    by_position = not needed
-    if by_position:
-        needed = dict.fromkeys((name for name in tables.columns if name not in kept), "number")
-        if len(needed) != model.n_features_in_:
-            raise ValueError(
-                f"{main.name}: The model takes {model.n_features_in_} unnamed features in order, "
-                f"but there are {len(needed)} columns besides those kept."
-            )
-    if missing := [name for name in needed if name not in tables]:
+    preparation, columns = _preparation_of(model), encoders_of(model)
+    options = replace(options, doubt_points=spelling_of(model).decimal == ",")
+    text = [*keep, *filter(None, [item]), *(each.name for each in columns if each.needs_text)]
+    tables = open_tables(source, options, needed, text, item, join)
+    name = tables.parts[0].name
+    kept = tables.side_by_side({each: tables.holding(each)[each] for each in tables.find_all(keep)})
+    if preparation:
+        X = read_prepared(tables, preparation)
+        notes = notes_or_refusal(X, columns, name, is_whole=not isinstance(source, Part))
+        return X, kept, tables.notes + notes
+    if needed:
+        return read_plain(tables, list(needed)), kept, tables.notes
+    others = [each for each in tables.columns if each not in kept]
+    if len(others) != model.n_features_in_:
         raise ValueError(
-            f"{main.name}: It lacks columns that the model needs: {listing(missing)}. "
-            f"It has {listing(tables.columns, 20)}."
+            f"{name}: The model takes {model.n_features_in_} unnamed features in order, "
+            f"but there are {len(others)} columns besides those kept."
         )
-    if encoders := encoders_of(model):
-        columns = read_as_trained(tables, encoders, trained)
-    else:
-        columns = {name: _numbers(tables.holding(name), name) for name in needed}
-    X = tables.side_by_side(columns)
-    if not encoders and (gaps := np.argwhere(X.isna().to_numpy())).size:
-        with main.naming_errors():
-            refuse_cell(
-                X.iloc[:, gaps[0, 1]], gaps[0, 0], "is missing, and this model takes no gaps."
-            )
-    remarks = remarks_on(columns, encoders)
-    if unusable := [remark.text for remark in remarks if remark.gravity == "unusable"]:
-        raise ValueError(f"{main.name}: {unusable[0]}")
-    notes = tables.notes + [remark.text for remark in remarks]
-    return (X.to_numpy() if by_position else X), tables.side_by_side(kept), notes
+    return read_plain(tables, others).to_numpy(), kept, tables.notes
 
 
-def _numbers(table: Table, name: str) -> pd.Series:
-    return table.numbers(table[name])
+def refuse_unlike_training(model: Any, parts: list[Part], options: ReadOptions) -> None:
+    """What `read_features` refuses of a whole file, for one that it will get in parts."""
+    if preparation := _preparation_of(model):
+        doubt_points = preparation.spelling().decimal == ","
+        check_parts(parts, replace(options, doubt_points=doubt_points), preparation)

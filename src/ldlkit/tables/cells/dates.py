@@ -3,17 +3,23 @@
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.names import option
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.samples import is_text, some_filled
 from ldlkit.tables.cells.serials import SERIAL_TEXT, from_serials, is_serial
 from ldlkit.tables.cells.text import AmbiguousError, Distinct, refuse_cell
+from ldlkit.tables.cells.zones import with_offsets
 
 _TIME = r"(?:[ t,]+\d{1,2}:\d\d.*)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_FIRST = rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0\d|1[0-2])){_TIME}"
 _YEAR_LAST = rf"(?:\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d){_TIME}"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_NAMED = rf"(?:{_DAY}[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} (?:{_DAY},? )?\d{{4}}){_TIME}"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_NAMED = (
+    rf"{_WEEKDAY}(?:{_DAY}[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} (?:{_DAY},? )?\d{{4}}"
+    rf"|{_MONTH} {_DAY} \d\d:\d\d.* \d{{4}}){_TIME}"
+)
 _NO_DATE = "is not a date, nor a spreadsheet's serial number for one from 1927 to 2099."
 
 
@@ -35,7 +41,7 @@ def as_dates(column: pd.Series, day_first: bool | None = None) -> tuple[Array, b
     if column.dtype.kind == "M":
         return _in_utc(column), None
     if column.dtype.kind in "iuf":
-        serials = column.to_numpy(np.float64)
+        serials = column.to_numpy(np.float64, na_value=np.nan)
         if (wrong := ~is_serial(serials) & ~np.isnan(serials)).any():
             refuse_cell(column, int(wrong.argmax()), _NO_DATE)
         return from_serials(serials), None
@@ -43,6 +49,7 @@ def as_dates(column: pd.Series, day_first: bool | None = None) -> tuple[Array, b
     texts, order = values.keys.str.upper().where(values.present), None
     if (other := values.present & ~values.keys.str.fullmatch(_YEAR_FIRST).to_numpy(bool)).any():
         texts[other], order = _respelled(values, other, day_first)
+    texts = with_offsets(texts)
     dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True, cache=False)
     if (other := dates.isna() & values.present).any():  # far slower, so only where needed
         slow = pd.to_datetime(texts[other], format="mixed", errors="coerce", utc=True)
@@ -72,7 +79,8 @@ def _respelled(
         unclear = fields[0].astype(int) != fields[1].astype(int)
         values.refuse_any(
             unclear.reindex(texts.index, fill_value=False).to_numpy(),
-            "may start with the day or the month. Say which: --day-first or --month-first.",
+            f"may start with the day or the month. Say which: {option('day_first', True)} or "
+            f"{option('day_first', False, flag='--month-first')}.",
             AmbiguousError,
         )
     day, month = (fields[0], fields[1]) if day_first else (fields[1], fields[0])
@@ -92,4 +100,4 @@ def _order_shown(fields: pd.DataFrame) -> bool | None:
 
 
 def _in_utc(dates: pd.Series) -> Array:
-    return (dates.dt.tz_convert(None) if dates.dt.tz else dates).to_numpy("datetime64[s]")
+    return pd.DatetimeIndex(pd.to_datetime(dates, utc=True)).tz_convert(None).to_numpy("M8[s]")

@@ -1,11 +1,16 @@
 """The words that stand for a missing value, in their commonest spelling."""
 
+_SPREADSHEET_ERRORS = (
+    "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #GETTING_DATA "
+    "#NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? #NOMBRE! #N/D #N/B #¡DIV/0! #¡VALOR! #¡REF! "
+    "#¿NOMBRE? #¡NUM! #VALOR! #VALORE! #RIF! #NOME? #DEEL/0! #WAARDE! #VERW! Err:502"
+)
+
 MISSING = [
     "",
     "NA",
     "N/A",
     "n.a.",
-    "#N/A",
     "<NA>",
     "NaN",
     "NULL",
@@ -15,6 +20,7 @@ MISSING = [
     "\u2014",
     "?",
     ".",
+    *_SPREADSHEET_ERRORS.split(),
 ]
 """In every kind of column."""
 

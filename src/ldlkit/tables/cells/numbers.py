@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.names import option
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.missing import NO_NUMBER_KEYS
 from ldlkit.tables.cells.samples import is_text, some_filled
 from ldlkit.tables.cells.text import AmbiguousError, Distinct, refuse_cell
 
 _YES_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+_LIMIT = "^(?:[<>]=?|[≤≥]) ?"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -18,7 +20,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 def _bare(keys: pd.Series) -> pd.Series:
     signed = keys.str.replace("\u2212", "-").str.replace("\u2019", "'")
-    return signed.str.replace(" ?[$€£¥] ?| ?%$", "", regex=True)
+    return signed.str.replace(f"{_LIMIT}| ?[$€£¥] ?| ?%$", "", regex=True)
 
 
 def _readings(bare: pd.Series) -> tuple[Array, Array]:
@@ -39,9 +41,12 @@ def holds_numbers(cells: pd.Series) -> bool:
         return cells.dtype.kind in "biuf"
     values = Distinct.of(some_filled(cells))
     point, comma = _readings(_bare(values.keys))
-    return (
-        (point | comma).any() and values.mostly(point | comma | _says_unknown(values))
-    ) or is_yes_no(values)
+    numeric = point | comma | _says_unknown(values)
+    # Limits beside other words are the ends of a scale, as in "<18", "18-64" and ">64".
+    plain = numeric & ~values.keys.str.contains(_LIMIT).to_numpy(bool)
+    if not (plain & (point | comma)).any():
+        return is_yes_no(values)
+    return values.mostly(plain) or bool(numeric[values.present].all()) or is_yes_no(values)
 
 
 def _says_unknown(values: Distinct) -> Array:
@@ -56,18 +61,29 @@ def is_yes_no(values: Distinct) -> bool:
 
 
 def is_percent(column: pd.Series) -> bool:
-    return column.dtype.kind not in "biuf" and Distinct.of(column).keys.str.endswith("%").any()
+    return column.dtype.kind not in "biuf" and bool(_texts(column).str.endswith("%").any())
+
+
+def limits_among(column: pd.Series) -> pd.Series:
+    """The cells that give only a limit, such as <0.5."""
+    if column.dtype.kind in "biuf":
+        return column.iloc[:0]
+    return column[_texts(column).str.contains(_LIMIT).to_numpy(bool)]
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    return column.astype("string").fillna("").str.strip()
 
 
 def as_numbers(column: pd.Series, decimal: str | None = ".") -> tuple[Array, str | None]:
     """Finite floats, or NaN where missing; and the decimal mark, if the cells show it.
 
-    Yes and no are 1 and 0, and 25% is 0.25. Where the cells leave the mark open (1,234), `decimal`
-    settles it, and None refuses them.
+    Yes and no are 1 and 0, 25% is 0.25, <3 is 1.5 and >3 is 3. Where the cells leave the mark open
+    (1,234), `decimal` settles it, and None refuses them.
     """
     shown = None
     if column.dtype.kind in "biuf":
-        numbers = column.to_numpy(np.float64)
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
     elif column.dtype != object:
         numbers, shown = _parse(Distinct.of(column), decimal)
     else:  # a spreadsheet's column, in which real numbers need no reading
@@ -95,11 +111,13 @@ def _parse(values: Distinct, decimal: str | None) -> tuple[Array, str | None]:
     if (mark := shown or decimal) is None:
         values.refuse_any(
             present & bare.str.contains("[.,]").to_numpy(bool),
-            "may have decimals or thousands. Name the decimal mark with --decimal.",
+            f"may have decimals or thousands. Name the decimal mark with {option('decimal')}.",
             AmbiguousError,
         )
     plain = bare.str.replace("[. ']" if mark == "," else "[, ']", "", regex=True)
     numbers = plain.str.replace(",", ".").where(present, "nan").astype(np.float64).to_numpy()
+    is_below = values.keys.str.startswith(("<", "≤")).to_numpy(bool) & (numbers > 0)
+    numbers = np.where(is_below, numbers / 2, numbers)
     percent = values.keys.str.endswith("%").to_numpy(bool)
     if percent.any():
         values.refuse_any(present & ~percent & (numbers != 0), "lacks the % of its column.")

@@ -1,7 +1,11 @@
 """Enough of a long column to judge it by."""
 
+import re
+
 import numpy as np
 import pandas as pd
+
+from ldlkit._support.names import canonical
 
 _SHORT = 5000
 
@@ -26,3 +30,8 @@ def is_text(cells: pd.Series) -> bool:
     """Whether its type leaves open what it holds."""
     is_category = isinstance(cells.dtype, pd.CategoricalDtype)
     return cells.dtype.kind in "OU" and not is_category and not is_nested(cells)
+
+
+def name_words(name: object) -> str:
+    """``orderDate`` and ``Order_date`` as "order date"."""
+    return canonical(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(name)))

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import canonical
 from ldlkit._support.types import Array
+from ldlkit.tables.cells.samples import name_words
 
 SERIAL_TEXT = r"\d{5}(?:[.,]\d+)?"
 
@@ -43,7 +43,7 @@ def evidence_of_serials(numbers: pd.Series) -> Literal["clear", "some", "none"]:
 
     The latest must then be past 1970, since days counted from 1960 or 1970 would otherwise pass.
     """
-    low, high = _span(numbers)
+    low, high = numbers.min(), numbers.max()
     if not _may_be_dates(numbers.name, low, high):
         return "none"
     if is_date_name(numbers.name):
@@ -61,13 +61,5 @@ def _may_be_dates(name: object, low: float, high: float) -> bool:
     return is_recent or (_FIRST <= high < _END and is_date_name(name))
 
 
-def _span(numbers: pd.Series) -> tuple[float, float]:
-    """The least and greatest value; NaN if the first are all too small, as in most columns."""
-    if np.fmax.reduce(numbers.values[:100]) < _FIRST:
-        return np.nan, np.nan
-    return numbers.min(), numbers.max()
-
-
 def is_date_name(name: object) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(name))
-    return bool(_DATE_NAME.search(canonical(words)))
+    return bool(_DATE_NAME.search(name_words(name)))

@@ -109,11 +109,16 @@ def as_text(column: pd.Series) -> pd.Series:
     return pd.Series(texts.take(codes), column.index, name=column.name)
 
 
+def is_ordered(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
+
+
 def as_categories(column: pd.Series) -> pd.Series:
-    """Every cell as typed, with each spelling held once."""
+    """Every cell as typed, with each spelling held once. An order of the levels is kept."""
+    if is_ordered(column):
+        return column
     cells = as_text(column) if column.dtype == object else column  # lists cannot be hashed
     codes, values = pd.factorize(cells, use_na_sentinel=False)
     places, spellings = pd.factorize(as_text(pd.Series(values)), sort=True)
-    narrow = places.astype(np.min_scalar_type(-len(places)))
-    categories = pd.Categorical.from_codes(narrow[codes], spellings, validate=False)
+    categories = pd.Categorical.from_codes(places[codes], spellings)
     return pd.Series(categories, column.index, name=column.name, copy=False)

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ldlkit._support.names import resolve
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
+from ldlkit.tables.remarks import Remark
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 
@@ -20,15 +23,6 @@ class Feature(NamedTuple):
     name: str
     form: Literal["amount", "flag", "level"] = "amount"
     """A flag is 0 or 1. So is a level, and a row has at most one of its column's levels."""
-
-
-class Remark(NamedTuple):
-    """How new rows differ from the training rows."""
-
-    text: str
-    gravity: Literal["routine", "doubtful", "unusable"] = "routine"
-    """`predict_table` refuses what is unusable and notes the rest. `transform`, which has no
-    notes and also serves held-out folds, warns of all that is not routine."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +89,13 @@ class Column(ABC):
     @abstractmethod
     def encode(self, cells: pd.Series) -> Matrix:
         """A row of finite floats for each cell, which depends on no other; dense or sparse."""
+
+
+def level_flags(positions: Array, n_levels: int) -> Matrix:
+    """A row for each position, with a 1 there; -1 gives none."""
+    known = positions >= 0
+    flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
+    return sparse.csr_array(flags, shape=(len(positions), n_levels))
 
 
 Kind = TypeVar("Kind", bound=type[Column])

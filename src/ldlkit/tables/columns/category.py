@@ -3,16 +3,16 @@ from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Matrix
+from ldlkit.tables.cells.codes import MAX_LEVELS
 from ldlkit.tables.cells.samples import is_nested, some_filled
-from ldlkit.tables.cells.text import Distinct, as_categories, as_text
-from ldlkit.tables.columns.base import Column, Feature, Remark, column_kind
+from ldlkit.tables.cells.text import Distinct, as_categories, as_text, is_ordered
+from ldlkit.tables.columns.base import Column, Feature, column_kind, level_flags
+from ldlkit.tables.remarks import Remark, on_blanks
 from ldlkit.tables.table import Table
 
-MAX_LEVELS = 2000
 _BLANK = "(blank)"
 
 
@@ -55,28 +55,32 @@ class CategoryColumn(Column):
         counts = np.bincount(codes + 1, minlength=len(keys))
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
         kept = commonest[counts[commonest] >= min(2, counts.max())]
+        if is_ordered(cells):
+            ranks = np.empty(len(keys), int)
+            ranks[codes + 1] = cells.cat.codes
+            kept = kept[np.argsort(ranks[kept], kind="stable")]
         return cls(str(cells.name), [keys[i] for i in kept], [levels[i] for i in kept])
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
-        if (unseen := cells[self._positions(cells) < 0]).empty:
-            return []
-        return [
-            Remark(
+        positions, blank = self._positions(cells)
+        remarks = on_blanks(self.name, blank, in_training="" in self.keys)
+        if len(unseen := cells[(positions < 0) & ~blank]):
+            text = (
                 f"{len(unseen):,} of {len(cells):,} rows have a {self.name!r} that was rare "
                 f"or unseen in training ({listing(as_text(unseen.drop_duplicates()), 3)})."
             )
-        ]
+            # Among many levels, new ones are usual. Among few, they are spelt another way.
+            is_odd = 2 * len(unseen) > (~blank).sum() and len(self.keys) <= 20
+            remarks.append(Remark(text, "doubtful" if is_odd else "routine"))
+        return remarks
 
     def features(self) -> list[Feature]:
         return [Feature(f"{self.name} = {level}", "level") for level in self.levels]
 
     def encode(self, cells: pd.Series) -> Matrix:
-        positions = self._positions(cells)
-        known = positions >= 0
-        flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
-        return sparse.csr_array(flags, shape=(len(cells), len(self.keys)))
+        return level_flags(self._positions(cells)[0], len(self.keys))
 
-    def _positions(self, cells: pd.Series) -> Array:
-        """Each row's flag, or -1."""
+    def _positions(self, cells: pd.Series) -> tuple[Array, Array]:
+        """Each row's flag, or -1; and which rows are blank."""
         codes, keys, _ = Distinct.of(cells).categories()
-        return pd.Index(self.keys, dtype=object).get_indexer(["", *keys])[codes + 1]
+        return pd.Index(self.keys, dtype=object).get_indexer(["", *keys])[codes + 1], codes < 0

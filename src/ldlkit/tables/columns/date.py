@@ -1,5 +1,5 @@
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -7,11 +7,13 @@ import pandas as pd
 
 from ldlkit._support.types import Array, Matrix
 from ldlkit.tables.cells.dates import as_dates, day_comes_first, holds_dates
+from ldlkit.tables.cells.extent import Extent, Fences, may_have_wild
 from ldlkit.tables.cells.numbers import as_numbers, holds_numbers
 from ldlkit.tables.cells.samples import is_text
 from ldlkit.tables.cells.serials import days_since_1970, evidence_of_serials, is_date_name
-from ldlkit.tables.cells.text import Distinct, refuse_cell
+from ldlkit.tables.cells.text import Distinct, as_typed, refuse_cell
 from ldlkit.tables.columns.base import Column, Feature, column_kind
+from ldlkit.tables.remarks import Remark, on_blanks, on_wild_cells
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 
@@ -25,6 +27,7 @@ _YEAR = 365.2425
     is_yes_no="is_yes_no",
     low="low",
     high="high",
+    fences="fences",
 )
 @dataclass(frozen=True)
 class DateColumn(Column):
@@ -32,13 +35,18 @@ class DateColumn(Column):
 
     precedence: ClassVar[int] = 30
 
-    median: float
-    """In days since 1970, as are the bounds."""
-    flags_blanks: bool
     low: float
+    """In days since 1970, as are the next three."""
+    median: float
     high: float
+    fences: Fences | None = None
+    flags_blanks: bool = False
     is_yes_no: bool = False
     """Never so; but files have the key."""
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.low, self.median, self.high, self.fences)
 
     @classmethod
     def recognises(cls, cells: pd.Series) -> bool:
@@ -57,12 +65,14 @@ class DateColumn(Column):
         return Spelling(day_first=day_comes_first(Distinct.of(cells)) if is_text(cells) else None)
 
     @classmethod
+    def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
+        days = _days(cells)
+        return on_wild_cells(cells, days, _extent_of(days)) if may_have_wild(days) else []
+
+    @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
-        known = _days(cells.dropna())
-        low, median, high = (
-            float(of(known)) if known.size else 0 for of in (np.min, np.median, np.max)
-        )
-        return cls(str(cells.name), median, known.size < cells.size, low, high)
+        extent = _extent_of(days := _days(cells))
+        return cls(str(cells.name), *extent, flags_blanks=extent.needs_flag(days))
 
     def read_new(self, cells: pd.Series, table: Table, spelling: Spelling) -> pd.Series:
         cells = _serials_as_numbers(cells, table)
@@ -74,7 +84,7 @@ class DateColumn(Column):
     def _check_origin(self, serials: pd.Series) -> None:
         """Days that were counted from 1960 or 1970 look like serial numbers of decades earlier."""
         days = days_since_1970(as_dates(serials)[0])
-        if (far := (days < self.low - 20 * _YEAR) | (days > self.high + 20 * _YEAR)).any():
+        if (far := self.extent.beyond(days, 20 * _YEAR)).any():
             refuse_cell(
                 serials,
                 int(far.argmax()),
@@ -85,6 +95,22 @@ class DateColumn(Column):
     def assumed_spelling(self, cells: pd.Series, table: Table, trained: Spelling) -> Spelling:
         return table.assume_date_order(self.name, trained)
 
+    def remarks(self, cells: pd.Series) -> list[Remark]:
+        days, extent = _days(cells), self.extent
+        remarks = on_blanks(self.name, np.isnan(days), in_training=self.flags_blanks)
+        wild = extent.is_wild(days)
+        if (far := extent.beyond(days, 20 * _YEAR)).any():
+            first = int(far.argmax())
+            years = " to ".join(f"{1970 + end // _YEAR:.0f}" for end in (self.low, self.high))
+            text = (
+                f"Column {self.name!r} was about {years} in training, but here has "
+                f"{as_typed(cells.iloc[first])} (row {cells.index[first]}). Check its century."
+            )
+            if 2 * extent.beyond(days, _far(extent)).sum() > cells.count():
+                return [*remarks, Remark(text, "unusable")]
+            remarks += [Remark(text, "doubtful")] * bool((far & ~wild).any())
+        return remarks + [Remark(text, "doubtful") for text in on_wild_cells(cells, days, extent)]
+
     def features(self) -> list[Feature]:
         amounts = "(year)", "(July against January)", "(April against October)"
         flags = ["is a weekend"] + ["is blank"] * self.flags_blanks
@@ -93,12 +119,31 @@ class DateColumn(Column):
         ]
 
     def encode(self, cells: pd.Series) -> Matrix:
-        blank = np.isnan(days := _days(cells))
+        blank = np.isnan(days := self.extent.tamed(_days(cells)))
         days = np.where(blank, self.median, days)
         years = days / _YEAR
         waves = -np.cos(2 * np.pi * years), np.sin(2 * np.pi * years)
         weekend = (np.floor(days) + 3) % 7 >= 5  # day 0 was a Thursday
         return np.array([1970 + years, *waves, weekend] + [blank] * self.flags_blanks).T
+
+
+def _extent_of(days: Array) -> Extent:
+    """A wild date is a slip or a filler such as 1900-01-01, and never the end of a long tail."""
+    extent = Extent.of(days, least_reach=5 * _YEAR)
+    if extent.fences is None:  # all on one day
+        day = float(np.fmax.reduce(days, initial=-np.inf))
+        return Extent(*[round(day) if np.isfinite(day) else 0.0] * 3)
+    wild = days[extent.is_wild(days)]
+    limits = (
+        extent.fences.capped[0] if (wild < extent.low).any() else extent.low - _far(extent),
+        extent.fences.capped[1] if (wild > extent.high).any() else extent.high + _far(extent),
+    )
+    return extent._replace(fences=replace(extent.fences, capped=limits, blanked=limits))
+
+
+def _far(extent: Extent) -> float:
+    """How many days beyond the training's dates are more likely a slip than a forecast."""
+    return max(50 * _YEAR, extent.width / 2)
 
 
 def _days(dates: pd.Series) -> Array:

@@ -1,51 +1,74 @@
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ldlkit._support.names import option
 from ldlkit._support.types import Array, Matrix
+from ldlkit.tables.cells.codes import (
+    are_too_long,
+    is_identifier,
+    is_running_number,
+    recurring_codes,
+)
 from ldlkit.tables.cells.dates import holds_dates
-from ldlkit.tables.cells.numbers import holds_numbers
+from ldlkit.tables.cells.extent import Extent, Fences, may_have_wild
+from ldlkit.tables.cells.numbers import as_numbers, holds_numbers, is_percent
 from ldlkit.tables.cells.serials import evidence_of_serials, may_have_been_serials, to_serials
-from ldlkit.tables.columns.base import Column, Feature, Remark, column_kind
+from ldlkit.tables.cells.text import refuse_cell
+from ldlkit.tables.columns.base import Column, Feature, column_kind, level_flags
+from ldlkit.tables.remarks import Remark, on_amounts, on_blanks, on_wild_cells
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
-
-_IDENTIFIER = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uuid|fips|geoid)$|^(?:index|row|key|unnamed.*)$)|[a-z]I[dD]$"
-)
 
 
 @column_kind(
     "number",
+    low="low",
     median="median",
+    high="high",
+    fences="fences",
     flags_gaps="flags_blanks",
     is_yes_no="is_yes_no",
-    low="low",
-    high="high",
+    codes="codes",
 )
 @dataclass(frozen=True)
 class NumberColumn(Column):
-    """The number, or the median in a blank; and a flag for blanks if training had any."""
+    """The number, or the median in a blank; and a flag for blanks if training had any.
+
+    Numbers that behave as codes also get a level each.
+    """
 
     precedence: ClassVar[int] = 10
 
-    median: float
-    flags_blanks: bool
-    is_yes_no: bool
     low: float
+    median: float
     high: float
+    fences: Fences | None = None
+    flags_blanks: bool = False
+    is_yes_no: bool = False
+    codes: list[float] = field(default_factory=list)
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.low, self.median, self.high, self.fences)
+
+    @staticmethod
+    def amounts(cells: pd.Series) -> Array:
+        """The cells as floats, once they are read."""
+        return cells.to_numpy()
 
     @classmethod
     def recognises(cls, cells: pd.Series) -> bool:
-        return holds_numbers(cells)
+        return holds_numbers(cells) and not are_too_long(cells)
 
     @classmethod
     def reason_to_leave_out(cls, cells: pd.Series) -> str | None:
-        return "identifier" if _IDENTIFIER.search(str(cells.name).strip()) else None
+        if is_identifier(cells):
+            return "identifier"
+        return "running number" if is_running_number(cells) else None
 
     @classmethod
     def read(cls, cells: pd.Series, table: Table) -> pd.Series:
@@ -53,37 +76,70 @@ class NumberColumn(Column):
 
     @classmethod
     def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
-        if guessed and evidence_of_serials(cells) != "none":
-            return [
+        values = cls.amounts(cells)
+        notes = on_wild_cells(cells, values, Extent.of(values)) if may_have_wild(values) else []
+        if guessed and cells.dtype.kind == "f" and evidence_of_serials(cells) != "none":
+            notes.append(
                 f"Read {cells.name!r} as plain numbers. If they are a spreadsheet's serial "
                 "numbers, format them as dates there."
-            ]
-        return []
+            )
+        return notes
 
     @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
-        known = cells.dropna().to_numpy()
-        low, median, high = (
-            float(of(known)) if known.size else 0 for of in (np.min, np.median, np.max)
+        extent = Extent.of(values := cls.amounts(cells))
+        tamed = extent.tamed(values)
+        return cls(
+            str(cells.name),
+            *extent,
+            flags_blanks=extent.needs_flag(values),
+            is_yes_no=bool(((tamed == 0) | (tamed == 1) | np.isnan(tamed)).all()),
+            codes=recurring_codes(values, shares),
         )
-        is_yes_no = bool(((known == 0) | (known == 1)).all())
-        return cls(str(cells.name), median, known.size < cells.size, is_yes_no, low, high)
 
     def read_new(self, cells: pd.Series, table: Table, spelling: Spelling) -> pd.Series:
-        if not self._takes_as_serials(cells):
-            return table.numbers(cells, spelling)
-        dates = table.dates(cells, spelling)
-        table.notes.append(f"Read the dates in {cells.name!r} as serial numbers, as in training.")
-        return pd.Series(to_serials(dates.to_numpy()), cells.index, name=cells.name)
+        if self._takes_as_serials(cells):
+            serials = to_serials(table.dates(cells, spelling).to_numpy())
+            table.notes.append(
+                f"Read the dates in {self.name!r} as serial numbers, as in training."
+            )
+            return pd.Series(serials, cells.index, name=cells.name)
+        numbers = table.numbers(cells, spelling)
+        if is_percent(cells) and self._had_percentages(cells, numbers, table):
+            table.notes.append(f"Read {self.name!r} without its %, as in training.")
+            return (100 * numbers).round(12)
+        return numbers
 
     def _takes_as_serials(self, cells: pd.Series) -> bool:
         return may_have_been_serials(self.name, self.low, self.high) and holds_dates(cells)
+
+    def _had_percentages(self, cells: pd.Series, fractions: pd.Series, table: Table) -> bool:
+        """Whether 80% was written as 80 in training, and not as 0.8."""
+        as_fractions, as_percent = (
+            2 * self.n_plausible(scale * fractions, 3) > fractions.count() for scale in (1, 100)
+        )
+        if as_fractions != as_percent:
+            return as_percent
+        if self.high > 1.5 and self.high < 10 and abs(self.median) < 1.5:
+            with table.naming_errors():
+                problem = "has a %, which training had not. Write it as it was there."
+                refuse_cell(cells, int(fractions.notna().argmax()), problem)
+        return self.high > 1.5
+
+    def n_plausible(self, numbers: Array | pd.Series, factor: float) -> int:
+        """How many lie within a factor of the training's range."""
+        low = self.low / factor if self.low > 0 else self.low * factor
+        high = self.high * factor if self.high > 0 else self.high / factor
+        return int(((numbers >= low) & (numbers <= high)).sum())
 
     def assumed_spelling(self, cells: pd.Series, table: Table, trained: Spelling) -> Spelling:
         if self._takes_as_serials(cells):
             return table.assume_date_order(self.name, trained)
         shown = Spelling.agreed(table.shown)
-        if shown.decimal or not trained.decimal or not self._suits(cells, table, trained.decimal):
+        if shown.decimal or not trained.decimal:
+            return shown
+        fitting = {mark: self.n_plausible(as_numbers(cells, mark)[0], 10) for mark in ".,"}
+        if fitting[trained.decimal] < max(fitting.values()):
             return shown
         if trained.decimal != table.presumed.decimal:
             table.notes.append(
@@ -92,35 +148,23 @@ class NumberColumn(Column):
             )
         return trained
 
-    def _suits(self, cells: pd.Series, table: Table, decimal: str) -> bool:
-        """Whether this mark gives numbers of the training's size as often as the other does."""
-        low = self.low / 10 if self.low > 0 else self.low * 10
-        high = self.high * 10 if self.high > 0 else self.high / 10
-
-        def n_fitting(mark: str) -> int:
-            return int(table.numbers(cells, Spelling(mark)).between(low, high).sum())
-
-        return n_fitting(decimal) >= n_fitting("," if decimal == "." else ".")
-
     def remarks(self, cells: pd.Series) -> list[Remark]:
-        values, margin = cells.to_numpy(), 5 * (self.high - self.low) or np.inf
-        far = values[(values < self.low - margin) | (values > self.high + margin)]
-        if not far.size:
-            return []
-        learned = f"{self.low:g} to {self.high:g} in training"
-        are_most = 2 * far.size > np.count_nonzero(values > 0)
-        if are_most and self.high <= 1 and far.min() > 0 and far.max() <= 100:
-            text = (
-                f"Column {self.name!r} was {learned}, but here has {far[0]:g}. "
-                "If these are percentages, write them with %."
-            )
-            return [Remark(text, "unusable")]
-        return [Remark(f"{far.size:,} rows have a {self.name!r} far outside the {learned}.")]
+        values = self.amounts(cells)
+        remarks = on_amounts(cells, values, self.extent)
+        if self.codes:  # a new code may be of any size
+            remarks = [Remark(remark.text, "doubtful") for remark in remarks]
+        return on_blanks(self.name, np.isnan(values), in_training=self.flags_blanks) + remarks
 
     def features(self) -> list[Feature]:
         number = Feature(self.name, "flag" if self.is_yes_no else "amount")
-        return [number] + [Feature(f"{self.name} is blank", "flag")] * self.flags_blanks
+        blank = [Feature(f"{self.name} is blank", "flag")] * self.flags_blanks
+        return [number, *blank, *(Feature(f"{self.name} = {c:.0f}", "level") for c in self.codes)]
 
     def encode(self, cells: pd.Series) -> Matrix:
-        blank = np.isnan(values := cells.to_numpy())
-        return np.array([np.where(blank, self.median, values)] + [blank] * self.flags_blanks).T
+        values = self.amounts(cells)
+        blank = np.isnan(tamed := self.extent.tamed(values))
+        dense = np.array([np.where(blank, self.median, tamed)] + [blank] * self.flags_blanks).T
+        if not self.codes:
+            return dense
+        levels = level_flags(pd.Index(self.codes).get_indexer(values), len(self.codes))
+        return sparse.hstack([sparse.csr_array(dense), levels], format="csr")

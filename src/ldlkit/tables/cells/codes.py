@@ -1,0 +1,122 @@
+"""Whole numbers that name or count things, and measure nothing."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from ldlkit._support.types import Array
+from ldlkit.tables.cells.samples import is_text, name_words, some_filled
+from ldlkit.tables.cells.text import as_text
+
+MAX_LEVELS = 2000
+
+_IDENTIFIER = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|fips|geoid)$|^(?:index|row|key|unnamed.*)$)|[a-z]I[dD]$"
+)
+_COUNTER = re.compile(r"^$|\b(?:no|nr|num|number|seq|serial|line|obs|case|record)$")
+_MEASURE = re.compile(
+    r"\b(?:(?:year|month|week|day|hour|minute|second|time|period|age|depth|dose|height|length|"
+    r"distance|size|level|rank|score|price|percent|temperature)s?|temp|yr|mg|ml|[ckm]?m|kg)\b"
+)
+_YEARS = 1500, 2100
+_ROWS_TESTED = 50_000
+
+
+def is_identifier(cells: pd.Series) -> bool:
+    """By its name, or as codes that hardly recur: with some letters, or all of one great length."""
+    if _IDENTIFIER.search(str(cells.name).strip()):
+        return True
+    some = some_filled(cells, 5000)
+    if some.nunique() < max(10, 0.9 * len(some)):
+        return False
+    if is_text(some):
+        texts = as_text(some).str.strip()
+        is_code = texts.str.fullmatch(r"[A-Za-z]{0,3}\d[\d-]{3,}\d[A-Za-z]{0,2}")
+        n_marked = (is_code & ~texts.str.fullmatch(r"[1-9]\d*")).sum()
+        if is_code.mean() > 0.9 and n_marked > max(1, len(some) / 200):
+            return True
+    numbers = _whole(some)
+    if len(numbers) < 20 or numbers.min() < 1e9:
+        return False
+    low, high = numbers.min(), numbers.max()
+    are_times = any(low > 1e9 * unit and high < 2.2e9 * unit for unit in (1, 1e3, 1e6))
+    return len(f"{low:.0f}") == len(f"{high:.0f}") and not are_times
+
+
+def are_too_long(cells: pd.Series) -> bool:
+    """Whether most are whole numbers with more digits than a float holds."""
+    if cells.dtype.kind == "f":
+        return False
+    return bool(as_text(some_filled(cells).iloc[:100]).str.fullmatch(r"-?\d{16,}").mean() > 0.5)
+
+
+def is_running_number(cells: pd.Series) -> bool:
+    """Whether it counts the rows, whose own numbers are the index.
+
+    A year or a dose may rise by one too. Its name, its start or a short table then speak for it.
+    """
+    start = _whole(cells.iloc[:200].dropna())
+    if len(start) < 3 or not start.is_unique:
+        return False
+    numbers, name = _whole(cells.dropna()), name_words(cells.name)
+    if numbers.empty or _MEASURE.search(name):
+        return False
+    low, high, n_rows = numbers.min(), numbers.max(), len(numbers)
+    is_shuffled = n_rows >= 30 and high - low < 1.1 * n_rows and numbers.is_unique
+    if not is_shuffled and not _steps_with_the_rows(numbers):
+        return False
+    if _COUNTER.search(name):
+        return True
+    if low < 0 or (_YEARS[0] <= low and high <= _YEARS[1]):
+        return False
+    return n_rows >= 100 or (n_rows >= 20 and not 5 < low < 1000)
+
+
+def _steps_with_the_rows(numbers: pd.Series) -> bool:
+    steps = np.diff(numbers.to_numpy())
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    rows_apart = np.diff(numbers.index) if numbers.index.dtype.kind in "iu" else 1
+    return bool(np.mean((np.abs(steps) == 1) | (np.abs(steps) == rows_apart)) >= 0.5)
+
+
+def _whole(cells: pd.Series) -> pd.Series:
+    """The cells as floats if all are whole numbers, and otherwise none of them."""
+    numbers = pd.to_numeric(cells, errors="coerce").astype(np.float64)
+    return numbers if (numbers == numbers.round()).all() else numbers.iloc[:0]
+
+
+def recurring_codes(values: Array, shares: Array | None) -> list[float]:
+    """The numbers that deserve a level each, as postal codes do; none for an amount."""
+    every = len(values) // _ROWS_TESTED + 1
+    known = np.flatnonzero(~np.isnan(values[::every])) * every
+    if (values[known] != np.round(values[known])).any():
+        return []
+    codes, level, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    if not 8 <= len(codes) <= min(MAX_LEVELS, len(known) / 2.5):
+        return []
+    look_postal = codes[0] >= 1000 and _YEARS[1] < codes[-1] < 1e6 and np.mean(codes % 5 > 0) > 0.6
+    if look_postal and codes[-1] - codes[0] > 10 * len(codes):
+        return codes[counts > 1].tolist()
+    jump = shares is not None and _shares_jump(level, counts, shares[known])
+    return codes[counts > 1].tolist() if jump else []
+
+
+def _shares_jump(level: Array, counts: Array, shares: Array) -> bool:
+    """Whether a level's mean shares differ from those of its neighbours, clearly and by much.
+
+    It is an F test of the second differences, which an effect that is smooth leaves near zero.
+    """
+    n_rows, n_levels = len(level), len(counts)
+    shares = shares - shares.mean(axis=0)
+    means = sparse.csr_array((1 / counts[level], (level, np.arange(n_rows)))) @ shares
+    noise = ((shares - means[level]) ** 2).sum() / (n_rows - n_levels)
+    bends = ((means[1:-1] - (means[:-2] + means[2:]) / 2) ** 2).sum(axis=1)
+    variances = 1 / counts[1:-1] + (1 / counts[:-2] + 1 / counts[2:]) / 4
+    roughness = np.mean(bends / variances)
+    between = counts @ (means**2).sum(axis=1) / (n_levels - 1)
+    # Neighbouring differences overlap, which halves the degrees of freedom.
+    by_chance = special.fdtri((n_levels - 2) / 2, n_rows - n_levels, 0.999)
+    return bool(roughness > by_chance * noise and roughness - noise > 0.25 * (between - noise))

@@ -1,0 +1,166 @@
+"""Where a column's numbers lie, and which are wild. Nothing kept here is an extreme cell."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ldlkit._support.state import storable
+from ldlkit._support.types import Array
+
+_FEW = 3
+"""So many wild cells may differ from each other. More must be one value, such as a code."""
+_LEAST_ROWS = 8
+
+
+@storable("fences", capped="capped", blanked="blanked", sizes="sizes")
+@dataclass(frozen=True)
+class Fences:
+    """Each is a lower and an upper limit."""
+
+    capped: tuple[float, float]
+    """A number beyond these counts as the nearest bound."""
+    blanked: tuple[float, float]
+    """A number beyond these counts as blank."""
+    sizes: tuple[float, float]
+    """Few numbers other than 0 have a size beyond these."""
+
+
+class Extent(NamedTuple):
+    """Rounded bounds of all but the wild numbers, their median, and what is wild."""
+
+    low: float
+    median: float
+    high: float
+    fences: Fences | None = None
+    """None for a constant column, and in files of format 1, whose models take any number."""
+
+    @classmethod
+    def of(cls, values: Array, least_reach: float = 0) -> Self:
+        """No number within `least_reach` of the others is wild."""
+        ordered = np.sort(values[~np.isnan(values)])
+        if not ordered.size or ordered[0] == ordered[-1]:
+            return cls(*[_to_digits(ordered[0], 2) if ordered.size else 0.0] * 3)
+        core = _without_wild(ordered, least_reach)
+        low, high = _bounds(core[0], core[-1])
+        capped, blanked = [], []
+        for sign, bound, end, weight in zip(
+            (-1, 1), (low, high), (0, -1), _tail_weights(core), strict=True
+        ):
+            reach = max(_reach(len(core), weight) * (high - low), least_reach)
+            if ordered[end] != core[end]:
+                near = _to_digits(0.6 * reach, 1)  # short of the wild cells, despite rounding
+                far = near if weight < 2 else 10 * near
+            else:  # room to extrapolate, as from the years 2019 and 2020
+                near = _to_digits(max(reach, 5 * (high - low), abs(bound) / 50), 1)
+                far = near * (4 if weight < 2 else 40)
+            capped.append(bound + sign * near)
+            blanked.append(bound + sign * far)
+        small, large = np.quantile(np.abs(core[core != 0]), [0.05, 0.95])
+        sizes = 0.21 * _to_digits(small, 1), 5.1 * _to_digits(large, 1)
+        fences = Fences((capped[0], capped[1]), (blanked[0], blanked[1]), sizes)
+        return cls(low, _rounded_median(core), high, fences)
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def beyond(self, values: Array, margin: float) -> Array:
+        return outside(values, (self.low - margin, self.high + margin))
+
+    def is_wild(self, values: Array) -> Array:
+        return outside(values, self.fences.capped if self.fences else (-np.inf, np.inf))
+
+    def tamed(self, values: Array) -> Array:
+        """With each wild number at the nearest bound, or blank."""
+        if not self.fences or not (wild := self.is_wild(values)).any():
+            return values
+        capped = np.where(wild, np.clip(values, self.low, self.high), values)
+        return np.where(outside(values, self.fences.blanked), np.nan, capped)
+
+    def needs_flag(self, values: Array) -> bool:
+        """Whether training has blanks to learn from: real ones, or a code that recurs."""
+        return bool(np.isnan(values).any() or np.isnan(self.tamed(values)).sum() > _FEW)
+
+
+def outside(values: Array, limits: tuple[float, float]) -> Array:
+    return (values < limits[0]) | (values > limits[1])
+
+
+def may_have_wild(values: Array) -> bool:
+    """A test that needs no sorting: do the extremes lie well beyond those of a sample?"""
+    sample = values[:: len(values) // 2000 + 1]
+    if len(distinct := np.unique(sample[~np.isnan(sample)])) < 2 * _FEW + 2:
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        return bool(low < high)
+    low, high = distinct[[_FEW, -1 - _FEW]].tolist()
+    return bool(outside(values, (2 * low - high, 2 * high - low)).any())
+
+
+def _without_wild(ordered: Array, least_reach: float) -> Array:
+    """The sorted numbers, less the outermost ones that a wide gap parts from all the others."""
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    distinct, starts = ordered[starts], np.append(starts, len(ordered))
+    for n_low, n_high in product(range(_FEW, -1, -1), repeat=2):
+        if (n_kept := len(distinct) - n_low - n_high) < 2:
+            continue
+        core = ordered[starts[n_low] : starts[n_low + n_kept]]
+        if len(core) < max(_LEAST_ROWS, 0.7 * len(ordered)):
+            continue
+        least, greatest = float(core[0]), float(core[-1])
+        gaps = (
+            least - float(distinct[n_low - 1]) if n_low else math.inf,
+            float(distinct[-n_high]) - greatest if n_high else math.inf,
+        )
+        if min(gaps) <= max(greatest - least, least_reach):
+            continue
+        reaches = [_reach(len(core), weight) for weight in _tail_weights(core)]
+        if len(ordered) - len(core) > _FEW:
+            if max(n_low, n_high) > 1:
+                continue
+            if n_kept < 10:  # the doses 0, 1, 10 and 100 are all meant
+                reaches = [max(reach, 50) for reach in reaches]
+        if all(gap > reach * (greatest - least) for gap, reach in zip(gaps, reaches, strict=True)):
+            return core
+    return ordered
+
+
+def _tail_weights(ordered: Array) -> tuple[float, float]:
+    """Of the lower and the upper tail: 1 up to a normal one's, and about 10 for populations."""
+    median = ordered[len(ordered) // 2]
+    usual = 5 * np.abs(ordered - median).mean()
+    lower, upper = np.maximum(1, np.abs(ordered[[0, -1]] - median) / usual).tolist()
+    return lower, upper
+
+
+def _reach(n_rows: int, tail_weight: float) -> float:
+    """The widest gap, in whole ranges, that is no surprise. Few rows show little of a tail."""
+    return (1.5 + 100 / n_rows) * math.sqrt(tail_weight)
+
+
+def _bounds(least: float, greatest: float) -> tuple[float, float]:
+    """Just beyond the next round numbers, which are 3 to 12% of the range apart."""
+    step = _round_down((greatest - least) / 8)
+    low, high = (math.floor(least / step) - 0.1) * step, (math.ceil(greatest / step) + 0.1) * step
+    if least > 0:  # its order of magnitude tells another unit
+        low = max(low, 0.9 * _round_down(least))
+    return low, high
+
+
+def _rounded_median(ordered: Array) -> float:
+    first, median, third = np.quantile(ordered, [0.25, 0.5, 0.75]).tolist()
+    if third == first or np.count_nonzero(ordered == median) > _FEW:
+        return median
+    return round(median, 1 - math.floor(math.log10(third - first)))
+
+
+def _round_down(size: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
+    first, power = f"{size:.12e}"[0], f"{size:.12e}".partition("e")[2]
+    return float(f"{max(digit for digit in '125' if digit <= first)}e{power}")
+
+
+def _to_digits(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
