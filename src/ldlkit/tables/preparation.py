@@ -14,6 +14,7 @@ from ldlkit.tables.as_trained import known_rows, read_as_trained, warn_if_unlike
 from ldlkit.tables.columns import Column, Feature, kind_named, kind_of
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, Tables
+from ldlkit.training.inputs import is_class_labels
 from ldlkit.training.target import Target
 
 MAX_DENSE_FLAGS = 200
@@ -104,9 +105,8 @@ class TablePreparation(TransformerMixin, BaseEstimator):
 def _shares_in(y: Data, n_rows: int) -> Array | None:
     """Distributions or classes as shares. What is neither is for the estimator to judge."""
     try:
-        shares = Target.of(y, allow_gaps=True).shares
+        target = Target.of_classes(y) if is_class_labels(y) else Target.of(y, allow_gaps=True)
     except (ValueError, TypeError):
         return None
-    known = ~np.isnan(shares)
-    means = np.nansum(shares, axis=0) / np.maximum(known.sum(axis=0), 1)
-    return np.where(known, shares, means) if len(shares) == n_rows else None
+    shares = np.where(np.isnan(target.shares), target.mean, target.shares)
+    return shares if len(shares) == n_rows else None
