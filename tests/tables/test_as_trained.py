@@ -182,4 +182,4 @@ def test_all_parts_read_a_column_as_the_whole_file_does(first, monkeypatch):
     TOWNS.assign(date=[first, *SERIALS[1:]]).to_csv("t.csv", index=False)
     whole, streamed = read_dataset("t.csv", LABELS), ldlkit.stream_dataset("t.csv", LABELS)
     assert streamed.sample.X["date"].tolist() == whole.X["date"].tolist()
-    assert streamed.sample.notes[-1] == whole.notes[-1]
+    assert streamed.sample.notes[0] in whole.notes

@@ -38,8 +38,8 @@ def on_wild_cells(cells: pd.Series, values: Array, extent: Extent) -> list[str]:
     """What `extent` takes them for. The `values` are the cells as numbers."""
     wild, blank = extent.is_wild(values), np.isnan(extent.tamed(values))
     return [
-        f"Took {_named(cells, rows)} as {what}, since it lies far from the training rows' others."
-        for rows, what in [(wild & blank, "blank"), (wild & ~blank, "the end of the usual range")]
+        f"Took {_named(cells, rows)} as {what}: it lies far from what is usual in training."
+        for rows, what in [(wild & blank, "blank"), (wild & ~blank, "the nearest usual value")]
         if rows.any()
     ]
 

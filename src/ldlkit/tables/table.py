@@ -119,9 +119,6 @@ class Table:
             )
         return dates
 
-    def read_as(self, cells: pd.Series, kind: str) -> pd.Series:
-        return self.numbers(cells)
-
     def assume_date_order(self, name: str, trained: Spelling) -> Spelling:
         """For dates that fit either order: that of the other columns, or else of training."""
         if trained.day_first is None:  # its columns may even have differed

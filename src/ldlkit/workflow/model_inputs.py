@@ -12,10 +12,11 @@ from ldlkit._support.names import listing
 from ldlkit._support.types import Data
 from ldlkit.datasets.matlab import read_matrices
 from ldlkit.estimators.scoring import chosen_by_search
-from ldlkit.tables.arguments import is_matrix_source
+from ldlkit.tables.arguments import Names, as_names, column_names, is_matrix_source, with_range_ends
 from ldlkit.tables.columns import Column
 from ldlkit.tables.formats import ReadOptions, Source
 from ldlkit.tables.formats.parts import Part
+from ldlkit.tables.items import distinct_lines
 from ldlkit.tables.new_rows import (
     check_parts,
     notes_or_refusal,
@@ -25,6 +26,7 @@ from ldlkit.tables.new_rows import (
 )
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.spelling import Spelling
+from ldlkit.tables.table import Tables
 
 
 def encoders_of(model: Any) -> list[Column]:
@@ -52,7 +54,7 @@ def columns_of(model: Any) -> dict[str, str]:
 def read_features(
     model: Any,
     source: Source,
-    keep: list[str],
+    keep: Names,
     options: ReadOptions,
     item: str | None = None,
     join: Source | None = None,
@@ -61,7 +63,9 @@ def read_features(
     needed = columns_of(model)
     if is_matrix_source(source):
         if keep or needed:
-            raise ValueError(f"{source} has no named columns, such as {listing(keep or needed)}.")
+            raise ValueError(
+                f"{source} has no named columns, such as {listing(as_names(keep) or needed)}."
+            )
         X = (
             read_matrices(str(source), "features")[0]
             if Path(str(source)).suffix
@@ -71,23 +75,31 @@ def read_features(
 
     preparation, columns = _preparation_of(model), encoders_of(model)
     options = replace(options, doubt_points=spelling_of(model).decimal == ",")
-    text = [*keep, *filter(None, [item]), *(each.name for each in columns if each.needs_text)]
+    text = [*with_range_ends(keep), *as_names(item)]
+    text += [column.name for column in columns if column.needs_text]
     tables = open_tables(source, options, needed, text, item, join)
-    name = tables.parts[0].name
-    kept = tables.side_by_side({each: tables.holding(each)[each] for each in tables.find_all(keep)})
+    main = tables.parts[0]
+    names = tables.find_all(column_names(keep, tables))
+    kept = tables.side_by_side({name: tables.holding(name)[name] for name in names})
     if preparation:
         X = read_prepared(tables, preparation)
-        notes = notes_or_refusal(X, columns, name, is_whole=not isinstance(source, Part))
-        return X, kept, tables.notes + notes
-    if needed:
-        return read_plain(tables, list(needed)), kept, tables.notes
-    others = [each for each in tables.columns if each not in kept]
+    else:
+        X = read_plain(tables, list(needed) or _unnamed_features(model, tables, names))
+    if item:  # a table with a line for each vote
+        distinct = distinct_lines(main[item], X, kept)
+        X, kept = X[distinct], kept[distinct]
+    notes = notes_or_refusal(X, columns, main.name, is_whole=not isinstance(source, Part))
+    return X if needed else X.to_numpy(), kept, tables.notes + notes
+
+
+def _unnamed_features(model: Any, tables: Tables, kept: list[str]) -> list[str]:
+    others = [name for name in tables.columns if name not in kept]
     if len(others) != model.n_features_in_:
         raise ValueError(
-            f"{name}: The model takes {model.n_features_in_} unnamed features in order, "
-            f"but there are {len(others)} columns besides those kept."
+            f"{tables.parts[0].name}: The model takes {model.n_features_in_} unnamed features in "
+            f"order, but there are {len(others)} columns besides those kept."
         )
-    return read_plain(tables, others).to_numpy(), kept, tables.notes
+    return others
 
 
 def refuse_unlike_training(model: Any, parts: list[Part], options: ReadOptions) -> None:
