@@ -8,7 +8,7 @@ from samples import LABELS, towns
 from scipy import sparse
 
 from ldlkit import TablePreparation, evaluate, fit_dataset, predict_table, read_dataset
-from ldlkit.training.splits import k_fold
+from ldlkit.training.splits import Splitting
 
 TOWNS = towns()
 VOTES = pd.DataFrame(
@@ -59,7 +59,7 @@ def test_weights_and_groups():
     data = read_dataset(TOWNS.assign(people=range(60)), LABELS, weight="people", group="region")
     assert data.weights.tolist() == list(range(60))
     assert not {"people", "region"} & set(data.X)
-    assert [TOWNS["region"][test].nunique() for _, test in k_fold(data.target, 3, seed=0)] == [
+    assert [TOWNS["region"][test].nunique() for _, test in Splitting(3).of(data.target)] == [
         1,
         1,
         1,
