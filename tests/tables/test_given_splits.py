@@ -39,7 +39,7 @@ def test_some_rows_but_not_all_must_be_marked(mark):
 
 
 def test_a_test_file_is_read_as_the_training_file(tmp_path):
-    training = TOWNS.assign(zone=["01", "02", "x"] * 20)
+    training = TOWNS.assign(zone=["01", "02", "x", "y", "z"] * 12)
     training.to_csv(tmp_path / "a.csv", index=False, date_format="%d/%m/%Y")
     test = training[:2].assign(polled="01/02/2022", extra=1).iloc[:, ::-1]
     test.rename(columns=str.upper).to_csv(tmp_path / "b.csv", index=False)

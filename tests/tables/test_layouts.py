@@ -108,6 +108,11 @@ def test_lines_with_counts_are_not_taken_for_single_votes():
         read_dataset(with_a_label_twice, item="item", vote="pet")
 
 
+def test_a_few_items_that_lack_a_line_are_no_single_votes_either():
+    with pytest.raises(ValueError, match="count="):
+        read_dataset(LAYOUTS["counts"][0][:11], item="item", vote="pet")
+
+
 def test_raters_who_disagree_as_often_as_chance_are_no_counts():
     random = np.random.default_rng(0)
     votes = {"item": np.arange(600) // 2, "age": random.integers(20, 60, 600), "size": 1}
@@ -165,6 +170,7 @@ def counts_of(cells, **options):
         (["1 2 2", "2 1 -1"], {"-1": 1, "1": 2, "2": 3}),
         (["[1 2 2]", "[2]", "[]"], {"1": 1, "2": 3}),
         (["[1, null, 2.0]", "[2, None]"], {"1": 1, "2": 2}),
+        (["['a b' 'c']", "[a b, c, c]"], {"a b": 2, "c": 3}),
         (["c(1, 2)", "c(2, NA)"], {"1": 1, "2": 2}),
         (['["Yes, often", "No"]', "['No', 'No']"], {"Yes, often": 1, "No": 3}),
         (['["a; b", "c"]', '["c"]'], {"a; b": 1, "c": 2}),

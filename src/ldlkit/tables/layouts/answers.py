@@ -58,6 +58,17 @@ def read_answers(
     return Answers(placed, labels, bool(is_ordered), unusual)
 
 
+def check_labels(answers: Answers, column: str, *, are_given: bool) -> None:
+    """Labels that were only found in the cells must not look like measurements."""
+    n_labels = len(answers.labels)
+    if n_labels < 2:
+        raise ValueError(f"Column {column!r} needs at least two different labels.")
+    if not are_given:
+        _check_number(column, n_labels, max(np.sum(answers.codes >= 0) / 2, 10))
+        if sum(bool(re.fullmatch(r"-?\d*[.,]\d+", label)) for label in answers.labels) > 50:
+            _check_number(column, n_labels, 50)
+
+
 def advice_on_order(answers: Answers, columns: Sequence[str]) -> list[str]:
     """For labels that nobody listed."""
     labels = answers.labels
@@ -100,14 +111,10 @@ def _refuse(columns: Sequence[pd.Series], position: int, problem: str) -> None:
         position -= len(column)
 
 
-def _check_number(name: object, n_labels: int) -> None:
-    if n_labels > MAX_LABELS:
-        raise too_many_labels(name, n_labels)
-
-
-def too_many_labels(name: object, n_labels: int) -> ValueError:
-    return ValueError(
-        f"Column {name!r} has {n_labels:,} different values, too many to be labels (at most half "
-        f"the votes, and {MAX_LABELS:,}). For counts, name every label's column. A single column "
-        "of shares must hold fractions, or percentages with their %."
-    )
+def _check_number(name: object, n_labels: int, most: float = MAX_LABELS) -> None:
+    if n_labels > most:
+        raise ValueError(
+            f"Column {name!r} has {n_labels:,} different values, too many to be labels (at most "
+            f"half the votes, and {MAX_LABELS:,}). For counts, name every label's column. A single "
+            "column of shares must hold fractions, or percentages with their %."
+        )

@@ -118,9 +118,6 @@ def _without_common_words(names: list[str]) -> list[str]:
 
 def _by_number(names: list[str]) -> list[float] | None:
     """Amounts of one unit, or ranges of them; or codes in a row before any words ("1 - poor")."""
-    shared_start = re.match(r"\S+ ", names[0]) if names else None
-    if shared_start and re.search(r"[a-z]\d", shared_start[0]):  # a question's number: "q3 1"
-        names = [name.replace(shared_start[0], "step ", 1) for name in names]
     numbers = [_NUMBER.search(name) for name in names]
     if not all(numbers):
         return None

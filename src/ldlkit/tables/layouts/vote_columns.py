@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import pdtr
 
 from ldlkit._support.arrays import MAX_CELLS
 from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array
+from ldlkit.tables.cells.numbers import holds_numbers
 from ldlkit.tables.cells.text import refuse_cell
 from ldlkit.tables.items import item_numbers, one_row_per_item
-from ldlkit.tables.layouts.answers import Answers, advice_on_order, read_answers, too_many_labels
+from ldlkit.tables.layouts.answers import Answers, advice_on_order, check_labels, read_answers
 from ldlkit.tables.layouts.label_columns import amounts
 from ldlkit.tables.layouts.sums import label_that_is_a_total
 from ldlkit.tables.layouts.vote_lists import single_votes
@@ -61,7 +63,8 @@ class VoteColumns:
             if self.count:
                 _refuse_lines_of_totals(D)
             elif self.item and len(self.columns) == 1 and not self.separator:
-                numbers = [name for name in varying if table[name].dtype.kind in "iuf"]
+                others = (name for name in varying if name not in self.columns)
+                numbers = [name for name in others if holds_numbers(table[name])]
                 _refuse_uncounted_lines(counts, numbers)
         return Votes(rows, D, replace(self, labels=labels), answers.is_ordered)
 
@@ -78,11 +81,7 @@ class VoteColumns:
         blanks = f", counting {listing(answers.blanks)} as blank" if answers.blanks else ""
         keep_rows(table, kept, f"with no {what}{blanks}")
         with table.naming_errors():
-            n_labels = len(answers.labels)
-            if n_labels > max(len(voted) / 2, 10) and not (self.labels or self.count):
-                raise too_many_labels(self.columns[0], n_labels)
-            if n_labels < 2:
-                raise ValueError(f"Column {self.columns[0]!r} needs at least two different labels.")
+            check_labels(answers, self.columns[0], are_given=bool(self.labels or self.count))
         table.notes += [] if self.labels else advice_on_order(answers, self.columns)
         return answers, (kept.cumsum() - 1)[voted]
 
@@ -108,9 +107,11 @@ def _refuse_uncounted_lines(counts: Array, varying_numbers: list[str]) -> None:
     n_lines, shares = counts.sum(axis=1), counts.sum(axis=0) / counts.sum()
     agreeing = (counts * (counts - 1)).sum() / 2
     by_chance = n_lines @ (n_lines - 1) / 2 * (shares @ shares)
+    is_nearly_full = len(counts) > 2 and not agreeing and counts.mean() > 0.75
+    is_beyond_chance = agreeing < by_chance / 5 and pdtr(agreeing, by_chance) < 1e-4
     if len(counts) > 1 and (counts == 1).all():
         cause = "Every item has each label once"
-    elif varying_numbers and by_chance >= 8 and agreeing < by_chance / 5:
+    elif varying_numbers and (is_nearly_full or is_beyond_chance):
         cause = "Almost every item has each of its labels once"
     else:
         return

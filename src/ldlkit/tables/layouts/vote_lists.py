@@ -1,9 +1,10 @@
 """Cells that hold several votes, told apart from answers that merely hold a comma."""
 
-import csv
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from ldlkit._support.types import Array
 from ldlkit.tables.cells.text import as_text
 
 _SEPARATORS = "|", ";", ",", " "
-_BRACKETS = r"^(?:\[(.*)\]|\{(.*)\}|c\((.*)\))$"
+_BRACKETS = re.compile(r"\[(.*)\]|\{([^:]*)\}|c\((.*)\)", re.DOTALL)
+_ELEMENT = re.compile(r""" "(?:[^"\\]|\\.)*" | '[^']*' | [^,;\s][^,;]* """, re.VERBOSE)
 _CELLS_SEEN = 1000
 
 
@@ -27,17 +29,17 @@ def list_separator(columns: Sequence[pd.Series], labels: Collection[str]) -> str
     listed = set(map(canonical, labels))
     if listed.issuperset(texts):
         return None
-    in_brackets = 2 * sum(bool(re.match(_BRACKETS, text)) for text in texts) > len(texts)
+    if 2 * sum(bool(_BRACKETS.fullmatch(text)) for text in texts) > len(texts):
+        return ","
     for separator in _SEPARATORS:
         if not any(separator in text for text in texts):
             continue
         lists = [_parts(text, separator) for text in texts]
         parts = {part for votes in lists for part in votes}
-        if listed.issuperset(parts) or in_brackets:
-            return separator if max(map(len, lists)) > 1 else ","
-        if (separator != " " or all(map(_is_whole, parts))) and _are_lists(lists, separator):
+        may_part = separator != " " or all(map(_is_whole, parts))
+        if listed.issuperset(parts) or (may_part and _are_lists(lists, separator)):
             return separator
-    return "," if in_brackets else None
+    return None
 
 
 def single_votes(column: pd.Series, separator: str | None) -> tuple[pd.Series, Array]:
@@ -56,13 +58,19 @@ def single_votes(column: pd.Series, separator: str | None) -> tuple[pd.Series, A
 
 def _parts(text: str, separator: str) -> list[str]:
     """Also of a list as JSON, Python, NumPy, R or PostgreSQL writes it."""
-    text = " ".join(text.split())
-    if not (found := re.match(_BRACKETS, text)):
+    if not (found := _BRACKETS.fullmatch(text.strip())):
         return [part.strip() for part in text.split(separator)]
-    inner = found[found.lastindex or 0].strip()
-    quote = "'" if inner.startswith("'") else '"'
-    parts = next(csv.reader([inner], delimiter=separator, quotechar=quote, skipinitialspace=True))
-    return ["" if part == "None" and quote + part not in inner else part.strip() for part in parts]
+    inner = found[found.lastindex or 0]
+    if all(map(_is_whole, inner.split())):
+        return inner.split()
+    return [_unquoted(part.strip()) for part in _ELEMENT.findall(inner)]
+
+
+def _unquoted(part: str) -> str:
+    if part.startswith('"'):
+        with suppress(ValueError):
+            return str(json.loads(part))
+    return "" if part == "None" else part.strip("'\"")
 
 
 def _are_lists(lists: list[list[str]], separator: str) -> bool:
@@ -81,4 +89,4 @@ def _are_lists(lists: list[list[str]], separator: str) -> bool:
 
 
 def _is_whole(part: str) -> bool:
-    return part.removeprefix("-").isdecimal()
+    return bool(re.fullmatch(r"-?\d+(\.0*)?", part))

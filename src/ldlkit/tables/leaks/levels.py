@@ -6,6 +6,7 @@ close races, and one that was computed from the result does not.
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -37,21 +38,18 @@ class Levels:
 
 
 def names_a_place(column: Levels, outcome: Outcome) -> str | None:
-    """The winner or the runner-up, however it is spelt, and also inside a longer text."""
-    places = {"the winner": outcome.leads[:, 0]}
-    if len(outcome.labels) > 2:
-        places["the runner-up"] = outcome.leads.min(axis=1)
+    """The winner, the runner-up or the median, however it is spelt, also inside a longer text."""
     for levels in filter(None, [column, _first_label_named(column, outcome)]):
-        for place, (name, lead) in enumerate(places.items()):
+        for name, (holder, lead) in outcome.places.items():
             clear = lead > 1e-9
-            codes, holder = levels.codes[clear], outcome.ranking[clear, place]
+            codes, holder, lead = levels.codes[clear], holder[clear], lead[clear]
             if (meant := _function(codes, holder, outcome)) is None:
                 continue
             wrong = meant != holder
-            close = _is_close(lead[clear], codes, outcome.one_vote[clear])
             is_spelt = not wrong.any() and _spells(levels, codes, holder, outcome)
-            if is_spelt or _calls_close_races(wrong, lead[clear], close, meant):
-                return f"names {name}" if outcome.totals.max() > 1 else "a recoding of the answer"
+            close = _is_close(lead, codes, outcome.one_vote[clear])
+            if is_spelt or _calls_close_races(wrong, lead, close, meant):
+                return "a recoding of the answer" if outcome.are_answers else f"names {name}"
     return None
 
 
@@ -63,7 +61,7 @@ def recodes_the_top_label(column: Levels, outcome: Outcome) -> str | None:
     if (meant := _function(winner, codes, outcome)) is None:
         return None
     wrong = meant != codes
-    if (lead == 1).all():
+    if outcome.are_answers:
         return None if wrong.any() else "a recoding of the answer"
     level_of_label = np.full(len(outcome.labels), -1)
     level_of_label[winner] = meant
@@ -84,7 +82,7 @@ def bands_a_quantity(column: Levels, outcome: Outcome) -> str | None:
     )
     for place in np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0)):
         bands = sorted((part[:, place] for part in parts), key=np.min)
-        if any(map(_touch, bands, bands[1:])):
+        if any(_touch(*pair, np.median(outcome.one_vote)) for pair in pairwise(bands)):
             return f"bands of {quantities.each[place].name}"
     return None
 
@@ -126,6 +124,7 @@ def _spells(levels: Levels, codes: Array, holder: Array, outcome: Outcome) -> bo
         return any(
             word in text.split() or _abbreviates(*sorted([word, text], key=len))
             for word in outcome.label_words[label]
+            if not word.isdecimal()  # any column may have the numbers 1 to 5
         )
 
     _, rows, sizes = np.unique(codes, return_index=True, return_counts=True)
@@ -147,8 +146,11 @@ def _first_label_named(column: Levels, outcome: Outcome) -> Levels | None:
     return Levels(first[column.codes], [*outcome.labels, ""])
 
 
-def _touch(below: Array, above: Array) -> bool:
+def _touch(below: Array, above: Array, one_vote: float) -> bool:
     """Whether rows crowd up to the threshold from both sides, as if it cut through them."""
-    near_below = above.min() - below < below.std() / 4
-    near_above = above - below.max() < above.std() / 4
-    return bool(min(near_below.sum(), near_above.sum()) >= _CLOSE_RACES / 2)
+    sides = (below, above.min() - below), (above, above - below.max())
+    return all(
+        band.std() > 1e-9
+        and 2 * np.sum(distance <= max(band.std() / 4, one_vote + 1e-9)) >= _CLOSE_RACES
+        for band, distance in sides
+    )

@@ -71,6 +71,21 @@ class Outcome:
         return -np.diff(np.take_along_axis(self.shares, self.ranking[:, :3], axis=1), axis=1)
 
     @cached_property
+    def places(self) -> dict[str, tuple[Array, Array]]:
+        """The label that holds a place in each row, and how far it is from losing it."""
+        places = {"the winner": (self.ranking[:, 0], self.leads[:, 0])}
+        if len(self.labels) > 2:
+            past_half = self.shares.cumsum(axis=1) - 0.5
+            places["the runner-up"] = self.ranking[:, 1], self.leads.min(axis=1)
+            places["the median"] = (past_half > 0).argmax(axis=1), abs(past_half).min(axis=1)
+        return places
+
+    @cached_property
+    def are_answers(self) -> bool:
+        """Whether each row is wholly of one label."""
+        return bool((self.leads[:, 0] == 1).all())
+
+    @cached_property
     def label_words(self) -> list[set[str]]:
         """What tells each label's name from the others: "con" of "votes_con"."""
         words = [set(words_of(label)) for label in self.labels]

@@ -107,10 +107,6 @@ def _ratings(counts: Array, labels: list[str]) -> Iterator[Quantity]:
         mean = shares @ scale
         yield Quantity("the mean rating", mean)
         yield Quantity("the sum of the ratings", counts @ scale)
-        middle = [
-            scale[(shares.cumsum(axis=1) > 0.5 + way).argmax(axis=1)] for way in (-1e-9, 1e-9)
-        ]
-        yield Quantity("the median rating", np.mean(middle, axis=0))
         variance = np.maximum(shares @ scale**2 - mean**2, 0)
         for spread in variance, variance * totals / np.maximum(totals - 1, 1):
             yield Quantity("the variance of the ratings", spread)
