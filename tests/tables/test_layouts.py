@@ -34,7 +34,9 @@ def layouts(table):
     votes = [random.permutation(np.repeat(PETS, row)).tolist() for row in table[PETS].to_numpy()]
     counted = table.melt(["item", "size"], PETS, "pet", "n", ignore_index=False)
     counted = counted.sort_index(kind="stable").reset_index(drop=True)
-    raters = items.join(pd.DataFrame(votes).reindex(columns=range(5)).set_axis(RATERS, axis=1))
+    raters = items.join(
+        pd.DataFrame([dict(zip(RATERS, v, strict=False)) for v in votes], columns=RATERS)
+    )
     lists = items.assign(pet=votes)
     halves = pd.concat(
         [items.assign(pet=[v[:2] for v in votes]), items.assign(pet=[v[2:] for v in votes])]

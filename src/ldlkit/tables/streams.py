@@ -50,7 +50,7 @@ def stream_dataset(
     if obstacle := obstacle_to_streaming(labels, options):
         raise ValueError(f"A table that is read in blocks {obstacle}.")
     given = TableOptions(labels=labels, **options)
-    parts = parts_of(source, given.expected_columns)
+    parts = parts_of(source, given.expected_columns, given)
     first, settled = _settle_columns(parts, given)
     read = partial(_read_part, options=settled)
     if on_dask:
@@ -68,7 +68,8 @@ def stream_dataset(
     categories = first.X.select_dtypes("category").columns
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
     weights = None if first.weights is None else np.concatenate([pick.weights for pick in picks])
-    later = [note for of_part in notes for note in of_part if not note.startswith(_ON_COLUMNS)]
+    distinct = dict.fromkeys(note for of_part in notes for note in of_part)
+    later = [note for note in distinct if not note.startswith(_ON_COLUMNS)]
     later[5:] = [f"There are {len(later) - 5:,} more such notes."] * (len(later) > 5)
     sample = Dataset(
         Path(source).stem,

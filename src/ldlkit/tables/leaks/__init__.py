@@ -27,7 +27,7 @@ def find_leaks(X: pd.DataFrame, D: pd.DataFrame) -> dict[str, str]:
 
 
 def _reason(cells: pd.Series, outcome: Outcome) -> str | None:
-    if cells.dtype.kind == "f" and cells.count() > 2:
+    if cells.dtype == float and cells.count() > 2:
         numbers = amounts.Numbers(str(cells.name), cells.to_numpy())
         if reason := next(filter(None, (rule(numbers, outcome) for rule in _FOR_NUMBERS)), None):
             return reason

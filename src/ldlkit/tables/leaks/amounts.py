@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
@@ -24,25 +25,38 @@ class Numbers:
         return np.flatnonzero(~np.isnan(self.values))
 
     @cached_property
+    def distinct(self) -> Array:
+        """The first rows that hold different values."""
+        return self.known[~pd.Index(self.values[self.known]).duplicated()][:_FIRST_LOOK]
+
+    @property
+    def is_coarse(self) -> bool:
+        """An honest column with a few values may well share them with the labels in most rows."""
+        return len(self.distinct) < 8
+
+    @cached_property
     def last_digit(self) -> float:
         """The step to which the values were rounded, or 0."""
-        scaled = self.values[self.known[:200], None] * 10.0 ** np.arange(7)
+        scaled = self.values[self.distinct, None] * 10.0 ** np.arange(7)
         fits = (abs(scaled - scaled.round()) <= 2e-7 * np.minimum(abs(scaled), 5e4)).all(axis=0)
         return 10.0 ** -int(fits.argmax()) if fits.any() else 0
 
-    def bounds(self, rows: Array, slack: float) -> tuple[Array, Array]:
-        """What the values may have been, before they were rounded or cut off."""
-        values, step = self.values[rows], self.last_digit
-        slack = slack + min(2e-6 * abs(values).max(), step / 100 or np.inf)
-        return values - step / 2 - slack, values + step * 0.98 + slack
+    def bounds(self, rows: Array, label_rounding: float) -> tuple[Array, Array]:
+        """What the values may have been, before they or the labels were rounded or cut off."""
+        values, size = self.values[rows], abs(self.values[self.distinct]).max()
+        slack = np.minimum(5e-6 * abs(values), self.last_digit / 100 or np.inf) + 1e-12
+        if self.is_coarse:
+            return values - slack, values + slack
+        slack += label_rounding * size
+        return values - self.last_digit / 2 - slack, values + self.last_digit * 0.98 + slack
 
 
 def equals_a_quantity(column: Numbers, outcome: Outcome) -> str | None:
     """A label's count or share, the sum, the margin, the mean rating and the like."""
-    quantities, rows = outcome.quantities, column.known[:_FIRST_LOOK]
-    low, high = column.bounds(rows, _slack(column, outcome))
+    quantities, rows = outcome.quantities, column.distinct
+    low, high = column.bounds(rows, outcome.rounding)
     first = quantities.values[rows]
-    promising = ((low[:, None] <= first) & (first <= high[:, None])).mean(axis=0) > 0.7
+    promising = ((low[:, None] <= first) & (first <= high[:, None])).mean(axis=0) > 0.6
     for place in np.flatnonzero(promising):
         name, values, other_column = quantities.each[place]
         if other_column != column.name and _equals(column, values, outcome):
@@ -98,23 +112,13 @@ def part_of_the_winner(column: Numbers, outcome: Outcome) -> str | None:
     return None
 
 
-def _slack(column: Numbers, outcome: Outcome) -> float:
-    """What the rounding of the labels themselves may have done to a quantity of this size."""
-    return outcome.rounding and outcome.rounding * float(np.nanmax(abs(column.values)))
-
-
 def _equals(column: Numbers, quantity: Array, outcome: Outcome) -> bool:
     rows = column.known[~np.isnan(quantity[column.known])]
-    if len(rows) < 0.8 * len(column.known):
-        return False
-    values, quantity = column.values[rows], quantity[rows]
-    low, high = column.bounds(rows, _slack(column, outcome))
-    if np.mean((low <= quantity) & (quantity <= high)) < 0.9:
-        return False
-    if len(np.unique(values)) >= 8:
-        return _lies_between(quantity, low, high, 0.9, outcome)
-    # A few coarse values, which an honest column may well share with the labels in most rows.
-    return _lies_between(quantity, values - 1e-6, values + 1e-6, 0.99, outcome)
+    low, high = column.bounds(rows, outcome.rounding)
+    needed = 0.99 if column.is_coarse else 0.9
+    return len(rows) > 0.8 * len(column.known) and _lies_between(
+        quantity[rows], low, high, needed, outcome
+    )
 
 
 def _lies_between(
@@ -122,6 +126,8 @@ def _lies_between(
 ) -> bool:
     """In nearly all of the rows in which the quantity of some other row would not."""
     right = (low <= quantity) & (quantity <= high)
+    if right.mean() < needed:
+        return False
     ordered = np.sort(quantity)
     chance = np.mean(ordered.searchsorted(high, "right") - ordered.searchsorted(low)) / len(right)
     return right.mean() >= chance + needed * (1 - chance) and outcome.is_beyond_chance(

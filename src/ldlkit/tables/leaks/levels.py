@@ -31,7 +31,7 @@ class Levels:
     def of(cls, cells: pd.Series) -> Self | None:
         if cells.dtype.kind not in "fO" or len(cells) < _FEWEST_ROWS:
             return None
-        codes, values = pd.factorize(cells.array, use_na_sentinel=False)
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
         if len(values) < 2 or (cells.dtype.kind == "f" and len(values) > _MOST_CODES):
             return None
         return cls(codes, [str(value).removesuffix(".0") for value in values])
