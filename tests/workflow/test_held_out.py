@@ -84,6 +84,24 @@ def test_a_check_matches_labels_to_the_models_by_name():
         check_on_held_out(model, TOWNS, test=(TOWNS.X, TOWNS.D.assign(never=1)))
 
 
+def test_one_column_of_shares_is_scored_with_its_rest():
+    yes = (TOWNS.D["yes"] / TOWNS.D.sum(axis=1)).to_frame("yes")
+    one, two = (evaluate(MODEL, (TOWNS.X, D), folds=2) for D in (yes, yes.assign(no=1 - yes)))
+    assert one.review.labels == ["yes", "not yes"]
+    assert_allclose(one.predictions, two.predictions)
+    assert one.review.worst_rows == two.review.worst_rows
+
+
+def test_rows_in_another_order_are_refused():
+    for call in (
+        lambda: evaluate(MODEL, (TOWNS.X, TOWNS.D[::-1])),
+        lambda: evaluate(MODEL, TOWNS, split=pd.Series(MARKS, TOWNS.X.index[::-1])),
+        lambda: ldlkit.calibrate(fit_dataset(MODEL, TOWNS), TOWNS.X, TOWNS.D[::-1]),
+    ):
+        with pytest.raises(ValueError, match="same row names in another order"):
+            call()
+
+
 def test_evaluate_takes_a_floor_under_kl():
     low, high = (evaluate("majority", DATA, folds=2, kl_floor=f).scores for f in (1e-12, 0.3))
     assert high["majority"]["kl"]["mean"] < low["majority"]["kl"]["mean"]

@@ -106,6 +106,22 @@ def test_a_regressor_with_one_output_takes_weights_with_metadata_routing():
     assert kl["HuberRegressor"].mean() < kl["mean"].mean()
 
 
+def test_folds_reach_the_models_own_tuning():
+    with config_context(enable_metadata_routing=True):
+        with pytest.raises(ValueError, match="GroupKFold needs groups"):
+            fit_dataset("ldlsf", DATA, folds=GroupKFold(2))
+        assert fit_dataset("ldlsf", RELATED, folds=GroupKFold(2)).score(DATA.X, DATA.D) > -0.01
+    with pytest.raises(TypeError, match="folds to tune on, not Ridge"):
+        fit_dataset(Ridge(), DATA, folds=3)
+
+
+@pytest.mark.parametrize(("name", "holds_rows"), [("aa-knn", True), ("ldlsf", False)])
+def test_the_fit_command_says_if_the_file_holds_rows(run, name, holds_rows):
+    towns().to_csv("towns.csv", index=False)
+    said = run("fit", "towns.csv", "--labels", ",".join(LABELS), "--model", name, "-o", "m.ldl").err
+    assert ("holds training rows" in said) == holds_rows
+
+
 def test_a_search_holds_out_whole_groups():
     groups = []
 

@@ -21,7 +21,6 @@ from ldlkit.cli.options import (
     build_model,
     check_output,
     check_report,
-    comma_list,
     with_option_group,
 )
 from ldlkit.cli.output import note, show_parts, show_scores
@@ -86,6 +85,8 @@ def fit(
         coverage = option("coverage")
         note(f"There are too few rows or groups to check the model, so {coverage} will not work.")
     note(f"Saved {output}.")
+    if final_step(fitted).holds_rows:
+        note("The file holds training rows, which anyone who has it can read out.")
 
 
 @with_option_group
@@ -121,9 +122,9 @@ def predict(
     settings: dict[str, Any] = options.settings() | {"coverage": coverage, "vote_share": vote_share}
     # An item's lines may lie in several parts.
     if stream or (needs_parts(source) if options.item else suits_parts(source, columns_of(model))):
-        parts = ldlkit.predict_parts(model, source, comma_list(keep), **settings)
+        parts = ldlkit.predict_parts(model, source, keep, **settings)
     else:
-        parts = iter([ldlkit.predict_table(model, source, comma_list(keep), **settings)])
+        parts = iter([ldlkit.predict_table(model, source, keep, **settings)])
     ldlkit.write_table(map(_noted, parts), output, verbatim=verbatim)
 
 

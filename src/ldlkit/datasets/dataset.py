@@ -5,11 +5,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.arrays import check_row_order
 from ldlkit._support.names import canonical, counted, listing, resolve
 from ldlkit._support.types import Array, Data
 from ldlkit.datasets.appending import appended_features, appended_groups, appended_labels
 from ldlkit.datasets.copies import copies_in
 from ldlkit.incomplete import as_incomplete
+from ldlkit.training.inputs import with_rest
 from ldlkit.training.target import Target
 
 _PER_ROW = "X", "D", "weights", "groups", "is_test"
@@ -34,6 +36,7 @@ class Dataset:
     """For a table, the unfitted `TablePreparation` that knows how its columns were read."""
 
     def __post_init__(self) -> None:
+        check_row_order(**{name: getattr(self, name) for name in _PER_ROW})
         for name in _PER_ROW:
             part = getattr(self, name)
             if isinstance(part, list | tuple) or (
@@ -46,6 +49,9 @@ class Dataset:
                 )
         if self.is_test is not None and self.is_test.dtype != bool:
             raise ValueError(f"{self.name}: is_test must hold True or False for each row.")
+        if (both := with_rest(self.D)) is not self.D:
+            named = hasattr(both, "iloc")
+            object.__setattr__(self, "D", both.set_axis(self.D.index) if named else both)
 
     def __len__(self) -> int:
         return self.D.shape[0]
@@ -127,6 +133,7 @@ class Dataset:
                 raise ValueError(f"{self.name} has no named columns, such as {split!r}.")
             column = resolve(split, X.columns, "column")
             X, split = X.drop(columns=column), X[column]
+        check_row_order(X=X, split=split)
         if np.shape(split) != (len(self),):
             raise ValueError(f"The split has shape {np.shape(split)}, for {len(self)} rows.")
         codes, marks = pd.factorize(np.asarray(split, dtype=object), use_na_sentinel=False)

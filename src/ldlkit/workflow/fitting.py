@@ -13,10 +13,11 @@ from ldlkit.tables.arguments import with_range_ends
 from ldlkit.tables.formats.parts import needs_parts, suits_parts
 from ldlkit.tables.limits import MAX_BYTES
 from ldlkit.tables.streams import StreamedDataset, obstacle_to_streaming
+from ldlkit.training.splits import Folds
 from ldlkit.training.streaming import STREAMING_MODELS
 from ldlkit.workflow.data_sources import as_dataset
-from ldlkit.workflow.foreign import fit_foreign, is_search
-from ldlkit.workflow.table_model import TableModel
+from ldlkit.workflow.foreign import fit_foreign, fit_passing, is_search
+from ldlkit.workflow.table_model import TableModel, learner_of
 
 
 def as_estimator(model: Any) -> Any:
@@ -46,19 +47,23 @@ def reads_in_blocks(
     return True
 
 
-def fit_dataset(model: Any, data: Any) -> Any:
+def fit_dataset(model: Any, data: Any, *, folds: Folds = None) -> Any:
     """Fit a copy of an estimator, or the model of that name, with the data's weights and groups.
 
     `data` is a `Dataset`, what `stream_dataset` gives, a pair (X, D), or a benchmark's name.
     Its test rows are not trained on. A table's model comes back as a `TableModel`: a Pipeline of
-    `TablePreparation` and the estimator.
+    `TablePreparation` and the estimator. `folds`, a number or a scikit-learn splitter, is how a
+    model of ours splits the training rows to tune itself.
     """
+    model, tuning = as_estimator(model), {} if folds is None else {"folds": folds}
+    if tuning:
+        learner_of(model, "given folds to tune on")
     if isinstance(data, StreamedDataset):
-        return TableModel.of(_preparation(data.sample), as_estimator(model)).fit_blocks(data)
+        return TableModel.of(_preparation(data.sample), model).fit_blocks(data, **tuning)
     data = as_dataset(data).without_test()
-    model = with_preparation(as_estimator(model), data)
+    model = with_preparation(model, data)
     if isinstance(final_step(model), Learner):
-        return model.fit(data.X, data.target)
+        return fit_passing(model, data.X, data.target, tuning)
     return fit_foreign(model, data, data.D)
 
 

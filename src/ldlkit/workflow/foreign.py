@@ -26,19 +26,26 @@ def fit_foreign(model: Any, data: Dataset, y: Data) -> Any:
     """Fit with the data's weights. Any search inside holds out the rows of a group together."""
     parameters = {}
     if data.weights is not None:
-        parameters[f"{_path_to_core(model)}sample_weight"] = data.weights
+        parameters["sample_weight"] = data.weights
     own_folds = {}
     if data.groups is not None:
         own_folds = {s: s.cv for s in [model, *model.get_params().values()] if is_search(s)}
         if not own_folds and has_fit_parameter(core_of(model), "groups"):
-            parameters[f"{_path_to_core(model)}groups"] = data.groups
+            parameters["groups"] = data.groups
     for search, folds in own_folds.items():
         search.cv = Splitting(5 if folds is None else folds).of(data.target)
-    # Routing would refuse whatever the user has not requested step by step.
-    with config_context(enable_metadata_routing=False):
-        model.fit(data.X, y, **parameters)
+    fit_passing(model, data.X, y, parameters)
     for search, folds in own_folds.items():
         search.cv = folds  # positions in these rows would be wrong for the next fit
+    return model
+
+
+def fit_passing(model: Any, X: Data, y: Data, parameters: dict[str, Any]) -> Any:
+    """Fit, with the parameters going to the estimator inside any Pipelines and searches."""
+    path = _path_to_core(model)
+    # Routing would refuse whatever the user has not requested step by step.
+    with config_context(enable_metadata_routing=False):
+        model.fit(X, y, **{path + name: value for name, value in parameters.items()})
     return model
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ldlkit._support.arrays import check_row_order
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.scoring import predict_distribution
 from ldlkit.training.inputs import over_labels
@@ -16,6 +17,7 @@ def calibrate(model: Any, X: Data, D: Data) -> Any:
 
     The errors stay with the model, also in its file, until it is fitted again.
     """
+    check_row_order(X=X, D=D)
     estimator, P = learner_of(model, "calibrated"), _shares(model, X)
     true = over_labels(D, estimator.label_names_)
     if true.shape != P.shape:

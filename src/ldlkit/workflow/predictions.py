@@ -1,7 +1,7 @@
 """From a fitted model and a user's table to a table of predictions."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.scoring import final_step, predict_distribution
-from ldlkit.tables.arguments import Names, as_names
+from ldlkit.tables.arguments import Names, as_names, with_range_ends
 from ldlkit.tables.as_trained import known_rows
 from ldlkit.tables.formats import ReadOptions, Source
 from ldlkit.tables.formats.parts import parts_of
@@ -20,7 +20,13 @@ from ldlkit.tables.preparation import MAX_DENSE_FLAGS
 from ldlkit.tables.probing import probe
 from ldlkit.workflow.conformal import Conformal
 from ldlkit.workflow.intervals import conformal_of
-from ldlkit.workflow.model_inputs import columns_of, encoders_of, read_features, spelling_of
+from ldlkit.workflow.model_inputs import (
+    columns_of,
+    encoders_of,
+    read_features,
+    refuse_unlike_training,
+    spelling_of,
+)
 
 _BLOCK_CELLS = 2**22
 
@@ -45,7 +51,7 @@ def predict_table(
     Notes are in the result's ``attrs["notes"]``.
     """
     X, kept, notes = read_features(
-        model, source, as_names(keep) or as_names(item or ()), ReadOptions(**reading), item, join
+        model, source, keep or as_names(item), ReadOptions(**reading), item, join
     )
     with known_rows():  # what is odd about them is in the notes
         shares = _shares(model, X)
@@ -73,14 +79,16 @@ def predict_parts(
     model: Any, source: PathLike, keep: Names = (), **options: Any
 ) -> Iterator[pd.DataFrame]:
     """`predict_table` for one part of a large file or folder after another, for `write_table`."""
-    expected = [*columns_of(model), *as_names(keep)]
+    expected = [*columns_of(model), *with_range_ends(keep)]
     reading = ReadOptions(
         **{f.name: options[f.name] for f in fields(ReadOptions) if f.name in options}
     )
-    parts = parts_of(source, expected)
+    parts = parts_of(source, expected, reading)
     if spelling_of(model).day_first is not None and options.get("day_first") is None:
         # A part that shows no order must follow the rest of its file, before it follows training.
         options["day_first"] = probe(parts, reading, expected).spelling.day_first
+        reading = replace(reading, day_first=options["day_first"])
+    refuse_unlike_training(model, parts, reading)
     for part in parts:
         yield predict_table(model, part, keep, **options)
 

@@ -44,7 +44,7 @@ class TableModel(Pipeline):
         self.keep_checks(Checks())
         return super().fit(X, y, **params)
 
-    def fit_blocks(self, data: StreamedDataset) -> Self:
+    def fit_blocks(self, data: StreamedDataset, **params: Any) -> Self:
         """As `fit`, with the preparation learned from the sample, and the shares from all rows."""
         self.keep_checks(Checks())
         preparation = self[0].fit(data.sample.X, data.sample.target)
@@ -53,7 +53,7 @@ class TableModel(Pipeline):
             with known_rows():
                 return RawBlock(preparation.transform(rows.X), rows.D, rows.weights)
 
-        self[-1].fit(data.blocks.map(prepared), None)
+        self[-1].fit(data.blocks.map(prepared), None, **params)
         return self
 
     def keep_checks(self, checks: Checks) -> None:
