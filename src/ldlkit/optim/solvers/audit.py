@@ -18,7 +18,7 @@ Objective = Callable[[Array], tuple[float, Array]]
 _ROUNDING = 1e-6
 """A smaller share of a value, or of a point, may be lost in single precision."""
 _NEAR_ZERO = 1e-8
-"""At a perfect fit a loss's terms cancel, and leave only noise of up to this size."""
+"""At a perfect fit a loss's terms cancel to noise: of up to this, or this share of its start."""
 
 
 class _Point(NamedTuple):
@@ -34,7 +34,7 @@ class Audited:
         self._objective = objective
         self._latest: _Point | None = None
         self._not_finite: Array | None = None
-        self._worst_miss = 0.0
+        self._worst_miss = self._noise = 0.0
         self._doubtful_step: tuple[_Point, Array] | None = None
 
     def __call__(self, x: Array) -> tuple[float, Array]:
@@ -42,7 +42,9 @@ class Audited:
         self._latest = point
         if not math.isfinite(point.value):
             self._not_finite = x
-        elif before and (miss := _miss(before, point)) > self._worst_miss:
+        elif before is None:
+            self._noise = _NEAR_ZERO * abs(point.value)
+        elif (miss := _miss(before, point)) > max(self._worst_miss, self._noise):
             self._worst_miss, self._doubtful_step = miss, (before, x - before.x)
         return point.value, point.gradient
 

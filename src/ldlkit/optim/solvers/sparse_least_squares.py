@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from ldlkit._support.types import Array
+from ldlkit.optim.features.moments import ImplicitGram
 from ldlkit.optim.losses.quadratic import Quadratic
 from ldlkit.optim.losses.sparsity import Split, SplitPenalty
 from ldlkit.optim.solvers.coordinate_descent import descend
@@ -77,7 +79,7 @@ class SparseLeastSquares:
     ) -> SparseSolution:
         large = len(start) > _MAX_FACTORISED
         if self._sweeps_pay:
-            patience = _MOST_SWEEPS if large else _SWEEPS_WORTH_A_FACTORISATION
+            patience = _MOST_SWEEPS if large else _sweeps_worth_a_factorisation(part)
             return _coordinate_descent(part, penalty, start, tol, min(max_iter, patience))
         if large:
             return _fista(part, penalty, start, tol, max_iter)
@@ -105,6 +107,14 @@ class SparseLeastSquares:
             added = np.argsort(-urgency, kind="stable")[:room]
             self._features, self._spectrum = np.union1d(kept, added), None
         return bool(missing.any())
+
+
+def _sweeps_worth_a_factorisation(quadratic: Quadratic) -> int:
+    """More where a sweep reads a few sparse cells, and not all of X'X."""
+    gram, saving = quadratic.gram, 1
+    if isinstance(gram, ImplicitGram) and sparse.issparse(gram.rows):
+        saving = max(len(quadratic.cross) ** 2 // (gram.rows.nnz + 1), 1)
+    return min(saving * _SWEEPS_WORTH_A_FACTORISATION, _MOST_SWEEPS)
 
 
 def _coordinate_descent(

@@ -137,10 +137,11 @@ def test_other_solvers_pass_the_cause_on(solver):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("weight", [1, 1e9])
 @pytest.mark.parametrize("kind", [SABFGS, LDLHR, LDLLC, KernelSoftmax])
-def test_a_perfect_fit_whose_loss_is_all_rounding_has_converged(kind):
+def test_a_perfect_fit_whose_loss_is_all_rounding_has_converged(kind, weight):
     X = np.random.default_rng(0).normal(size=(5, 5))
-    kind().fit(X, np.tile([1, 0, 0, 0], (5, 1)))
+    kind().fit(X, np.tile([1, 0, 0, 0], (5, 1)), sample_weight=np.full(5, weight))
 
 
 def test_rounds_that_never_settle_have_not_converged():
