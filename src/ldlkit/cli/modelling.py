@@ -153,7 +153,7 @@ def evaluate(
     estimator = build_model(model, parameters)
     check_report(report, source, *options.files)
     data = options.read(source, estimator)
-    settings = scoring.settings() | ({"hide": hide} if hide else {})
+    settings: dict[str, Any] = scoring.settings() | ({"hide": hide} if hide else {})
     result = ldlkit.evaluate(estimator, data, **settings, n_jobs=jobs, show_progress=True)
     if as_json:
         print(json.dumps(_as_json(result, settings), indent=2))

@@ -136,10 +136,6 @@ class Splitting:
         return np.sort(np.random.RandomState(seed).permutation(train)[:kept])
 
 
-def k_fold(target: Target, folds: int, seed: int) -> list[Split]:
-    return Splitting(folds, seed=seed).of(target)
-
-
 def _test_rows(target: Target) -> Array:
     return np.flatnonzero([] if target.is_test is None else target.is_test)
 

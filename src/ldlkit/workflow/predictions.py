@@ -47,7 +47,7 @@ def predict_table(
     `coverage` adds each label's interval (`_low`, `_high`) and a `label_set`, which holds the top
     label or else `vote_share` of the votes. `item`, `join` and the options for `reading` a file
     (`sheet`, `decimal`, `day_first`, `encoding`, `missing`, `header_rows`) are those of
-    `read_dataset`. With `item`, there is one row for each item.
+    `read_dataset`. With `item` and no `join`, lines that repeat an item give one row.
     Notes are in the result's ``attrs["notes"]``.
     """
     X, kept, notes = read_features(
