@@ -53,6 +53,16 @@ def test_the_global_form_of_output_changes_nothing(tmp_path):
     assert_allclose(ldlkit.load(tmp_path / "m.ldl").predict(DATA.X), inside)
 
 
+@pytest.mark.parametrize("missing", ["-1", [-1]])
+def test_options_for_reading_reach_a_prediction(missing, tmp_path):
+    model, path = fit_dataset(OURS, DATA), tmp_path / "new.csv"
+    towns().assign(income=[-1] + [3000] * 59).to_csv(path, index=False, encoding="cp1250")
+    expected = model.predict(DATA.X.assign(income=[np.nan] + [3000] * 59))
+    options = {"missing": missing, "encoding": "cp1250"}
+    assert_allclose(ldlkit.predict_table(model, path, **options)[LABELS], expected)
+    assert_allclose(next(ldlkit.predict_parts(model, path, **options))[LABELS], expected)
+
+
 def test_a_foreign_model_is_refused_by_name():
     forest = fit_dataset(RandomForestRegressor(2), DATA)
     with pytest.raises(TypeError, match="can be calibrated, not RandomForestRegressor"):

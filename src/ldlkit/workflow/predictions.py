@@ -1,7 +1,7 @@
 """From a fitted model and a user's table to a table of predictions."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.scoring import final_step, predict_distribution
-from ldlkit.tables.arguments import Names, as_names, with_range_ends
+from ldlkit.tables.arguments import Names, as_names, column_names, with_range_ends
 from ldlkit.tables.as_trained import known_rows
 from ldlkit.tables.formats import ReadOptions, Source
 from ldlkit.tables.formats.parts import parts_of
@@ -29,6 +29,7 @@ from ldlkit.workflow.model_inputs import (
 )
 
 _BLOCK_CELLS = 2**22
+_NOT_FOR_READING = {"coverage", "vote_share", "item", "join"}
 
 
 def predict_table(
@@ -51,7 +52,7 @@ def predict_table(
     Notes are in the result's ``attrs["notes"]``.
     """
     X, kept, notes = read_features(
-        model, source, keep or as_names(item), ReadOptions(**reading), item, join
+        model, source, keep or as_names(item), _read_options(reading), item, join
     )
     with known_rows():  # what is odd about them is in the notes
         shares = _shares(model, X)
@@ -80,9 +81,7 @@ def predict_parts(
 ) -> Iterator[pd.DataFrame]:
     """`predict_table` for one part of a large file or folder after another, for `write_table`."""
     expected = [*columns_of(model), *with_range_ends(keep)]
-    reading = ReadOptions(
-        **{f.name: options[f.name] for f in fields(ReadOptions) if f.name in options}
-    )
+    reading = _read_options({name: options[name] for name in options.keys() - _NOT_FOR_READING})
     parts = parts_of(source, expected, reading)
     if spelling_of(model).day_first is not None and options.get("day_first") is None:
         # A part that shows no order must follow the rest of its file, before it follows training.
@@ -91,6 +90,10 @@ def predict_parts(
     refuse_unlike_training(model, parts, reading)
     for part in parts:
         yield predict_table(model, part, keep, **options)
+
+
+def _read_options(given: dict[str, Any]) -> ReadOptions:
+    return ReadOptions(**given | {"missing": tuple(column_names(given.get("missing")))})
 
 
 def _shares(model: Any, X: Data) -> Array:
