@@ -6,7 +6,9 @@ import pytest
 from hypothesis import settings
 
 from ldlkit import datasets
+from ldlkit._support.state import KINDS
 from ldlkit.cli import main
+from ldlkit.estimators.base.method import METHODS
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -47,3 +49,13 @@ def run(monkeypatch, capsys, tmp_path):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def fresh_registry():
+    """Forget afterwards whatever a test registers."""
+    tables = [(table, dict(table)) for table in (METHODS, KINDS)]
+    yield
+    for table, before in tables:
+        table.clear()
+        table.update(before)

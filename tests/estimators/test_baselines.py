@@ -129,7 +129,9 @@ def test_pt_svm_is_libsvm_on_weighted_pairs():
     model = PTSVM(**PTSVM.paper_settings, tol=1e-7, max_iter=50_000).fit(X, D)
     oracle = SVC(gamma="auto", tol=1e-8, decision_function_shape="ovo")
     oracle.fit(*PAIRS, sample_weight=M * D.ravel())
-    assert_allclose(model._scores(X_NEW), oracle.decision_function(X_NEW), atol=5e-3)
+    assert_allclose(
+        model.predictor_.linear_scores(X_NEW), oracle.decision_function(X_NEW), atol=5e-3
+    )
 
 
 def test_sigmoids_and_coupling_recover_a_distribution_from_its_log_odds():

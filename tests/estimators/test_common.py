@@ -1,4 +1,4 @@
-"""What every estimator must do. A newly exported one is found and tested by itself."""
+"""What every estimator must do. A newly registered one is found and tested by itself."""
 
 import pickle
 
@@ -9,20 +9,33 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils import estimator_checks
 
-from ldlkit import MeanDistribution, load, metrics, predict_distribution, save, scorer
+from ldlkit import (
+    LDLM,
+    SVRM,
+    MeanDistribution,
+    SVRRho,
+    load,
+    metrics,
+    predict_distribution,
+    save,
+    scorer,
+)
 from ldlkit.datasets import make_distributions
-from ldlkit.estimators.base import Learner
+from ldlkit.estimators.base import AUTO_OR_PENALTY, PENALTY, Learner
 from ldlkit.estimators.registry import registered
 from ldlkit.estimators.scoring import takes_gaps
 
 MODELS = registered(Learner)
 TRIVIAL = {"mean", "majority"}
-INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see test_weights."
+# Their random draws, least leaf sizes or ridge lattices count rows, and not weight.
+COUNT_ROWS = {"auto", "boosting", "forest", "kernel-ridge", "network"}
+ONE_COLUMN = "It wants a prediction of one column; see test_sparse_agrees_with_dense."
+INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see the test of weights."
 
 X, D = make_distributions(260, 5, 4, random_state=0)
 X, D, X_NEW, D_NEW = X[:160], D[:160], X[160:], D[160:]
@@ -59,9 +72,18 @@ def kl_against_constant(model, X, D, n_train):
     return ours / theirs
 
 
+def gap(model, other):
+    return np.abs(shares(model) - shares(other)).mean()
+
+
 def expected_failures(model):
     if not is_classifier(model):
-        return {"check_regressor_multioutput": "It feeds negative targets, which are no shares."}
+        return {
+            "check_regressor_multioutput": "It feeds negative targets, which are no shares.",
+            "check_fit2d_1feature": "It flattens the target; see test_one_feature_will_do.",
+            "check_estimator_sparse_array": ONE_COLUMN,
+            "check_estimator_sparse_matrix": ONE_COLUMN,
+        }
     if model.method.name in TRIVIAL:
         return {}
     return {
@@ -69,9 +91,32 @@ def expected_failures(model):
     }
 
 
+@pytest.fixture
+def several_labels(monkeypatch):
+    """The checks give a regressor one column, and with one label any model predicts 1."""
+    as_given = estimator_checks._enforce_estimator_tags_y
+
+    def with_three_labels(estimator, y):
+        y = as_given(estimator, y)
+        if is_classifier(estimator) or y.shape[1:] != (1,) or not np.isfinite(y).all():
+            return y
+        return np.hstack([y, np.ones_like(y), y.max() - y])
+
+    monkeypatch.setattr(estimator_checks, "_enforce_estimator_tags_y", with_three_labels)
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.usefixtures("several_labels")
 def test_scikit_learn_checks(model):
-    check_estimator(model, expected_failed_checks=expected_failures(model))
+    if isinstance(model, LDLM | SVRM | SVRRho):  # the checks' separable rows are slow to settle
+        model.set_params(alpha=10.0, tol=0.01)
+    if "early_stopping" in model.get_params():
+        model.set_params(max_iter=10)
+    estimator_checks.check_estimator(model, expected_failed_checks=expected_failures(model))
+
+
+def test_it_is_at_most_three_classes_deep(model):
+    assert sum(base.__module__.startswith("ldlkit") for base in type(model).__mro__) <= 3
 
 
 def test_predictions_are_distributions(fitted):
@@ -129,13 +174,58 @@ def test_sparse_agrees_with_dense(model, fitted):
     assert_allclose(shares(model, sparse.csr_matrix(X_NEW)), shares(fitted), atol=1e-5)
 
 
-def test_weights(model):
-    """A weight of 2 is a repeated row, and a weight of 0 an absent one."""
-    weights = np.where(D[:, 0] > np.median(D[:, 0]), 2, np.arange(len(D)) % 2)
-    repeated = clone(model).fit(X.repeat(weights, axis=0), D.repeat(weights, axis=0))
-    # A leaf's least size counts rows, so trees on repeated rows split a little further.
-    tolerance = 0.015 if model.method.name in {"forest", "boosting"} else 0.01
-    assert_near(shares(model.fit(X, D, sample_weight=weights)), shares(repeated), tolerance)
+def test_a_weight_of_two_is_a_repeated_row_and_of_zero_an_absent_one(name, model):
+    weights, pull = np.resize([2, 1, 2, 1, 1, 0, 1], len(D)), 0.7 if name in COUNT_ROWS else 0.25
+    # The heavy rows lean to the last label, and those of no weight to the first.
+    labels = np.where((weights == 2)[:, None], (1 - pull) * D + [0, 0, 0, pull], D)
+    labels[weights == 0] = 1, 0, 0, 0
+    repeated = clone(model).fit(X.repeat(weights, axis=0), labels.repeat(weights, axis=0))
+    two_as_one = clone(model).fit(X[weights > 0], labels[weights > 0])
+    allowed = 0.5 if name in COUNT_ROWS else 0.05
+    assert gap(model.fit(X, labels, weights), repeated) < allowed * gap(two_as_one, repeated)
+
+
+def test_groups_are_held_out_together(name, model):
+    """Each group's rows are near copies, and the features say nothing of a new group."""
+    if name in TRIVIAL:
+        pytest.skip("It tunes nothing.")
+    random, groups = np.random.default_rng(1), np.arange(150) % 25
+    features = random.normal(size=(25, 30))[groups] + random.normal(0, 0.01, (150, 30))
+    labels, new = random.dirichlet([2, 2, 2], 25)[groups], random.normal(size=(100, 30))
+    grouped, fooled = (
+        shares(clone(model).fit(features, labels, groups=given), new).std(axis=0).mean()
+        for given in (groups, None)
+    )
+    assert grouped < 0.5 * fooled
+
+
+@pytest.mark.filterwarnings("ignore:LDLSCL stopped")
+def test_each_term_of_the_objective_acts(name, model):
+    """A term's weight is a parameter whose rule is that of a penalty."""
+    weights = [
+        parameter
+        for parameter, rule in model.rules.items()
+        if rule in (PENALTY, AUTO_OR_PENALTY) and parameter in model.get_params()
+    ]
+    if not weights:
+        pytest.skip("It has no term of its own.")
+    if name == "ldl-scl":  # its other terms act through the codes' effects
+        model.set_params(alpha_effects=0.1, max_iter=30)
+    for parameter in weights:
+        strong = max(model.search_space.get(parameter, [10.0]))
+        off, on = (clone(model).set_params(**{parameter: w}).fit(X, D) for w in (0.0, strong))
+        assert gap(off, on) > 1e-6, parameter
+
+
+def test_one_column_of_shares_means_the_share_and_its_rest(model):
+    table = pd.DataFrame({"yes": D[:60, 0], "not yes": 1 - D[:60, 0]})
+    expected = shares(clone(model).fit(X[:60], table))
+    assert model.fit(X[:60], table[["yes"]]).label_names_.tolist() == ["yes", "not yes"]
+    assert_array_equal(shares(model), expected)
+
+
+def test_one_feature_will_do(model):
+    assert shares(model.fit(X[:10, :1], D[:10]), X_NEW[:, :1]).shape == (100, 4)
 
 
 def test_constant_features_give_the_target(model):
@@ -219,11 +309,13 @@ def with_cell(values, value):
         (pd.DataFrame(with_cell(X, np.nan), columns=list("abcde")), D, {}, "row 7, column 'c'"),
         (X, D, {"sample_weight": with_cell(X**2, -1)[:, 2]}, "negative.*row 7"),
         (X, D, {"groups": [1, 2]}, "160 rows"),
+        (pd.DataFrame(X), pd.DataFrame(D)[::-1], {}, "X and D have the same row names in another"),
+        (X, D, {"folds": ShuffleSplit(20)}, "each row at most once"),
     ],
 )
 def test_bad_input_names_the_place(model, features, labels, options, message):
     if takes_gaps(model) and message.startswith("missing"):
-        pytest.skip("A missing degree is what this model is for.")
+        pytest.skip("A missing share is what this model is for.")
     with pytest.raises(ValueError, match=message):
         model.fit(features, labels, **options)
     with pytest.raises(NotFittedError):

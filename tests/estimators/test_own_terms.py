@@ -158,7 +158,7 @@ def test_delta_ldl_learns_from_one_hot_rows():
 def test_bcpnn_can_express_cpnn():
     ordered, free = CPNN(8).fit(X, D), BCPNN(8).fit(X, D)
     head = ordered.head_
-    free.coef_, free.intercept_ = ordered.coef_, ordered.intercept_
+    free.coef_[...], free.intercept_[...] = ordered.coef_, ordered.intercept_
     free.head_.parameters[...] = np.vstack([head.codes @ head.parameters[:-1], head.parameters[-1]])
     assert_allclose(free.predict(X_NEW), ordered.predict(X_NEW))
 

@@ -136,7 +136,7 @@ class PTBayes(DistributionLearner):
         self.smoothing_ = float(smoothings[0])
         if (held_out := quick_folds(data)).possible:
             trials = held_out.walk(smoothings, path)
-            self.smoothing_ = held_out.best(Softmax().held_out_loss, trials).setting
+            self.smoothing_ = Softmax().choose(held_out, trials).setting
 
     def _distribution(self, X: Matrix) -> Array:
         rows = self.space_.place(X)

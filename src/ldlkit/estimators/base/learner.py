@@ -1,7 +1,7 @@
 """The base of all models. It checks input once, and hands clean rows to a method."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -184,15 +184,22 @@ class Learner(BaseEstimator):
         shares = self._distribution(self.spread_.mean.reshape(1, self.n_features_in_))
         as_predictions(shares.reshape(1, len(self.label_names_)))
 
+    def _learned(self) -> Mapping[str, Any]:
+        """The predictor's attributes, such as ``coef_``, which are the estimator's too."""
+        return self.predictor_.attributes if "predictor_" in vars(self) else {}
+
     def __getattr__(self, name: str) -> Any:
-        """The predictor's attributes, such as ``coef_``, are the estimator's too."""
-        if "predictor_" in vars(self) and name in self.predictor_.attributes:
-            return self.predictor_.attributes[name]
+        if name in self._learned():
+            return self._learned()[name]
         return object.__getattribute__(self, name)  # raises, with the true cause
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._learned():
+            raise AttributeError(f"{name} is learned, and setting it would not change predictions.")
+        super().__setattr__(name, value)
+
     def __dir__(self) -> list[str]:
-        shown = self.predictor_.attributes if "predictor_" in vars(self) else ()
-        return [*super().__dir__(), *shown]
+        return [*super().__dir__(), *self._learned()]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "label_names_")

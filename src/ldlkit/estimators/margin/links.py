@@ -1,5 +1,6 @@
 """Links of the margin methods, whose scores are not meant as shares until they are calibrated."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.linear.engine import LinearFit, LinearModel, Link
 from ldlkit.estimators.margin.pairwise import PlattSigmoids, votes
 from ldlkit.estimators.tuning.calibration import Calibration
-from ldlkit.estimators.tuning.held_out import Trial
+from ldlkit.estimators.tuning.held_out import HeldOut, Setting, Trial
 from ldlkit.optim.losses.base import Loss
 from ldlkit.simplex import floor_for, softmax
 
@@ -92,8 +93,12 @@ class PairCoupling(PairVotes):
         assert self.sigmoids
         return self.sigmoids.apply(scores)
 
-    def held_out_loss(self, D: Array, scores: Array) -> Array:
-        return metrics.kl.loss(D, PlattSigmoids.fit(scores, D).apply(scores))
+    def choose(self, held_out: HeldOut, *paths: Iterable[Trial[Setting]]) -> Trial[Setting]:
+        def once_coupled(D: Array, scores: Array) -> Array:
+            sigmoids = PlattSigmoids.fit(scores, D * held_out.weights[:, None])
+            return metrics.kl.loss(D, sigmoids.apply(scores))
+
+        return held_out.best(once_coupled, *paths)
 
     def finish(self, fit: LinearFit, data: TrainingSet) -> LinearModel:
         masses, tuning, slopes = data.D * data.weights[:, None], fit.tuning, None
@@ -123,7 +128,7 @@ class Sigmoids(Link):
             # C had only to beat the mean of the logits, which can be far from that of the shares.
             of_constant = np.broadcast_to(constant, tuning.scores.shape)
             rivals = [Trial(True, of_constant), Trial(useless, tuning.scores)]
-            useless = tuning.held_out.best(self.held_out_loss, rivals).setting
+            useless = self.choose(tuning.held_out, rivals).setting
         if useless:
             return replace(fit.model, coef=np.zeros_like(fit.model.coef), intercept=constant)
         return fit.model

@@ -1,5 +1,6 @@
 """Links: how linear scores become what a loss compares with D, and how they become shares."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel
+from ldlkit.estimators.tuning.held_out import HeldOut, Setting, Trial
 from ldlkit.incomplete import fill_gaps
 from ldlkit.optim.losses.base import Loss, through_softmax
 from ldlkit.optim.losses.masked import summing_to_one, through_unit_sum
@@ -37,6 +39,10 @@ class Link:
     def held_out_loss(self, D: Array, scores: Array) -> Array:
         """Each row's loss, by which tuning chooses."""
         return metrics.kl.loss(D, self.shares(scores))
+
+    def choose(self, held_out: HeldOut, *paths: Iterable[Trial[Setting]]) -> Trial[Setting]:
+        """The best of trials whose outputs are scores."""
+        return held_out.best(self.held_out_loss, *paths)
 
     def finish(self, fit: LinearFit, data: TrainingSet) -> LinearModel:
         """The model, with anything that the link learns once the scores are fixed."""

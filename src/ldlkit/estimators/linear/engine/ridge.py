@@ -165,7 +165,7 @@ class RidgePath:
                 parameters = self.ridge.solver.tuning(task).x
                 yield unseen.scores(parameters)
 
-        return held_out.best(engine.link.held_out_loss, held_out.walk(candidates, path))
+        return engine.link.choose(held_out, held_out.walk(candidates, path))
 
     def _blocked(self, whole: Whole, weights: Weights, stiffness: float) -> BlockedRidge:
         engine = self.engine

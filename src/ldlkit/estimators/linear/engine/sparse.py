@@ -121,5 +121,5 @@ class Sparse:
                 scores.append(X @ coef.T + bias)
             return Trial(penalty, np.asfortranarray(np.concatenate(scores)))
 
-        best = held_out.best(engine.link.held_out_loss, *(map(trial, path) for path in paths))
+        best = engine.link.choose(held_out, *(map(trial, path) for path in paths))
         return best.setting, Tuning(held_out=held_out, scores=best.outputs)
