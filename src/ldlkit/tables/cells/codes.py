@@ -97,14 +97,20 @@ def recurring_codes(values: Array, shares: Array | None) -> list[float]:
     codes, level, counts = np.unique(values[known], return_inverse=True, return_counts=True)
     if not 8 <= len(codes) <= min(MAX_LEVELS, len(known) / 2.5):
         return []
-    look_postal = codes[0] >= 1000 and _YEARS[1] < codes[-1] < 1e6 and np.mean(codes % 5 > 0) > 0.6
-    if look_postal and codes[-1] - codes[0] > 10 * len(codes):
-        return codes[counts > 1].tolist()
-    jump = shares is not None and _shares_jump(level, counts, shares[known])
-    return codes[counts > 1].tolist() if jump else []
+    are_codes = _look_postal(codes)
+    if shares is not None:
+        are_codes = _shares_jump(level, counts, shares[known], 0.8 if are_codes else 0.999)
+    return codes[counts > 1].tolist() if are_codes else []
 
 
-def _shares_jump(level: Array, counts: Array, shares: Array) -> bool:
+def _look_postal(codes: Array) -> bool:
+    """Four to six digits, far apart, and not round as prices are."""
+    are_sparse = codes[-1] - codes[0] > 10 * len(codes)
+    are_uneven = np.mean(codes % 5 > 0) > 0.6
+    return bool(codes[0] >= 1000 and codes[-1] < 1e6 and are_sparse and are_uneven)
+
+
+def _shares_jump(level: Array, counts: Array, shares: Array, confidence: float) -> bool:
     """Whether a level's mean shares differ from those of its neighbours, clearly and by much.
 
     It is an F test of the second differences, which an effect that is smooth leaves near zero.
@@ -118,5 +124,5 @@ def _shares_jump(level: Array, counts: Array, shares: Array) -> bool:
     roughness = np.mean(bends / variances)
     between = counts @ (means**2).sum(axis=1) / (n_levels - 1)
     # Neighbouring differences overlap, which halves the degrees of freedom.
-    by_chance = special.fdtri((n_levels - 2) / 2, n_rows - n_levels, 0.999)
+    by_chance = special.fdtri((n_levels - 2) / 2, n_rows - n_levels, confidence)
     return bool(roughness > by_chance * noise and roughness - noise > 0.25 * (between - noise))
