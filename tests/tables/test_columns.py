@@ -123,7 +123,9 @@ def test_whole_numbers_with_smooth_effects_get_no_levels(seed):
     age, year = random.integers(18, 80, 3000), random.integers(1990, 2021, 3000)
     stars, visits = random.integers(0, 11, 3000), random.poisson(4, 3000)
     price = random.choice(random.integers(10_000, 99_999, 60), 3000)
-    scores = price / 30_000 + ((age - 45) / 25) ** 2 + (year > 2008) - np.log1p(visits) + (stars - 5) / 9
+    scores = (
+        price / 30_000 + ((age - 45) / 25) ** 2 + (year > 2008) - np.log1p(visits) + (stars - 5) / 9
+    )
     table = voted(scores, age=age, year=year, stars=stars, visits=visits, price=price)
     assert TablePreparation().fit_transform(table.iloc[:, :5], table[LABELS]).shape[1] == 5
 

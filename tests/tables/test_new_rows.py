@@ -123,6 +123,12 @@ def test_honest_extrapolation_is_silent_and_not_capped(model):
     assert steps[1] == pytest.approx(steps[0])
 
 
+def test_a_wild_training_cell_leaves_room_to_extrapolate():
+    model = trained(turnout=POLLS["turnout"].mask(POLLS.index == 5, 9999) / 10 + 2000)
+    steps = np.diff(model[0].transform(rows(3, turnout=[2008, 2012, 2016]))[:, -2])
+    assert steps.tolist() == [4, 4]
+
+
 def test_no_training_row_is_doubted_by_itself(model):
     for row in range(0, 200, 5):
         assert not predict_table(model, POLLS[row : row + 1]).attrs["notes"]

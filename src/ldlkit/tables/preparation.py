@@ -84,7 +84,7 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         n_sparse = sum(block.shape[1] for block in blocks if sparse.issparse(block))
         if n_sparse > MAX_DENSE_FLAGS and not self._gives_frames():
             return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
-        return np.vstack([(b.toarray() if sparse.issparse(b) else b).T for b in blocks]).T
+        return _dense(blocks)
 
     def _gives_frames(self) -> bool:
         """scikit-learn puts no sparse matrix in a frame, and has no public way to ask this."""
@@ -100,6 +100,18 @@ class TablePreparation(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([feature.name for feature in self.features()], dtype=object)
+
+
+def _dense(blocks: list[Matrix]) -> Array:
+    ends = np.cumsum([block.shape[1] for block in blocks])
+    matrix = np.zeros((blocks[0].shape[0], ends[-1]), order="F")
+    for block, place in zip(blocks, np.hsplit(matrix, ends[:-1]), strict=True):
+        if sparse.issparse(block):
+            entries = block.tocoo()
+            place[entries.coords] = entries.data
+        else:
+            place[:] = block
+    return matrix
 
 
 def _shares_in(y: Data, n_rows: int) -> Array | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from ldlkit._support.types import Array
+from ldlkit._support.types import Array, Data
 from ldlkit.tables.cells.samples import is_text, name_words, some_filled
 from ldlkit.tables.cells.text import as_text
 
@@ -37,18 +37,20 @@ def is_identifier(cells: pd.Series) -> bool:
         n_marked = (is_code & ~texts.str.fullmatch(r"[1-9]\d*")).sum()
         if is_code.mean() > 0.9 and n_marked > max(1, len(some) / 200):
             return True
-    numbers = _whole(some)
-    if len(numbers) < 20 or numbers.min() < 1e9:
+    if len(some) < 20 or not _are_whole(some):
         return False
-    low, high = numbers.min(), numbers.max()
+    low, high = pd.to_numeric(some).agg(["min", "max"])
     are_times = any(low > 1e9 * unit and high < 2.2e9 * unit for unit in (1, 1e3, 1e6))
-    return len(f"{low:.0f}") == len(f"{high:.0f}") and not are_times
+    return low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}") and not are_times
 
 
 def are_too_long(cells: pd.Series) -> bool:
     """Whether most are whole numbers with more digits than a float holds."""
-    if cells.dtype.kind == "f":
+    if cells.dtype.kind in "fb":
         return False
+    if cells.dtype.kind in "iu":
+        sizes = np.abs(some_filled(cells).to_numpy(np.float64))
+        return bool(2 * (sizes >= 1e15).sum() > len(sizes))
     return bool(as_text(some_filled(cells).iloc[:100]).str.fullmatch(r"-?\d{16,}").mean() > 0.5)
 
 
@@ -57,15 +59,15 @@ def is_running_number(cells: pd.Series) -> bool:
 
     A year or a dose may rise by one too. Its name, its start or a short table then speak for it.
     """
-    start = _whole(cells.iloc[:200].dropna())
-    if len(start) < 3 or not start.is_unique:
+    start = cells.array[:200].dropna()
+    if len(start) < 3 or len(start.unique()) < len(start) or not _are_whole(start):
         return False
-    numbers, name = _whole(cells.dropna()), name_words(cells.name)
-    if numbers.empty or _MEASURE.search(name):
+    numbers, name = pd.to_numeric(cells.dropna(), errors="coerce"), name_words(cells.name)
+    if _MEASURE.search(name) or not _are_whole(numbers):
         return False
     low, high, n_rows = numbers.min(), numbers.max(), len(numbers)
-    is_shuffled = n_rows >= 30 and high - low < 1.1 * n_rows and numbers.is_unique
-    if not is_shuffled and not _steps_with_the_rows(numbers):
+    are_dense = n_rows >= 30 and high - low < 1.1 * n_rows
+    if not _steps_with_the_rows(numbers) and not (are_dense and numbers.is_unique):
         return False
     if _COUNTER.search(name):
         return True
@@ -75,17 +77,16 @@ def is_running_number(cells: pd.Series) -> bool:
 
 
 def _steps_with_the_rows(numbers: pd.Series) -> bool:
-    steps = np.diff(numbers.to_numpy())
+    steps = np.diff(numbers.to_numpy(np.float64))
     if not ((steps > 0).all() or (steps < 0).all()):
         return False
     rows_apart = np.diff(numbers.index) if numbers.index.dtype.kind in "iu" else 1
     return bool(np.mean((np.abs(steps) == 1) | (np.abs(steps) == rows_apart)) >= 0.5)
 
 
-def _whole(cells: pd.Series) -> pd.Series:
-    """The cells as floats if all are whole numbers, and otherwise none of them."""
-    numbers = pd.to_numeric(cells, errors="coerce").astype(np.float64)
-    return numbers if (numbers == numbers.round()).all() else numbers.iloc[:0]
+def _are_whole(cells: Data) -> bool:
+    numbers = np.asarray(pd.to_numeric(cells, errors="coerce"), np.float64)
+    return np.array_equal(numbers, numbers.round())
 
 
 def recurring_codes(values: Array, shares: Array | None) -> list[float]:

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array
@@ -39,28 +40,19 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, values: Array, least_reach: float = 0) -> Self:
-        """No number within `least_reach` of the others is wild."""
+        """No training number within `least_reach` of the others is wild."""
         ordered = np.sort(values[~np.isnan(values)])
         if not ordered.size or ordered[0] == ordered[-1]:
             return cls(*[_to_digits(ordered[0], 2) if ordered.size else 0.0] * 3)
         core = _without_wild(ordered, least_reach)
         low, high = _bounds(core[0], core[-1])
-        capped, blanked = [], []
-        for sign, bound, end, weight in zip(
-            (-1, 1), (low, high), (0, -1), _tail_weights(core), strict=True
-        ):
-            reach = max(_reach(len(core), weight) * (high - low), least_reach)
-            if ordered[end] != core[end]:
-                near = _to_digits(0.6 * reach, 1)  # short of the wild cells, despite rounding
-                far = near if weight < 2 else 10 * near
-            else:  # room to extrapolate, as from the years 2019 and 2020
-                near = _to_digits(max(reach, 5 * (high - low), abs(bound) / 50), 1)
-                far = near * (4 if weight < 2 else 40)
-            capped.append(bound + sign * near)
-            blanked.append(bound + sign * far)
+        lower, upper = _tail_weights(core)
+        below = _margins(low - ordered[ordered < core[0]], low, high, len(core), lower)
+        above = _margins(ordered[ordered > core[-1]] - high, low, high, len(core), upper)
+        capped, blanked = ((low - below[i], high + above[i]) for i in (0, 1))
         small, large = np.quantile(np.abs(core[core != 0]), [0.05, 0.95])
         sizes = 0.21 * _to_digits(small, 1), 5.1 * _to_digits(large, 1)
-        fences = Fences((capped[0], capped[1]), (blanked[0], blanked[1]), sizes)
+        fences = Fences(capped, blanked, sizes)
         return cls(low, _rounded_median(core), high, fences)
 
     @property
@@ -92,9 +84,9 @@ def outside(values: Array, limits: tuple[float, float]) -> Array:
 def may_have_wild(values: Array) -> bool:
     """A test that needs no sorting: do the extremes lie well beyond those of a sample?"""
     sample = values[:: len(values) // 2000 + 1]
-    if len(distinct := np.unique(sample[~np.isnan(sample)])) < 2 * _FEW + 2:
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        return bool(low < high)
+    distinct = np.unique(sample[~np.isnan(sample)])
+    if len(distinct) < 2 * _FEW + 2:
+        return len(pd.unique(values)) > 2
     low, high = distinct[[_FEW, -1 - _FEW]].tolist()
     return bool(outside(values, (2 * low - high, 2 * high - low)).any())
 
@@ -125,6 +117,19 @@ def _without_wild(ordered: Array, least_reach: float) -> Array:
         if all(gap > reach * (greatest - least) for gap, reach in zip(gaps, reaches, strict=True)):
             return core
     return ordered
+
+
+def _margins(
+    wild: Array, low: float, high: float, n_rows: int, tail_weight: float
+) -> tuple[float, float]:
+    """How far beyond one bound numbers are capped, and blanked. `wild` ones lie so far beyond."""
+    reach = max(5, _reach(n_rows, tail_weight)) * (high - low)
+    near = _to_digits(max(reach, abs(high) / 50), 1)  # room to go on from the years 2019 and 2020
+    if wild.size:
+        near = min(near, _round_down(0.9 * wild.min()))
+    if tail_weight >= 2:  # where cities are many times larger than towns, one more may be
+        return near, 40 * near
+    return near, near if wild.size else 4 * near
 
 
 def _tail_weights(ordered: Array) -> tuple[float, float]:
