@@ -55,7 +55,7 @@ class Table:
             names.setdefault(canonical(name), []).append(name)
         return names
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return canonical(name) in self._names
 
     def find(self, name: str) -> str:
@@ -169,7 +169,7 @@ class Tables:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(self.find(name) for part in self.parts for name in part.frame))
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return any(name in part for part in self.parts)
 
     def holding(self, name: str) -> Table:

@@ -85,7 +85,7 @@ def read_features(
         X = read_prepared(tables, preparation)
     else:
         X = read_plain(tables, list(needed) or _unnamed_features(model, tables, names))
-    if item:  # a table with a line for each vote
+    if item and join is None:  # a table with a line for each vote
         distinct = distinct_lines(main[item], X, kept)
         X, kept = X[distinct], kept[distinct]
     notes = notes_or_refusal(X, columns, main.name, is_whole=not isinstance(source, Part))

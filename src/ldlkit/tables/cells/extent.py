@@ -43,7 +43,8 @@ class Extent(NamedTuple):
         """No training number within `least_reach` of the others is wild."""
         ordered = np.sort(values[~np.isnan(values)])
         if not ordered.size or ordered[0] == ordered[-1]:
-            return cls(*[_to_digits(ordered[0], 2) if ordered.size else 0.0] * 3)
+            only = _to_digits(ordered[0], 2) if ordered.size else 0.0
+            return cls(only, only, only)
         core = _without_wild(ordered, least_reach)
         low, high = _bounds(core[0], core[-1])
         lower, upper = _tail_weights(core)
@@ -146,7 +147,7 @@ def _reach(n_rows: int, tail_weight: float) -> float:
 
 
 def _bounds(least: float, greatest: float) -> tuple[float, float]:
-    """Just beyond the next round numbers, which are 3 to 12% of the range apart."""
+    """Just beyond the next round numbers, which are 5 to 12% of the range apart."""
     step = _round_down((greatest - least) / 8)
     low, high = (math.floor(least / step) - 0.1) * step, (math.ceil(greatest / step) + 0.1) * step
     if least > 0:  # its order of magnitude tells another unit

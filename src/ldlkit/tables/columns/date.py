@@ -131,8 +131,8 @@ def _extent_of(days: Array) -> Extent:
     """A wild date is a slip or a filler such as 1900-01-01, and never the end of a long tail."""
     extent = Extent.of(days, least_reach=5 * _YEAR)
     if extent.fences is None:  # all on one day
-        day = float(np.fmax.reduce(days, initial=-np.inf))
-        return Extent(*[round(day) if np.isfinite(day) else 0.0] * 3)
+        day = float(np.nan_to_num(np.fmax.reduce(days)).round())
+        return Extent(day, day, day)
     wild = days[extent.is_wild(days)]
     limits = (
         extent.fences.capped[0] if (wild < extent.low).any() else extent.low - _far(extent),
