@@ -9,6 +9,7 @@ from ldlkit import datasets
 from ldlkit._support.state import KINDS
 from ldlkit.cli import main
 from ldlkit.estimators.base.method import METHODS
+from ldlkit.tables.columns import base
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -54,7 +55,7 @@ def run(monkeypatch, capsys, tmp_path):
 @pytest.fixture
 def fresh_registry():
     """Forget afterwards whatever a test registers."""
-    tables = [(table, dict(table)) for table in (METHODS, KINDS)]
+    tables = [(table, dict(table)) for table in (METHODS, KINDS, base._kinds)]
     yield
     for table, before in tables:
         table.clear()

@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda page: page.stem
 )
+@pytest.mark.usefixtures("fresh_registry")
 def test_examples_run(page, run):
     names = {"__name__": "example"}
     for language, code in BLOCK.findall(page.read_text("utf-8")):

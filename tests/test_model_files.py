@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from samples import LABELS, towns
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -39,7 +40,9 @@ def rewrite(path, change, compression=zipfile.ZIP_STORED):
 
 
 @pytest.mark.parametrize(
-    "stored", sorted(STORED.glob("format-*/*.ldl")), ids=lambda path: path.stem
+    "stored",
+    sorted(STORED.glob("format-*/*.ldl")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
 )
 def test_stored_models_of_every_format_still_predict(stored):
     expected = pd.read_csv(stored.with_suffix(".csv"))
@@ -52,7 +55,7 @@ def test_stored_models_of_every_format_still_predict(stored):
 
 def test_a_model_stored_without_its_date_order_does_not_guess_one():
     rows = pd.read_csv(STORED / "format-1/rows.csv").assign(polled="01/02/2022")
-    with pytest.raises(ValueError, match="--day-first or --month-first"):
+    with pytest.raises(ValueError, match="day_first=True or day_first=False"):
         ldlkit.predict_table(load(STORED / "format-1/ldlsf.ldl"), rows)
 
 
@@ -68,7 +71,39 @@ def test_a_model_stored_with_its_date_order_keeps_it():
 
 def test_every_model_is_stored_in_the_current_format():
     stored = {path.stem for path in (STORED / f"format-{model_file.FORMAT}").glob("*.ldl")}
-    assert stored >= set(MODELS)
+    assert stored >= set(MODELS), "Run: python tests/store_models.py"
+
+
+@pytest.mark.filterwarnings("ignore:.*holds training rows")
+@pytest.mark.parametrize(
+    "stored", sorted(STORED.glob("format-1/*.ldl")), ids=lambda path: path.stem
+)
+def test_an_old_file_is_whole_when_saved_again(stored, tmp_path):
+    save(old := load(stored), tmp_path / "again.ldl")
+    again, rows = load(tmp_path / "again.ldl"), stored.with_name("rows.csv")
+    tables = (ldlkit.predict_table(model, rows, coverage=0.5) for model in (old, again))
+    pd.testing.assert_frame_equal(*tables)
+    assert len(ldlkit.explain(again).review.worst_rows) == 10
+
+
+def test_a_checked_model_keeps_no_row(tmp_path):
+    data = ldlkit.read_dataset(towns().assign(id=lambda t: "town " + t["id"]), LABELS, item="id")
+    model = ldlkit.fit_dataset("ldlsf", data)
+    assert ldlkit.check_on_held_out(model, data).worst_rows[0].startswith("town ")
+    save(model, tmp_path / "model.ldl")
+    assert b"town " not in (tmp_path / "model.ldl").read_bytes()
+    with np.load(tmp_path / "model.ldl") as members:
+        stored = np.concatenate([members[k].ravel() for k in members if k != "model.json"])
+    telling = data.shares[data.shares != data.shares.round(2)]  # a plot's limits are round
+    assert not np.isin(telling, stored).any()
+
+
+@pytest.mark.parametrize(
+    "model", [ldlkit.AAKNN(), ldlkit.KernelRidgeLDL(), ldlkit.LDLM(1, kernel="rbf")]
+)
+def test_saving_says_when_the_file_holds_rows(model, tmp_path):
+    with pytest.warns(UserWarning, match="holds training rows"):
+        save(model.fit(X, D), tmp_path / "model.ldl")
 
 
 @pytest.mark.parametrize(

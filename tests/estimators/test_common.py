@@ -162,9 +162,9 @@ def test_units_do_not_matter(model, fitted):
     assert_allclose(shares(model.fit(convert(X), D), convert(X_NEW)), shares(fitted), atol=atol)
 
 
-def test_reordering_labels_reorders_the_output(name, model, fitted):
-    if name == "cpnn":
-        pytest.skip("A label's position is an input of the network, so order matters by design.")
+def test_reordering_labels_reorders_the_output(model, fitted):
+    if model.uses_label_order:
+        pytest.skip("The order matters by design.")
     order = [2, 0, 3, 1]
     assert_near(shares(model.fit(X, D[:, order])), shares(fitted)[:, order])
 

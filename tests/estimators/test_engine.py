@@ -16,7 +16,6 @@ from ldlkit.estimators.linear.engine import LinearEngine, Ridge, Settings, Term
 from ldlkit.estimators.registry import create
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.training.target import Target
-from ldlkit.training.units import copy_numbers
 
 X, D = make_distributions(120, 4, 3, random_state=0)
 

@@ -81,8 +81,7 @@ def test_the_report_is_self_contained_and_names_stay_text(tmp_path):
     names = {"yes": "<b>", "no": "=1+1", "maybe": "$x$", "income": "<script>alert(1)</script>$^$"}
     data = read_dataset(towns().rename(columns=names), ["<b>", "=1+1", "$x$"])
     model = fit_dataset("ldlsf", data)
-    ldlkit.check_on_held_out(model, data)
-    ldlkit.write_report(tmp_path / "report.html", explain(model))
+    ldlkit.write_report(tmp_path / "report.html", explain(model), ldlkit.evaluate("ldlsf", data))
 
     page = rendered_dom(tmp_path / "report.html", tmp_path)
     assert "&lt;b&gt;, =1+1, $x$" in page

@@ -94,7 +94,7 @@ def test_rows_of_weight_0_are_in_no_split_and_shift_none():
         ({"folds": 60}, "59 rows, so it cannot be split into 60 folds"),
         ({"folds": GroupKFold()}, "GroupKFold needs groups"),
         ({"folds": KFold(99)}, "KFold cannot split"),
-        ({"folds": 5, "test_size": 0.2}, "either folds= or test_size="),
+        ({"folds": KFold(5), "test_size": 0.2}, "test_size= does not apply"),
         ({"folds": KFold(), "repeats": 2}, "repeats= cannot draw"),
     ],
 )

@@ -85,8 +85,6 @@ def fit(
         coverage = option("coverage")
         note(f"There are too few rows or groups to check the model, so {coverage} will not work.")
     note(f"Saved {output}.")
-    if final_step(fitted).holds_rows:
-        note("The file holds training rows, which anyone who has it can read out.")
 
 
 @with_option_group

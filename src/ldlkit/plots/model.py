@@ -38,6 +38,10 @@ def calibration(review: Review, ax: Axes | None = None) -> Axes:
 
 def worst_rows(review: Review, ax: Axes | None = None) -> Axes:
     """The rows of largest KL: true shares above, predicted ones below and paler."""
+    if not review.worst_rows:
+        raise ValueError(
+            "A model keeps no rows. Use the review of `evaluate` or `explain(model, data)`."
+        )
     ax, places = axes(ax), np.arange(len(review.worst_rows))
     for shares, shift, alpha in (review.worst_predicted, 0.19, 0.5), (review.worst_true, -0.19, 1):
         starts = shares.cumsum(axis=1) - shares

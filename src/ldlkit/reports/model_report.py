@@ -33,7 +33,8 @@ def write_report(
     scatters = []
     if review:
         pictures["calibration"] = picture(partial(plots.calibration, review), 7, 4)
-        pictures["worst"] = picture(partial(plots.worst_rows, review), 9, 4.5)
+        if review.worst_rows:
+            pictures["worst"] = picture(partial(plots.worst_rows, review), 9, 4.5)
         draw = partial(plots.predicted_vs_true, review)
         scatters = [(label, picture(partial(draw, label), 3, 3)) for label in review.labels]
     write_page(

@@ -34,8 +34,8 @@ _RULES = {
 class Splitting:
     """How to split: as the target's test rows or the user's `folds` say, or else at random.
 
-    Random splits are k-fold or, with a `test_size`, a hold-out. Repeat r is seeded with
-    ``seed + r``, so more repeats add splits and change none.
+    Random splits are k-fold or, with a `test_size`, a hold-out instead. Repeat r is seeded
+    with ``seed + r``, so more repeats add splits and change none.
     """
 
     folds: Folds = None
@@ -56,8 +56,8 @@ class Splitting:
                 "folds must be a whole number of at least 2, a scikit-learn splitter or a list of "
                 f"(train, test) positions, not {self.folds!r}."
             )
-        if self.folds is not None and self.test_size:
-            raise ValueError(f"Give either {option('folds')} or {option('test_size')}, not both.")
+        if self.folds not in _FOLD_COUNT and self.test_size:
+            raise ValueError(f"The splits are given, so {option('test_size')} does not apply.")
 
     def of(self, target: Target, copies: Array | None = None) -> list[Split]:
         """The splits, as positions in the target. A row of weight 0 is in none.

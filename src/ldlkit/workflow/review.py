@@ -1,6 +1,6 @@
 """How predictions compare with the truth, boiled down to what a report shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ _MOST_LABELS = 12
 _GRID = 40
 _BINS = 10
 _WORST = 10
+_FEWEST_AVERAGED = 5
 
 
 @storable(
@@ -41,7 +42,7 @@ class Review:
     labels: list[str]
     """The labels that the arrays below cover: at most twelve, those of largest mean share."""
     limits: Array
-    """The least and the largest share of each label."""
+    """Whole percentages between which each label's shares lie."""
     counts: Array
     """For each label, rows counted on a grid of predicted by true share."""
     calibration: Array
@@ -59,11 +60,13 @@ class Review:
         worst = np.argsort(-errors, kind="stable")[:_WORST]
         shown = np.sort(np.argsort(-D.mean(axis=0), kind="stable")[:_MOST_LABELS])
         limits, counts, calibration = [], [], []
+        n_bins = int(np.clip(len(D) // _FEWEST_AVERAGED, 1, _BINS))
         for true, predicted in zip(D.T[shown], P.T[shown], strict=True):
-            span = min(true.min(), predicted.min()), max(true.max(), predicted.max()) + 1e-9
+            both = 100 * np.append(true, predicted)
+            span = np.floor(both.min()) / 100, (np.floor(both.max()) + 1) / 100
             limits.append(span)
             counts.append(np.histogram2d(predicted, true, _GRID, [span, span])[0])
-            tenths = np.array_split(np.argsort(predicted), min(_BINS, len(true)))
+            tenths = np.array_split(np.argsort(predicted), n_bins)
             calibration.append([(predicted[part].mean(), true[part].mean()) for part in tenths])
         return cls(
             basis,
@@ -76,4 +79,11 @@ class Review:
             errors[worst],
             D[worst][:, shown],
             P[worst][:, shown],
+        )
+
+    def without_rows(self) -> Self:
+        """What a model may keep: the worst rows' names and shares are training data."""
+        nothing = np.empty((0, len(self.labels)))
+        return replace(
+            self, worst_rows=[], worst_kl=np.empty(0), worst_true=nothing, worst_predicted=nothing
         )

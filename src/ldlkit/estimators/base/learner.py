@@ -54,6 +54,8 @@ class Learner(BaseEstimator):
     paper_settings: ClassVar[dict[str, Any]]
     takes_gaps: ClassVar[bool] = False
     """Whether it learns from rows in which some shares are missing."""
+    uses_label_order: ClassVar[bool] = False
+    """Whether it takes neighbouring columns of D for neighbours on a scale."""
     is_additive: ClassVar[bool] = False
     """Whether the shares themselves are linear in the features, apart from their floor."""
 

@@ -50,6 +50,7 @@ class CPNN(DistributionLearner):
         "max_iter": 100,
     }
     rules = RULES
+    uses_label_order = True
 
     n_hidden: int = 64
     _: KW_ONLY

@@ -39,7 +39,7 @@ def check_on_held_out(
     """Fit a copy on four fifths of the rows, and keep with `model` how it did on the rest.
 
     `explain` and conformal prediction then work on the saved model without its data. What is kept
-    is sorted errors and a `Review`, which has the names and shares of the ten worst rows. Small
+    is sorted errors and a `Review`, without the worst rows that the returned one lists. Small
     data takes further folds, until 100 rows were held out. Under ten rows or groups give None.
 
     If the data has test rows, the copy is scored on those. The options are those of `evaluate`,
@@ -67,7 +67,7 @@ def check_on_held_out(
     rows = np.unique(np.concatenate([held_out for _, held_out in splits]))
     basis = f"{len(rows):,} rows were scored by a copy trained on {len(train):,} others."
     result = Evaluation.of(data, results, basis)
-    update_checks(model, review=result.review, importance=importance)
+    update_checks(model, review=result.review.without_rows(), importance=importance)
     if not data.has_gaps:
         update_checks(model, conformal=Conformal.of(data.shares[rows], result.predictions[rows]))
     return result.review

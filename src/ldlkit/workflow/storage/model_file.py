@@ -1,4 +1,6 @@
 import json
+import os
+import warnings
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -22,6 +24,8 @@ _MANIFEST = "model.json"
 
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted model, or a Pipeline of `TablePreparation` and one, atomically."""
+    if isinstance(model, str | os.PathLike):
+        raise TypeError("save takes the model first, and then the path.")
     check_is_fitted(model)
     arrays: list[Array] = []
     content = encode(model, arrays)
@@ -33,6 +37,11 @@ def save(model: Any, path: PathLike) -> None:
         for index, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{index}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+    if getattr(final_step(model), "holds_rows", False):
+        warnings.warn(
+            f"{path} holds training rows: their features and shares can be read out of it.",
+            stacklevel=2,
+        )
 
 
 def load(path: PathLike) -> Any:
