@@ -87,15 +87,16 @@ def test_an_old_file_is_whole_when_saved_again(stored, tmp_path):
 
 
 def test_a_checked_model_keeps_no_row(tmp_path):
-    data = ldlkit.read_dataset(towns().assign(id=lambda t: "town " + t["id"]), LABELS, item="id")
+    table = towns().assign(id=lambda table: "town " + table["id"])
+    table[LABELS] += np.random.default_rng(0).random((60, 3))  # so no share equals a mean by chance
+    data = ldlkit.read_dataset(table, LABELS, item="id")
     model = ldlkit.fit_dataset("ldlsf", data)
     assert ldlkit.check_on_held_out(model, data).worst_rows[0].startswith("town ")
     save(model, tmp_path / "model.ldl")
     assert b"town " not in (tmp_path / "model.ldl").read_bytes()
     with np.load(tmp_path / "model.ldl") as members:
         stored = np.concatenate([members[k].ravel() for k in members if k != "model.json"])
-    telling = data.shares[data.shares != data.shares.round(2)]  # a plot's limits are round
-    assert not np.isin(telling, stored).any()
+    assert not np.isin(data.shares, stored).any()
 
 
 @pytest.mark.parametrize(

@@ -125,3 +125,39 @@ def test_a_split_column_and_a_test_file_agree_on_the_command_line(run):
     assert f"{scores[0]:.4f}" in shown
     assert "no t-test" in shown
     assert "±" not in Path("out/tables.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The number of rows in each fit of a forest that checks itself."""
+    sizes, fit = [], ldlkit.DistributionForest.fit
+    monkeypatch.setattr(ldlkit.DistributionForest, "checks_itself", True)
+
+    def counting(self, X, *arguments, **options):
+        sizes.append(len(X))
+        return fit(self, X, *arguments, **options)
+
+    monkeypatch.setattr(ldlkit.DistributionForest, "fit", counting)
+    return sizes
+
+
+def test_out_of_fold_predictions_check_a_model_in_one_fit(fits):
+    X, D = ldlkit.datasets.make_distributions(2400, 4, 3, random_state=0)
+    X = np.column_stack([X, np.random.default_rng(0).normal(size=2400)])
+    model, review = ldlkit.fit_and_check("forest", (X[:400], D[:400]))
+    assert fits == [400]
+    on_new_rows = metrics.kl(D[400:], model.predict(X[400:]))
+    assert review.scores["forest"]["kl"]["mean"] == pytest.approx(on_new_rows, rel=0.2)
+    low, high = ldlkit.predict_intervals(model, X[400:], coverage=0.9)
+    assert 0.87 < ((low <= D[400:]) & (D[400:] <= high)).mean() < 0.94
+    importance = ldlkit.explain(model).importance
+    assert importance["x4"] < 0.05 * importance.max()
+
+
+def test_given_test_rows_check_a_model_in_one_fit(fits):
+    X, D = ldlkit.datasets.make_distributions(100, 4, 3, random_state=0)
+    data = ldlkit.datasets.Dataset("given", X, D, is_test=np.arange(100) >= 70)
+    model, review = ldlkit.fit_and_check("forest", data)
+    assert fits == [70]
+    expected = metrics.kl(D[70:], model.predict(X[70:]))
+    assert review.scores["forest"]["kl"]["mean"] == pytest.approx(expected)

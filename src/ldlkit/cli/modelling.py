@@ -44,9 +44,7 @@ def fit(
     parameters: Parameters = None,
     check: Annotated[
         bool,
-        Option(
-            help="Also score a copy on held-out rows, and keep that for `explain` and --coverage."
-        ),
+        Option(help="Also score held-out rows, and keep that for `explain` and --coverage."),
     ] = True,
     stream: Stream = False,
     scheduler: Scheduler = None,
@@ -62,24 +60,24 @@ def fit(
     on_dask, name = bool(scheduler), estimator.method.name
     in_blocks = reads_in_blocks(estimator, source, options.settings(), asked=stream or on_dask)
 
-    with connected(scheduler), progress(f"Fitting {name}", 2 + check) as advance:
+    with connected(scheduler), progress(f"Fitting {name}", 2) as advance:
         data: Any = (
             options.stream(source, on_dask=on_dask)
             if in_blocks
             else options.read(source, estimator)
         )
         advance(1)
-        fitted = ldlkit.fit_dataset(estimator, data)
-        advance(1)
-        rows = data.sample if in_blocks else data
-        review = ldlkit.check_on_held_out(fitted, rows) if check else None
+        if check:
+            fitted, review = ldlkit.fit_and_check(estimator, data)
+        else:
+            fitted, review = ldlkit.fit_dataset(estimator, data), None
     ldlkit.save(fitted, output)
 
     if isinstance(estimator, ldlkit.AutoLDL):
         show_parts(final_step(fitted).summary())
     if review:
         ours, constant = (review.scores[each]["kl"]["mean"] for each in (name, "mean"))
-        where = "held-out" if rows.is_test is None else "the test"
+        where = "held-out" if in_blocks or data.is_test is None else "the test"
         note(f"KL on {where} rows: {ours:.4f}, against {constant:.4f} for the constant predictor.")
     elif check:
         coverage = option("coverage")

@@ -6,6 +6,7 @@ from ldlkit.workflow.explanations import (
     check_on_held_out,
     explain,
     explain_row,
+    fit_and_check,
 )
 from ldlkit.workflow.fitting import fit_dataset
 from ldlkit.workflow.intervals import calibrate, predict_intervals, predict_sets
@@ -21,6 +22,7 @@ __all__ = [
     "check_on_held_out",
     "explain",
     "explain_row",
+    "fit_and_check",
     "fit_dataset",
     "load",
     "predict_intervals",

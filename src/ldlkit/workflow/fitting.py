@@ -55,9 +55,15 @@ def fit_dataset(model: Any, data: Any, *, folds: Folds = None) -> Any:
     `TablePreparation` and the estimator. `folds`, a number or a scikit-learn splitter, is how a
     model of ours splits the training rows to tune itself.
     """
-    model, tuning = as_estimator(model), {} if folds is None else {"folds": folds}
-    if tuning:
-        learner_of(model, "given folds to tune on")
+    if folds is None:
+        return fit_copy(model, data)
+    learner_of(as_estimator(model), "given folds to tune on")
+    return fit_copy(model, data, folds=folds)
+
+
+def fit_copy(model: Any, data: Any, **tuning: Any) -> Any:
+    """`tuning` goes to the `fit` of our estimator."""
+    model = as_estimator(model)
     if isinstance(data, StreamedDataset):
         return TableModel.of(_preparation(data.sample), model).fit_blocks(data, **tuning)
     data = as_dataset(data).without_test()

@@ -17,6 +17,7 @@ from ldlkit._support.threads import threads_for
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.estimators.base.engine import Engine
 from ldlkit.estimators.base.method import Method
+from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.simplex import as_predictions
 from ldlkit.training import inputs, streaming
 from ldlkit.training.blocks import Blocks
@@ -54,6 +55,8 @@ class Learner(BaseEstimator):
     paper_settings: ClassVar[dict[str, Any]]
     takes_gaps: ClassVar[bool] = False
     """Whether it learns from rows in which some shares are missing."""
+    checks_itself: ClassVar[bool] = False
+    """Whether its fit predicts held-out rows so well that no copy need be fitted to check it."""
     uses_label_order: ClassVar[bool] = False
     """Whether it takes neighbouring columns of D for neighbours on a scale."""
     is_additive: ClassVar[bool] = False
@@ -70,12 +73,14 @@ class Learner(BaseEstimator):
         groups: Data = None,
         *,
         folds: Folds = None,
+        on_held_out: Callable[[Target, Array], None] | None = None,
     ) -> Self:
         """Learn from features X (n x d) and shares D (n x m), which scikit-learn calls y.
 
         Rows of D may be shares, counts or percentages; their totals are not weights. A weight
         multiplies its row's loss. Tuning holds out the rows of one of the `groups` together, or
-        uses `folds`: a number, or a scikit-learn splitter.
+        uses `folds`: a number, or a scikit-learn splitter. A model that `checks_itself` calls
+        `on_held_out` with the rows that it held out, and the shares that it predicted for them.
         """
         self._check_parameters()
         for learned in [name for name in vars(self) if name.endswith("_")]:
@@ -87,7 +92,10 @@ class Learner(BaseEstimator):
             data = self._training_set(X, y, sample_weight, groups).split_by(folds).with_weight()
         with nullcontext() if data.whole else threads_for(math.prod(data.X.shape)):
             self.spread_ = data.spread
-            self._fit(data)
+            if on_held_out and self.checks_itself:
+                on_held_out(data.target.take(HeldOut(data).rows), self._fit_held_out(data))
+            else:
+                self._fit(data)
         self.label_names_ = data.target.labels
         return self
 

@@ -18,10 +18,12 @@ _PREDICTIONS = 30_000
 _CELLS_AT_ONCE = 2**17
 
 
-def permutation_importance(model: Any, data: Dataset) -> dict[str, float]:
+def permutation_importance(model: Any, data: Dataset, *, seen: bool = False) -> dict[str, float]:
     """The rise in KL when one of the user's columns is shuffled; empty past 2000 columns.
 
-    scikit-learn's function would prepare the whole table again for each column.
+    On rows that the model has `seen`, its own predictions stand in for the true shares, or all
+    that it learned by heart would count. scikit-learn's function would prepare the whole table
+    again for each column.
     """
     view = ModelView.of(model)
     if len(view.columns) > _MOST_COLUMNS:
@@ -32,7 +34,7 @@ def permutation_importance(model: Any, data: Dataset) -> dict[str, float]:
     with known_rows():
         prepared = view.prepare(sample.X)
     shares = view.shares(prepared)
-    known = fill_gaps(sample.shares, shares)
+    known = shares if seen else fill_gaps(sample.shares, shares)
     rows = np.arange(n_draws) % len(sample)  # a small table is shuffled several times
     X, D, donors = prepared[rows], known[rows], prepared[random.permutation(rows)]
     weights = None if sample.weights is None else sample.weights[rows]
