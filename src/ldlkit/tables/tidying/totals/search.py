@@ -1,4 +1,4 @@
-"""Totals and subtotals: rows that are the sum of others, beyond what chance would give."""
+"""Deciding which rows are totals."""
 
 from collections.abc import Collection, Iterator
 
@@ -7,8 +7,9 @@ import pandas as pd
 
 from ldlkit._support.types import Array
 from ldlkit.tables.table import Table
-from ldlkit.tables.tidying.amounts import Amounts, amount_columns, marks_of
-from ldlkit.tables.tidying.sums import Sums, blocks, closing_block, groups, runs, whole
+from ldlkit.tables.tidying.totals.columns import amount_columns, marks_of, oddness_of
+from ldlkit.tables.tidying.totals.evidence import Amounts, Sums
+from ldlkit.tables.tidying.totals.sums import blocks, gathered, groups, runs, whole
 
 _SURE = 13
 """Evidence is in bits: chance explains so much, beyond what many tries bring, once in 2^13."""
@@ -20,21 +21,42 @@ _STRETCH = 600
 
 
 def drop_totals(table: Table, expected: Collection[str]) -> None:
-    """Subtotals go first, which bares the totals of the level above."""
     frame, decimal = table.frame, table.decimal or "."
     if len(frame) > _LONG and not _shows_signs(frame, expected, decimal):
         return
-    found = find_totals(frame, expected, decimal)
+    _drop(table, find_totals(frame, expected, decimal))
+
+
+def drop_totals_of_other_parts(table: Table, expected: Collection[str]) -> None:
+    """A part of a file lacks most of what a grand total adds up, but is outweighed by it."""
+    frame, decimal = table.frame, table.decimal or "."
+    found = np.zeros(len(frame), bool)
+    if len(frame) > _STRETCH:
+        for place, near in (0, frame.iloc[:_STRETCH]), (-1, frame.iloc[-_STRETCH:]):
+            found[place] = _outweighs(near, place, expected, decimal) and _outweighs(
+                frame, place, expected, decimal
+            )
+    _drop(table, found)
+
+
+def _outweighs(frame: pd.DataFrame, place: int, expected: Collection[str], decimal: str) -> bool:
+    """Whether the row has more than all others together, in two columns that are mostly filled."""
+    columns = [np.nan_to_num(each.values) for each in amount_columns(frame, expected, decimal)]
+    return sum(2 * each[place] > each.sum() and np.median(each) > 0 for each in columns) > 1
+
+
+def _drop(table: Table, found: Array) -> None:
     if found.any():
-        table.note_skipped(frame.index[found], "of totals")
-        table.frame = frame[~found]
+        table.note_skipped(table.frame.index[found], "of totals")
+        table.frame = table.frame[~found]
 
 
 def find_totals(frame: pd.DataFrame, expected: Collection[str], decimal: str = ".") -> Array:
+    """Subtotals are found first, which bares the totals of the level above."""
     found = np.zeros(len(frame), bool)
     if len(frame) < 3 or not (columns := amount_columns(frame, expected, decimal)):
         return found
-    amounts, marks = Amounts.of(columns, frame), marks_of(frame)
+    amounts, marks = Amounts.of(columns, oddness_of(frame)), marks_of(frame)
     for _ in range(_MOST_LEVELS):
         rest = np.flatnonzero(~found)
         level = _lowest_level(amounts.take(rest), [mark[rest] for mark in marks])
@@ -58,28 +80,39 @@ def _shows_signs(frame: pd.DataFrame, expected: Collection[str], decimal: str) -
 
 
 def _lowest_level(amounts: Amounts, marks: list[Array]) -> Array:
-    n_rows = len(amounts.values)
-    found = np.zeros(n_rows, bool)
-    for sums in whole(amounts), *runs(amounts), *closing_block(amounts):
+    found, in_series = np.zeros((2, len(amounts.values)), bool)
+    found[_singly(amounts, whole(amounts))] = True
+    for sums in runs(amounts):
         found[_singly(amounts, sums)] = True
+        in_series[_in_series(amounts, sums)] = True
+    for sums in gathered(amounts):
+        found[_all_or_none(amounts, sums)] = True
     for mark in marks:
         for sums in blocks(amounts, mark):
             found[_together(amounts, sums, [mark])] = True
         for sums in groups(amounts, mark):
             found[_singly(amounts, sums)] = True
             found[_together(amounts, sums, [each for each in marks if each is not mark])] = True
-    return found
+    return found & ~in_series
 
 
 def _singly(amounts: Amounts, sums: Sums) -> Array:
     """The rows that each show enough by themselves."""
     bits, n_columns = amounts.evidence(sums)
-    sure = (bits >= _SURE + np.log2(sums.n_tries)) & (n_columns >= sums.least_columns)
-    # In a series such as 1, 1, 2, 3, 5, 8 the next row is a sum too. A total's parts are not.
-    of_row = np.zeros(len(amounts.values) + 1)
-    of_row[sums.rows] = bits
-    in_series = of_row[sums.rows + sums.towards] > bits / 2 if sums.towards else False
-    return sums.rows[sure & ~np.asarray(in_series)]
+    return sums.rows[(bits >= _SURE + np.log2(sums.n_tries)) & (n_columns >= sums.least_columns)]
+
+
+def _in_series(amounts: Amounts, sums: Sums) -> Array:
+    """Sums next to sums, as in 2, 3, 5, 8, 13. A total's parts are no totals of its own kind."""
+    bits, n_columns = amounts.evidence(sums)
+    rows = sums.rows[(bits - amounts.oddness[sums.rows] > _SURE / 2) & (n_columns > 1)]
+    return rows[np.isin(rows + 1, rows) | np.isin(rows - 1, rows)]
+
+
+def _all_or_none(amounts: Amounts, sums: Sums) -> Array:
+    bits, n_columns = amounts.evidence(sums)
+    sure = (bits - _COST_OF_JOINING).sum() >= _SURE + np.log2(sums.n_tries)
+    return sums.rows if sure and n_columns.max() >= sums.least_columns else sums.rows[:0]
 
 
 def _together(amounts: Amounts, sums: Sums, marks: list[Array]) -> Array:

@@ -1,38 +1,17 @@
 """The ways in which a row may be the sum of others."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ldlkit._support.types import Array
-
-if TYPE_CHECKING:
-    from ldlkit.tables.tidying.amounts import Amounts
+from ldlkit.tables.tidying.totals.evidence import Amounts, Sums
 
 _LEADING_COLUMNS = 6
 
 
-@dataclass(frozen=True)
-class Sums:
-    """Rows that may be totals, each with what its parts add up to in every column."""
-
-    rows: Array
-    sums: Array
-    n_parts: Array
-    n_tries: int = 1
-    """How many such guesses had a chance to come true."""
-    least_columns: int = 1
-    """How many columns must add up for one row to be sure by itself."""
-    towards: int = 0
-    """-1 if the parts lie just above the row, 1 if just below."""
-    slack: float = 0
-    """By what fraction a total may differ from its sum, besides rounding."""
-
-
-def whole(amounts: "Amounts") -> Sums:
+def whole(amounts: Amounts) -> Sums:
     """A row anywhere, as the sum of all others."""
     values = amounts.values
     rows = np.unique(values.argmax(axis=0))
@@ -41,7 +20,7 @@ def whole(amounts: "Amounts") -> Sums:
     return Sums(rows, sums, n_parts, slack=1e-3 * (len(values) > 10))
 
 
-def runs(amounts: "Amounts") -> Iterator[Sums]:
+def runs(amounts: Amounts) -> Iterator[Sums]:
     """Each row as the sum of as many rows just above it, or just below, as one column suggests."""
     n_rows = len(amounts.values)
     for column in range(min(amounts.values.shape[1], _LEADING_COLUMNS)):
@@ -59,10 +38,10 @@ def runs(amounts: "Amounts") -> Iterator[Sums]:
             leeway = amounts.rounding(values[rows], n_parts, column)
             fits = (n_parts > 1) & (np.abs(running[far] - goal) <= leeway)
             sums = towards * (amounts.running[far[fits]] - amounts.running[near[fits]])
-            yield Sums(rows[fits], sums, n_parts[fits], 2 * n_rows, 2, towards)
+            yield Sums(rows[fits], sums, n_parts[fits], 2 * n_rows, 2)
 
 
-def blocks(amounts: "Amounts", mark: Array) -> Iterator[Sums]:
+def blocks(amounts: Amounts, mark: Array) -> Iterator[Sums]:
     """Each row as the sum of those since the last row with the same mark, or up to the next."""
     n_rows = len(mark)
     sizes = np.bincount(mark)[mark]
@@ -78,7 +57,7 @@ def blocks(amounts: "Amounts", mark: Array) -> Iterator[Sums]:
         yield Sums(rows[some], sums, (end - start)[some])
 
 
-def groups(amounts: "Amounts", mark: Array) -> Iterator[Sums]:
+def groups(amounts: Amounts, mark: Array) -> Iterator[Sums]:
     """A row as the sum of all others with the same mark, wherever they stand."""
     sizes = np.bincount(mark)
     if not (sizes > 2).any():
@@ -90,7 +69,7 @@ def groups(amounts: "Amounts", mark: Array) -> Iterator[Sums]:
     yield Sums(rows, sums, sizes[mark[rows]] - 1, 4 * int((sizes > 2).sum()), 2)
 
 
-def closing_block(amounts: "Amounts") -> Iterator[Sums]:
+def gathered(amounts: Amounts) -> Iterator[Sums]:
     """Subtotals that are gathered at one end, each of a stretch of rows in the same order."""
     values, running = amounts.values, amounts.running
     n_rows = len(values)
@@ -105,4 +84,4 @@ def closing_block(amounts: "Amounts") -> Iterator[Sums]:
             ends = np.searchsorted(own, goals - amounts.units[column] / 2).clip(max=n_rows)
             edges = np.r_[start, ends]
             sums = np.diff(running[edges], axis=0)
-            yield Sums(rows, sums, np.diff(edges).clip(0), 2 * len(rows), 2)
+            yield Sums(rows, sums, np.diff(edges).clip(0), n_rows, 2)
