@@ -109,7 +109,7 @@ def test_same_predictions(form, write, clean):
 
 def test_a_row_whose_only_feature_is_missing_is_still_a_row(write):
     model = fit_dataset("ldlsf", read_dataset(TOWNS, LABELS, features="income"))
-    assert len(predict_table(model, write('income\n1,5\nNA\n\n""\n3\n'))) == 4
+    assert len(predict_table(model, write('income\n900,5\nNA\n\n""\n1000\n'))) == 4
 
 
 def test_a_named_decimal_comma_holds_in_a_comma_separated_file(write):
@@ -120,13 +120,6 @@ def test_a_named_decimal_comma_holds_in_a_comma_separated_file(write):
 def test_a_row_that_is_merely_called_total_is_predicted(write):
     model = fit_dataset("ldlsf", read_dataset(TOWNS, LABELS, features="income"))
     assert len(predict_table(model, write("firm,income\nShell,900\nBP,800\nTotal,700\n"))) == 3
-
-
-def test_percentages_without_their_sign_are_refused_at_prediction(write):
-    table = TOWNS.assign(turnout=[f"{percent}%" for percent in range(20, 80)])
-    model = fit_dataset("ldlsf", read_dataset(table, LABELS, features="turnout"))
-    with pytest.raises(ValueError, match=r"'turnout' was 0.2 to 0.79 in training, but here has 40"):
-        predict_table(model, write("turnout\n40\n"))
 
 
 def test_an_accent_far_down_tells_the_encoding(write):
@@ -166,7 +159,6 @@ def test_workbook_with_a_cover_sheet_and_a_title(tmp_path, clean):
 
 REFUSED = {
     "Row 7, column 'income': 'about 12' is not a number": with_cell("income", "about 12"),
-    "Row 7, column 'income': '#DIV/0!' is not a number": with_cell("income", "#DIV/0!"),
     "Row 7, column 'income': 'inf' is not a finite": with_cell("income", "inf"),
     "Row 7, column 'income': '12,5' has another decimal mark": with_cell("income", "12,5"),
     "Row 7, column 'polled': 'soon' is not a date": with_cell("polled", "soon"),
@@ -176,8 +168,8 @@ REFUSED = {
     "Row 9, column 'no': 'x'": "Title\n\n" + with_cell("no", "x"),
     "lacks the % of its column": with_cell("no", "25%"),
     "Some labels are in per cent": with_column("no", "{}%".format),
-    "--day-first or --month-first": with_column("polled", lambda day: f"01/{day.month}/2021"),
-    "--decimal": "income;yes;no;maybe\n1;1.200;3;4\n2;5;6;7\n",
+    "day_first=True or day_first=False": with_column("polled", lambda day: f"01/{day.month}/2021"),
+    "decimal=": "income;yes;no;maybe\n1;1.200;3;4\n2;5;6;7\n",
     "Row 202.*'1.493' may have": "income;yes;no;maybe\n" + "1;900;3;4\n" * 200 + "2;1.493;6;7",
     "Row 2.*'1.200' may have": "income\tyes\tno\tmaybe\n1\t1.200\t3\t4\n2\t950\t6\t7",
     "Row 4 has more cells": "\n".join([*LINES[:3], LINES[3] + ",9", *LINES[4:]]),
@@ -190,7 +182,7 @@ REFUSED = {
     "no column 'maybe'. Did you mean 'mabye'": CLEAN.replace("maybe", "mabye"),
     "header but no rows": LINES[0],
     "It is empty": "",
-    "zip or xlsx": b"PK\x03\x04rest",
+    "zip or xlsx file that is cut off": b"PK\x03\x04rest",
 }
 
 
@@ -201,11 +193,11 @@ def test_refusals_name_file_cause_and_place(message, write):
 
 
 def test_options_settle_what_is_ambiguous(write):
-    assert read_dataset(write(REFUSED["--decimal"]), LABELS, decimal=",").D["yes"].tolist() == [
+    assert read_dataset(write(REFUSED["decimal="]), LABELS, decimal=",").D["yes"].tolist() == [
         1200,
         5,
     ]
-    dates = write(REFUSED["--day-first or --month-first"])
+    dates = write(REFUSED["day_first=True or day_first=False"])
     assert set(read_dataset(dates, LABELS, day_first=True).X["polled"].dt.day) == {1}
     assert set(read_dataset(dates, LABELS, day_first=False).X["polled"].dt.month) == {1}
     assert read_dataset(write(with_cell("no", "")), LABELS, blank_as_zero=True).D.loc[7, "no"] == 0

@@ -150,7 +150,12 @@ def _parse_columns(
         for place, name in enumerate(names)
         if decimal == separator or canonical(name) in wanted_as_text
     }
-    frame = file.parse(text, "," if decimal == "," != separator else ".")
+    mark = "," if decimal == "," != separator else "."
+    frame = file.parse(text, mark)
+    # Whole numbers with a gap have become floats, which round a long identifier.
+    if long := {i for i, each in frame.items() if _may_be_rounded(each)}:
+        text |= long
+        frame = file.parse(text, mark)
     # With no clue to the mark, a point may have stood for thousands: look at those as typed.
     if (decimal is None and separator != ",") and (
         separator == ";" or options.doubt_points or _mixes_whole_and_thousands(file.body)
@@ -158,6 +163,10 @@ def _parse_columns(
         dotted = {i for i, each in frame.items() if each.dtype == float and (each % 1 > 0).any()}
         frame = file.parse(text | dotted, ".") if dotted else frame
     return frame, decimal
+
+
+def _may_be_rounded(column: pd.Series) -> bool:
+    return column.dtype == float and 2**53 <= column.max() < np.inf and not (column % 1 > 0).any()
 
 
 def _mixes_whole_and_thousands(rows: list[list[str]]) -> bool:

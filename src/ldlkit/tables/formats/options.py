@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 from ldlkit._support.names import option
 
@@ -18,11 +20,15 @@ class ReadOptions:
     encoding: str | None = None
     """Of a text file that is not in UTF-8, UTF-16 or Windows-1252."""
     missing: tuple[str, ...] = ()
-    """Further codes for a missing value, such as "-1" or "refused"."""
+    """Further codes for a missing value, such as -1 or "refused". A string is cut at commas."""
     header_rows: int | None = None
     """How many rows the header takes, where the file cannot show it."""
 
     def __post_init__(self) -> None:
+        codes: Any = () if self.missing is None else self.missing
+        if isinstance(codes, str | Real):
+            codes = str(codes).split(",")
+        object.__setattr__(self, "missing", tuple(filter(None, (str(c).strip() for c in codes))))
         if self.decimal not in {None, ".", ","}:
             raise ValueError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
         if self.header_rows is not None and not 1 <= self.header_rows <= 50:

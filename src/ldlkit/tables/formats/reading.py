@@ -19,7 +19,7 @@ from ldlkit.tables.limits import MAX_BYTES, check_size
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 from ldlkit.tables.tidying.codes import blank_codes
-from ldlkit.tables.tidying.totals import drop_totals, drop_totals_of_other_parts
+from ldlkit.tables.tidying.totals import drop_totals
 
 Source: TypeAlias = PathLike | pd.DataFrame | ArrowFrame | Part
 """A file, "-" for standard input, a pandas or Polars frame, or a part of a large file."""
@@ -48,9 +48,7 @@ def read_table(
     table.spelling = Spelling(options.decimal, options.day_first).completed_by(table.spelling)
     blank_codes(table, options.missing)
     if expected or not is_frame:
-        drop_totals(table, expected)
-    if isinstance(source, Part):
-        drop_totals_of_other_parts(table, expected)
+        drop_totals(table, expected, is_part=isinstance(source, Part))
     return table
 
 

@@ -123,7 +123,7 @@ def _as_frame(records: list[Any]) -> pd.DataFrame:
             if value is not None and value != "":
                 columns[name][row] = value
     # A null in place of a nested record is no column of its own.
-    parents = {name.rpartition(".")[0] for name in columns}
+    parents = {name[: dot.start()] for name in columns for dot in re.finditer(r"\.", name)}
     rows = pd.RangeIndex(1, len(records) + 1)
     kept = {name: cells for name, cells in columns.items() if cells or name not in parents}
     return pd.DataFrame({name: _column(cells, rows) for name, cells in kept.items()}, rows)

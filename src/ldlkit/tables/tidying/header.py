@@ -94,17 +94,21 @@ def _from_stacks(stacks: list[tuple[str, ...]], expected: Collection[str]) -> li
     captions = list(accumulate(tops, lambda left, top: top or left))
     below = [next(filter(None, stack[1:]), "") for stack in stacks]
     widths = Counter(caption for caption, name in zip(captions, below, strict=True) if name)
-    names = []
-    for stack, caption, lower in zip(stacks, captions, below, strict=True):
-        spans = lower and (widths[caption] > 1 or not stack[0])
-        choices = [*stack[1:], f"{caption} {lower}"] if spans else stack
-        asked = (name for name in choices if name and canonical(name) in wanted)
-        names.append(next(asked, lower if spans else stack[0]))
-    counts = Counter(map(canonical, names))
-    return [
-        f"{caption} {name}".strip() if name and counts[canonical(name)] > 1 else name
-        for caption, name in zip(captions, names, strict=True)
+    spanned = [
+        lower if widths[caption] > 1 or not top else ""
+        for top, caption, lower in zip(tops, captions, below, strict=True)
     ]
+    counts = Counter(canonical(lower or top) for top, lower in zip(tops, spanned, strict=True))
+    names = []
+    for stack, caption, lower in zip(stacks, captions, spanned, strict=True):
+        in_full = f"{caption} {lower}".strip()
+        if lower and counts[canonical(lower)] > 1:
+            choices = [in_full]
+        else:
+            choices = [*stack[1:], in_full] if lower else list(stack)
+        asked = (name for name in choices if name and canonical(name) in wanted)
+        names.append(next(asked, next(filter(None, choices), "")))
+    return names
 
 
 def _filled(row: Sequence[str]) -> set[int]:

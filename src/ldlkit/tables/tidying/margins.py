@@ -60,8 +60,8 @@ def _copies_of(row: Sequence[str], frame: pd.DataFrame) -> Array:
     same = np.zeros(len(frame), bool)
     if not words or any(dtype.kind != "O" for dtype in frame.dtypes.iloc[words]):
         return same
-    last = frame.iloc[:, words[-1]]
-    same[as_text(last).str.strip().to_numpy() == row[words[-1]].strip()] = True
+    word = row[words[-1]]
+    same |= frame.iloc[:, words[-1]].isin([word, word.strip()]).to_numpy()
     for place, cell in enumerate(cells):
         if not same.any():
             return same

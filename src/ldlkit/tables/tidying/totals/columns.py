@@ -19,6 +19,7 @@ _SAMPLE = 2000
 
 
 class Amount(NamedTuple):
+    place: int
     values: Array
     unit: float
     """The largest number of which all values are multiples."""
@@ -37,10 +38,10 @@ def amount_columns(frame: pd.DataFrame, expected: Collection[str], decimal: str)
     order = sorted(range(frame.shape[1]), key=lambda i: (i not in wanted, not is_whole[i]))
     amounts: list[Amount] = []
     for place in order[:_COLUMNS_TRIED]:
-        values = _numbers(frame.iloc[:, place], decimal)
+        values = numbers_in(frame.iloc[:, place], decimal)
         if values is None or any(np.array_equal(values, a.values, True) for a in amounts):
             continue
-        amounts.append(Amount(values, _unit(sample_of(values)), place in wanted))
+        amounts.append(Amount(place, values, _unit(sample_of(values)), place in wanted))
     return sorted(amounts, key=lambda a: (not a.is_expected, a.unit < 1))[:_MOST_AMOUNTS]
 
 
@@ -69,7 +70,7 @@ def sample_of(values: Array) -> Array:
     return values[np.random.default_rng(0).choice(len(values), _SAMPLE, replace=False)]
 
 
-def _numbers(column: pd.Series, decimal: str) -> Array | None:
+def numbers_in(column: pd.Series, decimal: str) -> Array | None:
     if column.dtype.kind == "O":
         first = [as_typed(cell) for cell in column.iloc[:12].dropna()]
         if 2 * sum(map(is_value, first)) <= len(first):

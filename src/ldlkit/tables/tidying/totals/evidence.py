@@ -41,7 +41,7 @@ class Amounts:
 
     @classmethod
     def of(cls, columns: list[Amount], oddness: Array) -> Self:
-        values, units, is_expected = map(np.array, zip(*columns, strict=True))
+        _, values, units, is_expected = map(np.array, zip(*columns, strict=True))
         return cls(np.nan_to_num(values.T), np.isnan(values.T), units, is_expected, oddness)
 
     def take(self, rows: Array) -> Self:
@@ -91,7 +91,7 @@ class Amounts:
         in their make-up. A value that many rows have is little surprise, and a mere multiple of a
         repeated row is none.
         """
-        leading = (adds_up * totals / self.units).argmax(axis=1)
+        leading = (adds_up * totals / self.units).clip(max=self._most_choices).argmax(axis=1)
         spread = self._scatter[leading] * 2 * np.sqrt(n_parts)[:, None]
         spread[np.arange(len(totals)), leading] = np.inf
         choices = np.minimum(totals, spread) / (self.units + 2 * errors)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.types import Array
-from ldlkit.tables.table import Table
 from ldlkit.tables.tidying.totals.columns import amount_columns, marks_of, oddness_of
 from ldlkit.tables.tidying.totals.evidence import Amounts, Sums
 from ldlkit.tables.tidying.totals.sums import blocks, gathered, groups, runs, whole
@@ -16,39 +15,6 @@ _SURE = 13
 
 _COST_OF_JOINING, _COST_OF_MISSING = 2, 4
 _MOST_LEVELS = 5
-_LONG = 20_000
-_STRETCH = 600
-
-
-def drop_totals(table: Table, expected: Collection[str]) -> None:
-    frame, decimal = table.frame, table.decimal or "."
-    if len(frame) > _LONG and not _shows_signs(frame, expected, decimal):
-        return
-    _drop(table, find_totals(frame, expected, decimal))
-
-
-def drop_totals_of_other_parts(table: Table, expected: Collection[str]) -> None:
-    """A part of a file lacks most of what a grand total adds up, but is outweighed by it."""
-    frame, decimal = table.frame, table.decimal or "."
-    found = np.zeros(len(frame), bool)
-    if len(frame) > _STRETCH:
-        for place, near in (0, frame.iloc[:_STRETCH]), (-1, frame.iloc[-_STRETCH:]):
-            found[place] = _outweighs(near, place, expected, decimal) and _outweighs(
-                frame, place, expected, decimal
-            )
-    _drop(table, found)
-
-
-def _outweighs(frame: pd.DataFrame, place: int, expected: Collection[str], decimal: str) -> bool:
-    """Whether the row has more than all others together, in two columns that are mostly filled."""
-    columns = [np.nan_to_num(each.values) for each in amount_columns(frame, expected, decimal)]
-    return sum(2 * each[place] > each.sum() and np.median(each) > 0 for each in columns) > 1
-
-
-def _drop(table: Table, found: Array) -> None:
-    if found.any():
-        table.note_skipped(table.frame.index[found], "of totals")
-        table.frame = table.frame[~found]
 
 
 def find_totals(frame: pd.DataFrame, expected: Collection[str], decimal: str = ".") -> Array:
@@ -66,24 +32,11 @@ def find_totals(frame: pd.DataFrame, expected: Collection[str], decimal: str = "
     return found
 
 
-def _shows_signs(frame: pd.DataFrame, expected: Collection[str], decimal: str) -> bool:
-    """Whether a long table has totals at its ends or around a peak, or a row as large as those."""
-    numbers = [column for _, column in frame.items() if column.dtype.kind in "iuf"][:12]
-    peaks = [np.argmax(column.to_numpy(np.float64, na_value=0)) for column in numbers]
-    places = [0, len(frame), *(peak for peak in set(peaks) if peaks.count(peak) > 1), *peaks[-1:]]
-    stretches = [np.arange(place - _STRETCH, place + _STRETCH) for place in places]
-    excerpt = frame.iloc[np.unique(np.concatenate(stretches).clip(0, len(frame) - 1))]
-    columns = [np.nan_to_num(each.values) for each in amount_columns(excerpt, expected, decimal)]
-    if any(each.max() > each.sum() / 2 and np.median(each) > 0 for each in columns):
-        return True
-    return bool(find_totals(excerpt, expected, decimal).any())
-
-
 def _lowest_level(amounts: Amounts, marks: list[Array]) -> Array:
     found, in_series = np.zeros((2, len(amounts.values)), bool)
-    found[_singly(amounts, whole(amounts))] = True
+    found[singly(amounts, whole(amounts))] = True
     for sums in runs(amounts):
-        found[_singly(amounts, sums)] = True
+        found[singly(amounts, sums)] = True
         in_series[_in_series(amounts, sums)] = True
     for sums in gathered(amounts):
         found[_all_or_none(amounts, sums)] = True
@@ -91,22 +44,23 @@ def _lowest_level(amounts: Amounts, marks: list[Array]) -> Array:
         for sums in blocks(amounts, mark):
             found[_together(amounts, sums, [mark])] = True
         for sums in groups(amounts, mark):
-            found[_singly(amounts, sums)] = True
+            found[singly(amounts, sums)] = True
             found[_together(amounts, sums, [each for each in marks if each is not mark])] = True
     return found & ~in_series
 
 
-def _singly(amounts: Amounts, sums: Sums) -> Array:
+def singly(amounts: Amounts, sums: Sums) -> Array:
     """The rows that each show enough by themselves."""
     bits, n_columns = amounts.evidence(sums)
     return sums.rows[(bits >= _SURE + np.log2(sums.n_tries)) & (n_columns >= sums.least_columns)]
 
 
 def _in_series(amounts: Amounts, sums: Sums) -> Array:
-    """Sums next to sums, as in 2, 3, 5, 8, 13. A total's parts are no totals of its own kind."""
+    """Three sums in a row, as in 2, 3, 5, 8, 13. A total's parts are no totals of its own kind."""
     bits, n_columns = amounts.evidence(sums)
     rows = sums.rows[(bits - amounts.oddness[sums.rows] > _SURE / 2) & (n_columns > 1)]
-    return rows[np.isin(rows + 1, rows) | np.isin(rows - 1, rows)]
+    middle = rows[np.isin(rows + 1, rows) & np.isin(rows - 1, rows)]
+    return np.r_[middle - 1, middle, middle + 1]
 
 
 def _all_or_none(amounts: Amounts, sums: Sums) -> Array:

@@ -8,6 +8,9 @@ import pandas as pd
 from ldlkit._support.types import Array
 from ldlkit.tables.tidying.totals.evidence import Amounts, Sums
 
+SLACK = 1e-3
+"""A grand total may include a few votes that no row has."""
+
 _LEADING_COLUMNS = 6
 
 
@@ -17,7 +20,7 @@ def whole(amounts: Amounts) -> Sums:
     rows = np.unique(values.argmax(axis=0))
     n_parts = np.full(len(rows), len(values) - 1)
     sums = amounts.running[-1] - values[rows]
-    return Sums(rows, sums, n_parts, slack=1e-3 * (len(values) > 10))
+    return Sums(rows, sums, n_parts, slack=SLACK * (len(values) > 10))
 
 
 def runs(amounts: Amounts) -> Iterator[Sums]:
