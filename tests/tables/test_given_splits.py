@@ -51,6 +51,16 @@ def test_a_test_file_is_read_as_the_training_file(tmp_path):
     assert data.D.to_numpy()[60:].tolist() == TOWNS[LABELS][:2].to_numpy().tolist()
 
 
+def test_a_test_file_unlike_the_training_file_is_refused():
+    with pytest.raises(ValueError, match="lacks the features 'income'"):
+        read_dataset(TOWNS, LABELS, test=TOWNS.drop(columns="income"))
+    turnout = np.random.default_rng(0).uniform(40, 90, 60)
+    with pytest.raises(ValueError, match="'turnout'"):
+        read_dataset(
+            TOWNS.assign(turnout=turnout / 100), LABELS, test=TOWNS.assign(turnout=turnout)
+        )
+
+
 def test_a_test_file_has_the_training_files_labels():
     options = {"item": "film", "vote": "stars", "join": FILMS}
     data = read_dataset(VOTES[:4], test=VOTES[4:], **options)

@@ -21,6 +21,7 @@ def answered(cells, **options):
         "Strongly oppose|Somewhat oppose|Somewhat favor|Strongly favor",
         "Disagree strongly|Disagree|Neutral|Agree|Agree strongly",
         "Very dissatisfied|Dissatisfied|Neutral|Satisfied",
+        "Very dissatisfied|Unsatisfied|Satisfied",
         "Much worse|Worse|About the same|Better|Much better",
         "very_bad|bad|ok|good",
         "Not at all|A little|Somewhat|A great deal",

@@ -124,7 +124,7 @@ def test_raters_who_disagree_as_often_as_chance_are_no_counts():
 
 def with_totals(lines):
     totals = lines.groupby(["item", "size"], as_index=False)["n"].sum().assign(pet="all")
-    return pd.concat([lines, totals])
+    return pd.concat([lines, totals]).sample(frac=1, random_state=0, ignore_index=True)
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,9 @@ def test_preparation_is_learned_from_the_training_rows():
     seen = pd.DataFrame({"x": [1, 2, 9, None], "kind": list("aabb"), "day": ["2024-01-06"] * 4})
     new = pd.DataFrame({"DAY": ["8 Jan 2025"], "Kind": ["z"], "x": [None], "other": [1]})
     preparation = TablePreparation().fit(seen)
-    row = dict(zip(preparation.get_feature_names_out(), preparation.transform(new)[0], strict=True))
+    with pytest.warns(UserWarning, match="rare or unseen"):
+        (values,) = preparation.transform(new)
+    row = dict(zip(preparation.get_feature_names_out(), values, strict=True))
     assert row["day (year)"] == pytest.approx(2025.02, abs=0.01)
     assert [
         row[name] for name in ["x", "x is blank", "kind = a", "kind = b", "day is a weekend"]

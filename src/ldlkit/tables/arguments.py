@@ -1,13 +1,14 @@
 """What the arguments that name a source or its columns may look like."""
 
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 from ldlkit._support.comma_lists import comma_list
 from ldlkit.tables.formats import Source
 from ldlkit.tables.formats.parts import is_parquet_folder
+from ldlkit.tables.table import Table, Tables
 
 Names: TypeAlias = Sequence[str] | str | None
 """A list of names, or a text: one column's name if there is such a column, or else a comma list."""
@@ -19,9 +20,11 @@ def as_names(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
-def column_names(names: Names, columns: Container[str] = ()) -> list[str]:
-    """The names that an argument stands for, in a table with these columns."""
-    return comma_list(names) if isinstance(names, str) and names not in columns else as_names(names)
+def column_names(names: Names, table: Table | Tables | None = None) -> list[str]:
+    """The names that an argument stands for."""
+    if isinstance(names, str) and not (table and names in table):
+        return comma_list(names)
+    return as_names(names)
 
 
 def with_range_ends(names: Names) -> list[str]:

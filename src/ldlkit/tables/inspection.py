@@ -77,7 +77,7 @@ def inspect(source: Source, labels: Names = (), **options: Any) -> Inspection:
     data = table.dataset(name) if table.features.X.shape[1] else table.own_rows(name)
     n_items = len(table.votes.D)
     items = f", for {counted(n_items, 'item')}" if n_items < len(lines.frame) else ""
-    facts = [f"Layout: {table.layout.description}{items}.", *_facts(data)]
+    facts = [f"Layout: {table.votes.layout.description}{items}.", *_facts(data)]
     return Inspection(name, _rows(lines), _labels(data), _columns(table.roles), facts, data.notes)
 
 

@@ -97,7 +97,7 @@ def _settle_columns(parts: list[Part], options: TableOptions) -> tuple[Dataset, 
     table = probe(parts, options, options.expected_columns, options.text_columns)
     options = replace(options, **asdict(table.spelling))
     first = TrainingTable.of(table, options)
-    if len(first.layout.columns) < 2:
+    if len(first.votes.layout.columns) < 2:
         raise ValueError(f"A table that is read in blocks {_NEEDS_COLUMNS}.")
     return first.dataset(table.name), first.options_for_more_rows()
 

@@ -29,8 +29,8 @@ class TableOptions(ReadOptions):
     allow_gaps: bool = False
 
     def __post_init__(self) -> None:
-        if isinstance(self.missing, str):
-            object.__setattr__(self, "missing", tuple(column_names(self.missing)))
+        codes = [self.missing] if isinstance(self.missing, int | float) else self.missing
+        object.__setattr__(self, "missing", tuple(column_names(codes)))
         super().__post_init__()
         for name in "labels", "vote", "features", "drop", "categorical":
             names = getattr(self, name)

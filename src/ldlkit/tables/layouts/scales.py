@@ -148,7 +148,7 @@ def _by_strength(names: list[str]) -> list[float] | None:
     """One quality, or it and its opposite, in several strengths: "very unhappy", "not too sure"."""
     graded = {name: _GRADED.fullmatch(name) for name in names if not _MIDDLE.fullmatch(name)}
     qualities = {found[2] for found in graded.values() if found}
-    if not all(graded.values()) or len(qualities) > 2:
+    if not all(graded.values()) or len(qualities) > 3:
         return None
     negative = {low for low in qualities for high in qualities if _is_opposite(low, high)}
     if len(qualities - negative) != 1:

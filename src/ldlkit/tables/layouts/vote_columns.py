@@ -54,7 +54,8 @@ class VoteColumns:
             check_size(n_cells, MAX_CELLS, "pairs of item and label")
             counts = np.bincount(items[lines] * len(labels) + codes, sizes, n_cells)
         counts = counts.reshape(-1, len(labels))
-        if not (has_votes := counts.any(axis=1)).all():
+        has_votes: Array = counts.sum(axis=1) > 0
+        if not has_votes.all():
             keep_rows(table, has_votes[items])
             counts, items = counts[has_votes], pd.factorize(items[has_votes[items]])[0]
         rows, varying = one_row_per_item(table, items) if self.item else (table, [])
@@ -63,9 +64,9 @@ class VoteColumns:
             if self.count:
                 _refuse_lines_of_totals(D)
             elif self.item and len(self.columns) == 1 and not self.separator:
-                others = (name for name in varying if name not in self.columns)
-                numbers = [name for name in others if holds_numbers(table[name])]
-                _refuse_uncounted_lines(counts, numbers)
+                _refuse_uncounted_lines(
+                    counts, [table[n] for n in varying if n not in self.columns]
+                )
         return Votes(rows, D, replace(self, labels=labels), answers.is_ordered)
 
     def _answers(self, table: Table) -> tuple[Answers, Array]:
@@ -102,8 +103,9 @@ def _refuse_lines_of_totals(D: pd.DataFrame) -> None:
         )
 
 
-def _refuse_uncounted_lines(counts: Array, varying_numbers: list[str]) -> None:
+def _refuse_uncounted_lines(counts: Array, varying: list[pd.Series]) -> None:
     """Voters agree at least by chance. Lines that never do are one for each label."""
+    numbers = [c.name for c in varying if holds_numbers(c) and c.iloc[:1000].nunique() > 2]
     n_lines, shares = counts.sum(axis=1), counts.sum(axis=0) / counts.sum()
     agreeing = (counts * (counts - 1)).sum() / 2
     by_chance = n_lines @ (n_lines - 1) / 2 * (shares @ shares)
@@ -111,12 +113,11 @@ def _refuse_uncounted_lines(counts: Array, varying_numbers: list[str]) -> None:
     is_beyond_chance = agreeing < by_chance / 5 and pdtr(agreeing, by_chance) < 1e-4
     if len(counts) > 1 and (counts == 1).all():
         cause = "Every item has each label once"
-    elif varying_numbers and (is_nearly_full or is_beyond_chance):
+    elif numbers and (is_nearly_full or is_beyond_chance):
         cause = "Almost every item has each of its labels once"
     else:
         return
     raise ValueError(
         f"{cause}, so a line is not one vote. Name the column that holds each line's number of "
-        f"votes with {option('count')}"
-        + (f" (among {listing(varying_numbers)})." if varying_numbers else ".")
+        f"votes with {option('count')}" + (f" (among {listing(numbers)})." if numbers else ".")
     )

@@ -94,7 +94,7 @@ def _function(given: Array, result: Array, outcome: Outcome) -> Array | None:
     width = result.max() + 1
     pairs = np.bincount(given * width + result, minlength=(given.max() + 1) * width)
     pairs = pairs.reshape(-1, width)
-    n_free = np.count_nonzero(pairs.any(axis=1))  # the first row of each level is always right
+    n_free = int(pairs.any(axis=1).sum())  # the first row of each level is always right
     n_rows, n_right = len(given) - n_free, pairs.max(axis=1).sum() - n_free
     if n_rows - n_right > _EXCEPTIONS * n_rows:
         return None
