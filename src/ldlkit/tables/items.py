@@ -17,10 +17,12 @@ def item_numbers(table: Table, item: str) -> Array:
         return pd.factorize(_item_keys(table[item], required=True))[0]
 
 
-def one_row_per_item(table: Table, items: Array) -> tuple[Table, list[str]]:
+def one_row_per_item(table: Table, item: str, items: Array) -> tuple[Table, list[str]]:
     """Each item's first line, and the columns left out for varying within an item."""
     first = np.unique(items, return_index=True)[1]
-    varying = [name for name in table.frame if _varies(table[name], first[items])]
+    first_of_item = first[items]
+    others = (name for name in table.frame if name != table.find(item))
+    varying = [name for name in others if _varies(table[name], first_of_item)]
     return replace(table, frame=table.frame.iloc[first].drop(columns=varying)), varying
 
 
@@ -79,6 +81,7 @@ def _varies(column: pd.Series, first_of_item: Array) -> bool:
 
 def _codes(column: pd.Series) -> Array:
     """Equal for equal cells. Another letter case makes no difference."""
+    codes, values = pd.factorize(as_text(column) if column.dtype == object else column)
     if column.dtype.kind != "O":
-        return pd.factorize(column)[0]
-    return Distinct.of(as_text(column) if column.dtype == object else column).categories()[0]
+        return codes
+    return np.append(Distinct.of(pd.Series(values)).categories()[0], -1)[codes]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.names import counted
+from ldlkit._support.types import Array
 
 _ROWS_SEEN = 1000
 _ROUNDING = 0.025  # printed shares stray from their whole by this much
@@ -11,11 +12,11 @@ _ROUNDING = 0.025  # printed shares stray from their whole by this much
 
 def label_that_is_a_total(D: pd.DataFrame) -> str | None:
     """The label that is the sum of the others, in too many different rows for chance."""
-    rows = D.iloc[:: len(D) // _ROWS_SEEN + 1].to_numpy(np.float64)
+    rows = _some_rows(D)
     largest = int(rows.sum(axis=0).argmax())
     total, others = rows[:, largest], np.delete(rows, largest, axis=1)
-    is_whole = np.isin(total, [1, 100]).all() and (others % 1).any() | (total == 100).all()
-    fits = np.isclose(others.sum(axis=1), total, rtol=_ROUNDING if is_whole else 1e-6)
+    may_be_rounded = (total == 1).all() or (total == 100).all()
+    fits = np.isclose(others.sum(axis=1), total, rtol=_ROUNDING if may_be_rounded else 1e-6)
     is_half_of_shares = np.allclose(total, 0.5)
     if others.shape[1] < 2 or fits.mean() < 0.9 or is_half_of_shares:
         return None
@@ -24,10 +25,13 @@ def label_that_is_a_total(D: pd.DataFrame) -> str | None:
 
 def check_row_sums(D: pd.DataFrame, *, in_percent: bool) -> list[str]:
     """Where rows add up to 100%, refuse one that is far above. Those far below get a note."""
+    usual = _some_rows(D).sum(axis=1)
+    whole = 1 if np.median(usual) < 10 else 100
+    are_shares = np.mean(abs(usual / whole - 1) <= _ROUNDING) >= (0.8 if len(D) > 10 else 0.6)
+    if not (are_shares or in_percent):
+        return []
     values = D.to_numpy(np.float64)
-    sums = values @ np.ones(values.shape[1])
-    whole = 1 if np.median(sums[:: len(sums) // _ROWS_SEEN + 1]) < 10 else 100
-    are_shares = np.mean(abs(sums / whole - 1) <= _ROUNDING) >= (0.8 if len(D) > 10 else 0.6)
+    sums = values.sum(axis=1)
     over = (sums > whole * (1 + 2 * _ROUNDING)) & are_shares
     under = (sums < whole * 0.9) & are_shares
     if in_percent:
@@ -52,3 +56,7 @@ def check_row_sums(D: pd.DataFrame, *, in_percent: bool) -> list[str]:
         f"Scaled up {counted(int(under.sum()), 'row')} whose shares fall well short of 100% "
         f"(row {D.index[row]} has {100 * sums[row] / whole:.3g}%)."
     ]
+
+
+def _some_rows(D: pd.DataFrame) -> Array:
+    return D.iloc[:: len(D) // _ROWS_SEEN + 1].to_numpy(np.float64)

@@ -58,7 +58,7 @@ class VoteColumns:
         if not has_votes.all():
             keep_rows(table, has_votes[items])
             counts, items = counts[has_votes], pd.factorize(items[has_votes[items]])[0]
-        rows, varying = one_row_per_item(table, items) if self.item else (table, [])
+        rows, varying = one_row_per_item(table, self.item, items) if self.item else (table, [])
         D = pd.DataFrame(counts, rows.frame.index, labels, copy=False)
         with table.naming_errors():
             if self.count:
