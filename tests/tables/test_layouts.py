@@ -210,6 +210,12 @@ def test_listed_labels_settle_whether_a_cell_is_a_list():
     assert counts_of(["a,b", "b,a"], labels=["a,b", "b,a"]) == {"a,b": 1, "b,a": 1}
 
 
+@pytest.mark.parametrize("cell", [{"a": 1, "b": 2}, [{"by": "u", "vote": "a"}], [[1, 2], [2]]])
+def test_records_are_no_list_of_votes(cell):
+    with pytest.raises(ValueError, match=r"Row 1, column 'vote'.*not a plain list"):
+        counts_of([["a", "b"], cell])
+
+
 def test_missing_codes_count_inside_lists():
     assert counts_of(["[1, 2, -1]", "[2, 2]"], missing=["-1"]) == {"1": 1, "2": 3}
 
@@ -232,6 +238,8 @@ def test_one_column_of_shares_is_the_share_and_its_rest(name, cells):
 def test_a_column_that_is_no_share():
     table = pd.DataFrame({"size": 1, "yes": np.linspace(0.1, 0.9, 400)})
     assert read_dataset(table.round(), "yes").label_names == ["0", "1"]
+    halves = table.assign(yes=[-0.5, 0, 0.5, 0.5, 0.5, 1, 1, 1] * 50)
+    assert read_dataset(halves, "yes").label_names == ["-0.5", "0", "0.5", "1"]
     with pytest.raises(ValueError, match=r"Row 7, column 'yes': '38' is over 100%"):
         read_dataset(table.mask(table.eq(table["yes"][7]), 38), "yes")
     with pytest.raises(ValueError, match="too many to be labels"):

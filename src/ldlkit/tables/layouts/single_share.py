@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ldlkit.tables.cells.numbers import holds_numbers, is_percent
+from ldlkit.tables.cells.samples import some_filled
 from ldlkit.tables.cells.text import refuse_cell
 from ldlkit.tables.layouts.label_columns import amounts
 from ldlkit.tables.layouts.votes import Votes, keep_rows
 from ldlkit.tables.table import Table
 
 _PERCENT_NAME = re.compile(r"%|pct|per ?cent|(?<![a-z])share(?![a-z])", re.IGNORECASE)
-_ROWS_SEEN = 5000
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ class SingleShare:
     @classmethod
     def recognise(cls, table: Table, name: str) -> Self | None:
         """Percentages and fractions are shares, and so is 0 to 100 under a name that says so."""
-        cells = table[name].dropna()
-        cells = cells.iloc[:: len(cells) // _ROWS_SEEN + 1]
+        cells = some_filled(table[name])
         if cells.empty or not holds_numbers(cells):
             return None
         try:
@@ -43,8 +42,9 @@ class SingleShare:
             return None
         if is_percent(cells):
             return cls(name, 1)
-        # Most, so that a mistyped share is refused and does not turn the rest into answers.
-        if numbers.between(0, 1).mean() >= 0.8 and numbers.between(0, 1, "neither").any():
+        # Among many different fractions, a mistyped one must not turn the rest into answers.
+        needed = 0.8 if numbers.nunique() > 11 else 1
+        if numbers.between(0, 1).mean() >= needed and numbers.between(0, 1, "neither").any():
             return cls(name, 1)
         is_named_so = _PERCENT_NAME.search(name) and numbers.nunique() > 2
         return cls(name, 100) if is_named_so and 10 < numbers.quantile(0.8) <= 100 else None

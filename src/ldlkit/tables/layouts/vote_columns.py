@@ -71,10 +71,9 @@ class VoteColumns:
 
     def _answers(self, table: Table) -> tuple[Answers, Array]:
         """Drops the lines that have no answer, and gives each answer's place among the others."""
-        cells, lines = zip(
-            *(single_votes(table[name], self.separator) for name in self.columns), strict=True
-        )
         with table.naming_errors():
+            votes = (single_votes(table[name], self.separator) for name in self.columns)
+            cells, lines = zip(*votes, strict=True)
             answers = read_answers(cells, self.labels, self.missing)
         voted = np.concatenate(lines)[answers.codes >= 0]
         kept = np.bincount(voted, minlength=len(table.frame)) > 0

@@ -3,27 +3,28 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from ldlkit._support.names import canonical
 from ldlkit._support.types import Array
-from ldlkit.tables.cells.text import as_text
+from ldlkit.tables.cells.samples import some_filled
+from ldlkit.tables.cells.text import as_text, refuse_cell
 
 _SEPARATORS = "|", ";", ",", " "
 _BRACKETS = re.compile(r"\[(.*)\]|\{([^:]*)\}|c\((.*)\)", re.DOTALL)
 _ELEMENT = re.compile(r""" "(?:[^"\\]|\\.)*" | '[^']*' | [^,;\s][^,;]* """, re.VERBOSE)
-_CELLS_SEEN = 1000
 
 
 def list_separator(columns: Sequence[pd.Series], labels: Collection[str]) -> str | None:
     """What parts the votes in a cell, if cells hold lists. The listed `labels` settle any doubt."""
-    filled = (column.dropna() for column in columns if column.dtype.kind == "O")
-    cells = [cell for each in filled for cell in each.iloc[:: len(each) // _CELLS_SEEN + 1]]
-    if any(map(pd.api.types.is_list_like, cells)):
+    cells = [cell for each in columns if each.dtype.kind == "O" for cell in some_filled(each)]
+    if any(map(is_list_like, cells)):
         return ","
     texts = [text for cell in cells if (text := canonical(cell))]
     listed = set(map(canonical, labels))
@@ -47,6 +48,8 @@ def single_votes(column: pd.Series, separator: str | None) -> tuple[pd.Series, A
     if separator is None:
         return column, np.arange(len(column))
     if column.dtype == object:
+        if (nested := column.map(_is_record).to_numpy(bool)).any():
+            refuse_cell(column, int(nested.argmax()), "is not a plain list of votes.")
         lists = column.map(lambda cell: _parts(cell, separator) if isinstance(cell, str) else cell)
     else:
         codes, texts = pd.factorize(as_text(column))
@@ -54,6 +57,10 @@ def single_votes(column: pd.Series, separator: str | None) -> tuple[pd.Series, A
     votes = lists.reset_index(drop=True).explode()
     positions = votes.index.to_numpy()
     return votes.set_axis(column.index[positions]).rename(column.name), positions
+
+
+def _is_record(cell: Any) -> bool:
+    return isinstance(cell, Mapping) or (is_list_like(cell) and any(map(is_list_like, cell)))
 
 
 def _parts(text: str, separator: str) -> list[str]:

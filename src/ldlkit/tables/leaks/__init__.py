@@ -4,6 +4,7 @@ A rule takes one column's values and the `Outcome` of the same rows, and gives a
 It must show the computation itself: that a column predicts the labels well is never enough.
 """
 
+import numpy as np
 import pandas as pd
 
 from ldlkit.tables.leaks import amounts, levels
@@ -22,7 +23,8 @@ def find_leaks(X: pd.DataFrame, D: pd.DataFrame) -> dict[str, str]:
     """The reason for each column of X that is computed from D, judged on a sample of the rows."""
     if (outcome := Outcome.sampled(X, D)) is None:
         return {}
-    reasons = {name: _reason(cells, outcome) for name, cells in outcome.features.items()}
+    with np.errstate(all="ignore"):  # what overflows or is undefined matches nothing
+        reasons = {name: _reason(cells, outcome) for name, cells in outcome.features.items()}
     return {str(name): reason for name, reason in reasons.items() if reason}
 
 
