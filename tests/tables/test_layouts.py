@@ -132,7 +132,7 @@ def with_totals(lines):
     [
         (lambda t: t.assign(n=t["n"].mask(t.index == 4)), {}, "Row 4, column 'n'.*blank_as_zero"),
         (lambda t: t.assign(n=t["n"].mask(t.index == 4, -1)), {}, "Row 4.*is negative"),
-        (with_totals, {}, "'all' is the sum of the others.*missing='all'"),
+        (lambda t: with_totals(t[:15]), {}, "'all' is the sum of the others.*missing='all'"),
         (pd.DataFrame, {"features": "n"}, "both a label and a feature"),
         (pd.DataFrame, {"item": None}, "count= needs item="),
         (pd.DataFrame, {"item": None, "count": None}, "one vote in each row, so vote= needs item="),

@@ -89,6 +89,7 @@ def test_what_is_computed_from_ratings_is_left_out(votes):
         "coarse_mean": rated.map(np.mean).round(1),
         "whole_stars": rated.map(np.mean).round(),
         "from_zero": rated.map(np.mean) - 1,
+        "out_of_100": (20 * rated.map(np.mean)).round(1),
         "median": rated.map(np.median),
         "spread": rated.map(lambda stars: stars.std(ddof=1)).round(2),
         "n": rated.map(len),
@@ -104,6 +105,18 @@ def test_a_mean_is_found_beside_rounded_percentages():
     shares = np.random.default_rng(0).dirichlet([1, 1, 2, 3, 2], 60)
     labels = pd.DataFrame(100 * shares, columns=STARS).round()
     assert left_out(labels, x=(shares @ np.arange(1, 6)).round(2)) == {"x": "the mean rating"}
+
+
+@pytest.mark.parametrize("total", [{}, {"cast": TOTAL}])
+@pytest.mark.parametrize("labels", [SHARES, (100 * SHARES).round(1), (100 * SHARES).round()])
+def test_the_counts_behind_shares_are_left_out(labels, total):
+    counts, earlier = VOTES.add_prefix("n_"), BEFORE.mul(TOTAL, axis=0).round().add_prefix("old_")
+    assert list(left_out(labels, **HONEST, **earlier, **counts, **total)) == list(counts)
+
+
+def test_the_count_behind_a_single_share_is_left_out():
+    table = pd.DataFrame({"share": SHARES["con"].round(3), "n": VOTES["con"], "cast": TOTAL})
+    assert list(read_dataset(table, "share").X) == ["cast"]
 
 
 def test_a_small_table_needs_the_winners_name():

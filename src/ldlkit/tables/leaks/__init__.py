@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ldlkit.tables.leaks import amounts, levels
+from ldlkit.tables.leaks.counts import counts_behind_shares
 from ldlkit.tables.leaks.outcome import Outcome
 
 _FOR_NUMBERS = (
@@ -25,7 +26,8 @@ def find_leaks(X: pd.DataFrame, D: pd.DataFrame) -> dict[str, str]:
         return {}
     with np.errstate(all="ignore"):  # what overflows or is undefined matches nothing
         reasons = {name: _reason(cells, outcome) for name, cells in outcome.features.items()}
-    return {str(name): reason for name, reason in reasons.items() if reason}
+        found = {str(name): reason for name, reason in reasons.items() if reason}
+        return counts_behind_shares(outcome) | found
 
 
 def _reason(cells: pd.Series, outcome: Outcome) -> str | None:

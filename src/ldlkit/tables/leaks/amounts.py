@@ -88,7 +88,7 @@ def sum_and_a_little(column: Numbers, outcome: Outcome) -> str | None:
         return "the sum of the labels"
     if np.mean(values >= totals) < 0.99 or len(np.unique(totals)) < 10:
         return None
-    if _lies_between(totals, values / (1 + _A_LITTLE), values, 0.9, outcome):
+    if lies_between(totals, values / (1 + _A_LITTLE), values, 0.9, outcome):
         return "the sum of the labels, and a little more"
     return None
 
@@ -116,17 +116,15 @@ def _equals(column: Numbers, quantity: Array, outcome: Outcome) -> bool:
     rows = column.known[~np.isnan(quantity[column.known])]
     low, high = column.bounds(rows, outcome.rounding)
     needed = 0.99 if column.is_coarse else 0.9
-    return len(rows) > 0.8 * len(column.known) and _lies_between(
+    return len(rows) > 0.8 * len(column.known) and lies_between(
         quantity[rows], low, high, needed, outcome
     )
 
 
-def _lies_between(
-    quantity: Array, low: Array, high: Array, needed: float, outcome: Outcome
-) -> bool:
+def lies_between(quantity: Array, low: Array, high: Array, needed: float, outcome: Outcome) -> bool:
     """In nearly all of the rows in which the quantity of some other row would not."""
     right = (low <= quantity) & (quantity <= high)
-    if right.mean() < needed:
+    if not right.size or right.mean() < needed:
         return False
     ordered = np.sort(quantity)
     chance = np.mean(ordered.searchsorted(high, "right") - ordered.searchsorted(low)) / len(right)

@@ -103,6 +103,7 @@ def _ratings(counts: Array, labels: list[str]) -> Iterator[Quantity]:
     scales = [named.to_numpy()] if named.notna().all() and named.is_unique else []
     if len(labels) > 2:
         scales += [way + low for way in (steps, steps[::-1]) for low in (1, 0, -steps.mean())]
+        scales += [100 * steps / steps[-1], *(top * (steps + 1) / len(steps) for top in (10, 100))]
     for scale in scales:
         mean = shares @ scale
         yield Quantity("the mean rating", mean)
