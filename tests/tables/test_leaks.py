@@ -194,6 +194,24 @@ def test_shares_that_are_linear_in_a_feature_are_no_leak(seed, slope, whole):
         assert find_leaks(X, whole * pd.DataFrame({"a": yes, "b": 0.1, "c": 0.9 - yes})) == {}
 
 
+def test_last_months_share_stays_although_its_digits_seldom_change():
+    share = np.linspace(0.3, 0.33, 400)
+    labels = pd.DataFrame({"a": share, "b": 1 - share})
+    assert left_out(labels, last_month=labels["a"].shift().round(3)) == {}
+    printed = (100 * labels).assign(b=lambda t: t["b"] - 20.04 - share, c=20.04 + share).round(1)
+    assert left_out(printed, last_month=printed["a"].shift()) == {}
+
+
+def test_a_share_is_found_beside_its_rounded_label():
+    printed = (100 * SHARES).round()
+    columns = {
+        "finer": SHARES["con"],
+        "same": printed["ld"] / 100,
+        "tenths": SHARES["lab"].round(3),
+    }
+    assert list(left_out(printed, **columns)) == list(columns)
+
+
 @pytest.mark.parametrize("noise", [0, 0.02, 0.05])
 def test_a_cause_that_always_decides_the_winner_stays(noise):
     random = np.random.default_rng(0)

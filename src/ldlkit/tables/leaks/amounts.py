@@ -13,6 +13,7 @@ from ldlkit.tables.leaks.outcome import Outcome, words_of
 _FIRST_LOOK = 40
 _MOST_LABELS_ADDED = 100
 _A_LITTLE = 0.05
+_NEAR_MISSES = 0.03
 
 
 @dataclass(frozen=True)
@@ -41,25 +42,28 @@ class Numbers:
         fits = (abs(scaled - scaled.round()) <= 2e-7 * np.minimum(abs(scaled), 5e4)).all(axis=0)
         return 10.0 ** -int(fits.argmax()) if fits.any() else 0
 
-    def bounds(self, rows: Array, label_rounding: float) -> tuple[Array, Array]:
-        """What the values may have been, before they or the labels were rounded or cut off."""
+    def bounds(self, rows: Array, label_rounding: float) -> list[tuple[Array, Array]]:
+        """What the values may have been before they were rounded, and before they were cut off."""
         values, size = self.values[rows], abs(self.values[self.distinct]).max()
         slack = np.minimum(5e-6 * abs(values), self.last_digit / 100 or np.inf) + 1e-12
         if self.is_coarse:
-            return values - slack, values + slack
-        slack += label_rounding * size
-        return values - self.last_digit / 2 - slack, values + self.last_digit * 0.98 + slack
+            return [(values - slack, values + slack)]
+        low, high = values - slack - label_rounding * size, values + slack + label_rounding * size
+        step = self.last_digit
+        return [(low - step / 2, high + step / 2), (low, high + 0.98 * step)]
 
 
 def equals_a_quantity(column: Numbers, outcome: Outcome) -> str | None:
     """A label's count or share, the sum, the margin, the mean rating and the like."""
     quantities, rows = outcome.quantities, column.distinct
-    low, high = column.bounds(rows, outcome.rounding)
     first = quantities.values[rows]
-    promising = ((low[:, None] <= first) & (first <= high[:, None])).mean(axis=0) > 0.6
-    for place in np.flatnonzero(promising):
-        name, values, other_column = quantities.each[place]
-        if other_column != column.name and _equals(column, values, outcome):
+    fits = [
+        ((low[:, None] <= first) & (first <= high[:, None])).mean(axis=0)
+        for low, high in column.bounds(rows, outcome.rounding)
+    ]
+    for place in np.flatnonzero(np.max(fits, axis=0) > 0.6):
+        name, values, other_column, is_of_one_label = quantities.each[place]
+        if other_column != column.name and _equals(column, values, outcome, is_of_one_label):
             return name
     return None
 
@@ -75,7 +79,8 @@ def adds_up_labels(column: Numbers, outcome: Outcome) -> str | None:
         (outcome.shares, of_shares @ values, 100),
     ):
         signs = np.round(weights / unit)
-        if abs(signs).max() == 1 and _equals(column, unit * parts @ signs, outcome):
+        are_several = abs(signs).max() == 1 and abs(signs).sum() > 1
+        if are_several and _equals(column, unit * parts @ signs, outcome, False):
             added, taken = (listing(np.array(outcome.labels)[signs == way], 4) for way in (1, -1))
             return f"computed from the labels: {added}{' less ' * bool(taken)}{taken}"
     return None
@@ -112,13 +117,20 @@ def part_of_the_winner(column: Numbers, outcome: Outcome) -> str | None:
     return None
 
 
-def _equals(column: Numbers, quantity: Array, outcome: Outcome) -> bool:
+def _equals(column: Numbers, quantity: Array, outcome: Outcome, is_of_one_label: bool) -> bool:
+    """A few rows may be far off, by mistake. Near misses show something else, such as a lag."""
     rows = column.known[~np.isnan(quantity[column.known])]
-    low, high = column.bounds(rows, outcome.rounding)
-    needed = 0.99 if column.is_coarse else 0.9
-    return len(rows) > 0.8 * len(column.known) and lies_between(
-        quantity[rows], low, high, needed, outcome
-    )
+    if len(rows) < 0.8 * len(column.known):
+        return False
+    quantity, needed = quantity[rows], 0.99 if column.is_coarse else 0.9
+    # A label that is rounded no more coarsely than the column must equal it to the last digit.
+    is_exact = is_of_one_label and 3 * column.last_digit > outcome.rounding * np.mean(quantity)
+    for low, high in column.bounds(rows, 0 if is_exact else outcome.rounding):
+        if lies_between(quantity, low, high, needed, outcome):
+            miss = np.maximum(low - quantity, quantity - high)
+            if np.mean((miss > 0) & (miss < 2 * column.last_digit)) <= _NEAR_MISSES:
+                return True
+    return False
 
 
 def lies_between(quantity: Array, low: Array, high: Array, needed: float, outcome: Outcome) -> bool:

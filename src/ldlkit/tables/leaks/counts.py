@@ -30,10 +30,14 @@ def counts_behind_shares(outcome: Outcome) -> dict[str, str]:
     for name, values in columns.items():
         ratio = values / totals
         known = np.isfinite(ratio)
+        ratio = ratio[known]
+        slack = step * (0.51 + ratio)  # the total may itself come from rounded shares
         for reason, part in parts.items():
-            if lies_between(part[known], ratio[known] - step, ratio[known] + step, 0.9, outcome):
+            if lies_between(part[known], ratio - slack, ratio + slack, 0.97, outcome):
                 reasons[name] = reason
-    return reasons
+    # A small share that hardly varies can match by itself, even if the counts are last month's.
+    largest = [[*parts][place] for place in np.argsort(shares.sum(axis=0))[-2:]]
+    return reasons if set(largest) & set(reasons.values()) else {}
 
 
 def _whole_numbers(outcome: Outcome) -> dict[str, Array]:
@@ -47,11 +51,13 @@ def _whole_numbers(outcome: Outcome) -> dict[str, Array]:
 def _totals(values: Array, shares: Array, step: float) -> Array | None:
     """Each row's number of votes, if two columns and the two largest labels agree on it."""
     second, first = shares[:, np.argsort(shares.sum(axis=0))[-2:]].T
+    ones = np.ones(len(values))
     one, other = values[:_FIRST_LOOK, :, None], values[:_FIRST_LOOK, None, :]
     # The other column is the total, or else the count of the second label.
-    for adds_one, covered in (False, np.ones(len(values))), (True, first + second):
+    for share, covered in (first, ones), (second, ones), (first, first + second):
+        adds_one = covered is not ones
         share_of_one = covered[:_FIRST_LOOK, None, None] * one / (adds_one * one + other)
-        fits = (abs(share_of_one - first[:_FIRST_LOOK, None, None]) <= step).mean(axis=0)
+        fits = (abs(share_of_one - share[:_FIRST_LOOK, None, None]) <= step).mean(axis=0)
         np.fill_diagonal(fits, 0)
         if fits.max() > 0.8:
             i, j = np.unravel_index(fits.argmax(), fits.shape)

@@ -19,6 +19,7 @@ class Quantity(NamedTuple):
     values: Array
     other_column: str | None = None
     """The feature that it is computed from, besides the labels."""
+    is_of_one_label: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,16 @@ def of_labels(counts: Array, labels: list[str]) -> Quantities:
     shares = counts / totals[:, None]
     entropy = entr(shares).sum(axis=1)
     each = [Quantity("the sum of the labels", totals)]
-    for name, part in _parts(counts, labels):
-        each += [Quantity(name, part), *_in_both_units(f"{name}, as a share", part / totals)]
+    second, first = np.sort(counts, axis=1)[:, -2:].T
+    single = {f"the label {label!r}": part for label, part in zip(labels, counts.T, strict=True)}
+    single |= {"the winner's votes": first, "the runner-up's votes": second}
+    for name, part in single.items():
+        each.append(Quantity(name, part, is_of_one_label=True))
+        for values in part / totals, 100 * part / totals, part / 100, 100 * part:
+            each.append(Quantity(f"{name}, as a share", values, is_of_one_label=True))
+    gaps = {"the winner's margin": first - second, "the votes against the winner": totals - first}
+    for name, gap in gaps.items():
+        each += [Quantity(name, gap), *_in_both_units(f"{name}, as a share", gap / totals)]
     each += _between_the_two_largest(counts, labels)
     each += _ratings(counts, labels)
     each += [Quantity("the entropy of the labels", entropy / np.log(base)) for base in (np.e, 2)]
@@ -54,8 +63,9 @@ def with_other_columns(counts: Array, labels: list[str], numbers: pd.DataFrame) 
     # The tightest upper bounds on the sum: an electorate, or the sum with the invalid votes.
     bounds = numbers.loc[:, (values >= totals[:, None]).mean(axis=0) > 0.9]
     bounds = bounds[bounds.median().nsmallest(_MOST_BASES).index]
+    hardly_more = [cast for cast in bounds.to_numpy().T[:1] if np.nanmedian(cast / totals) < 1.05]
     for name, bound in bounds.items():
-        for cast in totals, bounds.iloc[:, 0].to_numpy():
+        for cast in totals, *hardly_more:
             turnout = cast / bound.where(bound > 0).to_numpy()
             each += _in_both_units(f"the votes as a share of {name!r}", turnout, str(name))
     if numbers.shape[1] > 1:
@@ -75,15 +85,6 @@ def graded(shares: Array, labels: list[str]) -> Quantities:
             Quantity("the winner's share", first),
         ]
     )
-
-
-def _parts(counts: Array, labels: list[str]) -> Iterator[tuple[str, Array]]:
-    yield from ((f"the label {label!r}", counts[:, place]) for place, label in enumerate(labels))
-    second, first = np.sort(counts, axis=1)[:, -2:].T
-    yield "the winner's votes", first
-    yield "the runner-up's votes", second
-    yield "the winner's margin", first - second
-    yield "the votes against the winner", counts.sum(axis=1) - first
 
 
 def _between_the_two_largest(counts: Array, labels: list[str]) -> Iterator[Quantity]:
