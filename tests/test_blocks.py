@@ -113,11 +113,13 @@ def test_an_error_names_its_row_in_the_whole(small_blocks):
 
 def test_a_model_that_cannot_stream_names_one_that_can(run):
     with pytest.raises(ValueError, match="ldlsf, ldlm or sa-bfgs"):
-        ldlkit.AutoLDL().fit(dask.array.from_array(X), D)
+        ldlkit.AAKNN().fit(dask.array.from_array(X), D)
     towns().to_csv("t.csv")
     assert (
         "ldlsf, ldlm or sa-bfgs"
-        in run("fit", "t.csv", "--labels", "yes,no", "--stream", "-o", "m.ldl").err
+        in run(
+            "fit", "t.csv", "--labels", "yes,no", "--model", "aa-knn", "--stream", "-o", "m.ldl"
+        ).err
     )
 
 

@@ -33,7 +33,7 @@ from ldlkit.estimators.scoring import takes_gaps
 MODELS = registered(Learner)
 TRIVIAL = {"mean", "majority"}
 # Their random draws, least leaf sizes or ridge lattices count rows, and not weight.
-COUNT_ROWS = {"auto", "boosting", "forest", "kernel-ridge", "network"}
+COUNT_ROWS = {"boosting", "forest", "kernel-ridge"}
 ONE_COLUMN = "It wants a prediction of one column; see test_sparse_agrees_with_dense."
 INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see the test of weights."
 
@@ -157,9 +157,7 @@ def test_units_do_not_matter(model, fitted):
     def convert(rows):
         return rows * [1e6, 1, 1, 1, 1] + [0, 2000, 0, 0, 0]
 
-    # A blend's weights are rounded to thousandths, and one may land on the other side.
-    atol = 2e-4 if model.method.name == "auto" else 1e-5
-    assert_allclose(shares(model.fit(convert(X), D), convert(X_NEW)), shares(fitted), atol=atol)
+    assert_allclose(shares(model.fit(convert(X), D), convert(X_NEW)), shares(fitted), atol=1e-5)
 
 
 def test_reordering_labels_reorders_the_output(model, fitted):

@@ -176,7 +176,7 @@ def test_a_tree_that_points_outside_itself_is_refused(part, tmp_path):
 
 def test_a_tree_with_fractional_links_is_refused(tmp_path):
     model = DistributionForest(3).fit(X, D)
-    model.trees_ = replace(model.trees_, right=model.trees_.right + 0.5)
+    object.__setattr__(model.trees_, "right", model.trees_.right + 0.5)
     save(model, tmp_path / "model.ldl")
     with pytest.raises(ValueError, match="points outside"):
         load(tmp_path / "model.ldl")

@@ -24,6 +24,7 @@ from ldlkit.estimators.neighbours.residual import RKNNLDL
 from ldlkit.estimators.networks.back_propagation import AABP, DeltaLDL
 from ldlkit.estimators.networks.conditional import BCPNN, CPNN
 from ldlkit.estimators.networks.differences import DuoLDL
+from ldlkit.estimators.networks.ensemble import DistributionNetwork
 from ldlkit.estimators.networks.soft_forest import LDLF
 from ldlkit.estimators.registry import registered
 from ldlkit.estimators.scoring import predict_distribution, scorer
@@ -60,6 +61,7 @@ __all__ = [
     "DeltaLDL",
     "DistributionBoosting",
     "DistributionForest",
+    "DistributionNetwork",
     "DuoLDL",
     "IncomLDL",
     "KernelRidgeLDL",

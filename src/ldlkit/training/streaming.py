@@ -31,7 +31,10 @@ from ldlkit.training.sampling import even_sample
 from ldlkit.training.scaling import RunningSpread, best_storage
 from ldlkit.training.target import Target
 
-STREAMING_MODELS = "ldlsf, ldlm or sa-bfgs, with solver, kernel and nonnegative at their defaults"
+STREAMING_MODELS = (
+    "auto or network, or ldlsf, ldlm or sa-bfgs with solver, kernel and nonnegative at their "
+    "defaults"
+)
 
 _SAMPLE_ROWS = 30_000
 _SAMPLE_CELLS = 4_000_000

@@ -1,5 +1,5 @@
-import time
 from dataclasses import KW_ONLY, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -7,11 +7,14 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit import metrics
+from ldlkit._support.parallel import by_blocks
 from ldlkit._support.state import stores
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.auto.blending import blend_weights, mixture
-from ldlkit.estimators.auto.candidates import candidates, shrink_to
+from ldlkit.estimators.auto.candidates import fit_candidates
+from ldlkit.estimators.auto.top_label import toward_top
 from ldlkit.estimators.base import (
+    FLAG,
     Choice,
     DistributionLearner,
     Learner,
@@ -21,9 +24,10 @@ from ldlkit.estimators.base import (
     register,
 )
 from ldlkit.estimators.tuning.calibration import Calibration
+from ldlkit.estimators.tuning.distinct import Distinct
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.estimators.tuning.sharpening import Sharpening
-from ldlkit.simplex import one_hot, softmax
+from ldlkit.estimators.tuning.shrinkage import shrunk_sharpening
 
 # These move in steps, and the best guess at D is also the best for them.
 _TUNED_BY_KL = {"zero_one_loss", "error_probability", "spearman", "kendall", "dpa", "mu"}
@@ -38,20 +42,23 @@ _TUNED_BY_KL = {"zero_one_loss", "error_probability", "spearman", "kendall", "dp
     calibration="calibration_",
 )
 class AutoLDL(DistributionLearner):
-    """Tunes linear, kernel and tree models, and blends them on out-of-fold predictions.
+    """Blends a linear model, networks and trees, with weights from out-of-fold predictions.
 
-    Where the blend is not clearly better than the constant predictor, it is the constant.
+    The blend is drawn toward the constant predictor as far as its gain could be luck. The fitted
+    model holds no training row, which is no formal guarantee of privacy.
 
     Parameters
     ----------
     measure : str
         The name of what to optimise, from `ldlkit.metrics`. For "zero_one_loss" the models learn
         which label comes out on top, and the shares are calibrated afterwards.
+    keep_rows : bool
+        Whether to try exact kernels too. A model that blends them holds the training rows.
     time_budget : float or None
         Seconds to aim for: models shrink or are skipped, but the first, linear one always runs.
         Only without a budget does a fit repeat exactly.
     random_state : int, RandomState or None
-        Seeds the trees.
+        Seeds the networks and the trees.
 
     Attributes
     ----------
@@ -67,13 +74,16 @@ class AutoLDL(DistributionLearner):
     """
 
     method = Method("auto", "", "The default: the most accurate, with nothing to tune.")
+    is_threaded = True
     rules = {
         "measure": Choice(*metrics.MEASURES),
+        "keep_rows": FLAG,
         "time_budget": Number(positive=True, also=(None,)),
     }
 
     measure: str = "kl"
     _: KW_ONLY
+    keep_rows: bool = False
     time_budget: float | None = None
     random_state: Any = 0
 
@@ -92,59 +102,53 @@ class AutoLDL(DistributionLearner):
     def holds_rows(self) -> bool:
         return any(model.holds_rows for model in self.members_.values())
 
+    def can_stream(self) -> bool:
+        return True
+
     def _fit(self, data: TrainingSet) -> None:
-        started, truth = time.monotonic(), HeldOut(data)
+        self._fit_held_out(data)
+
+    def _fit_held_out(self, data: TrainingSet) -> Array:
+        distinct = Distinct.of(data)
+        return self._fit_blend(distinct.data)[distinct.places]
+
+    def _fit_blend(self, data: TrainingSet) -> Array:
+        truth = HeldOut(data)
         self.members_: dict[str, Learner] = {}
         self.held_out_scores_: dict[str, float] = {}
         self.weights_, self.calibration_ = np.zeros(0), None
         self.sharpening_ = Sharpening.constant(data.mean)
         if not truth.possible or not np.ptp(data.D, axis=0).any():
-            return
+            return self.sharpening_.apply(np.ones(truth.D.shape))
 
         for_top = self.measure == "zero_one_loss"
-        # As groups, the units give every candidate the same folds.
-        lesson = data.with_target(
-            shares=_toward_top(data.D) if for_top else data.D, groups=truth.units
-        )
+        lesson = toward_top(data) if for_top else data
         held_out = HeldOut(lesson)
-        models, predictions = self._fit_candidates(lesson, started)
-        loss = metrics.get("kl" if self.measure in _TUNED_BY_KL else self.measure).loss
-        weights = blend_weights(list(predictions.values()), held_out, lesson.mean, loss)
-        P = mixture(weights, list(predictions.values()))
-        self.sharpening_ = Sharpening.fit(P, held_out, lesson.mean, loss).unless_luck(
-            P, held_out, loss
+        models, predictions = fit_candidates(
+            lesson, self.random_state, self.keep_rows, self.time_budget
         )
+        loss = metrics.get("kl" if self.measure in _TUNED_BY_KL else self.measure).loss
+        weights = blend_weights(predictions, held_out, loss)
+        P = mixture(weights, list(predictions.values()))
+        self.sharpening_ = shrunk_sharpening(P, held_out, lesson.mean, loss)
         if self.sharpening_.power:
-            self.members_ = {
-                name: models[name] for name, w in zip(models, weights, strict=True) if w
-            }
+            self.members_ = dict(compress(models.items(), weights))
             self.weights_ = weights[weights > 0]
 
-        constant, blend = (
-            each.apply(P) for each in (replace(self.sharpening_, power=0), self.sharpening_)
-        )
-        if for_top:
-            self.calibration_ = Calibration.fit(np.log(blend), truth.D, truth.weights, data.mean)
+        blend, constant = self.sharpening_.apply(P), replace(self.sharpening_, power=0).apply(P)
         for name, shares in ({"blend": blend} | predictions | {"constant": constant}).items():
             self.held_out_scores_[name] = metrics.get(self.measure)(
                 truth.D, shares, sample_weight=truth.weights
             )
-
-    def _fit_candidates(
-        self, data: TrainingSet, started: float
-    ) -> tuple[dict[str, Learner], dict[str, Array]]:
-        models: dict[str, Learner] = {}
-        predictions = {}
-        for name, model in candidates(data, self.random_state).items():
-            if self.time_budget and models:
-                left = self.time_budget - (time.monotonic() - started)
-                if left < 0.2 * self.time_budget:
-                    break
-                shrink_to(model, left / 3, len(data))
-            models[name], predictions[name] = model, model._fit_as_member(data)
-        return models, predictions
+        if not for_top:
+            return blend
+        self.calibration_ = Calibration.fit(np.log(blend), truth.D, truth.weights, data.mean)
+        return self.calibration_.apply(np.log(blend))
 
     def _distribution(self, X: Matrix) -> Array:
+        return by_blocks(self._blend, X)
+
+    def _blend(self, X: Matrix) -> Array:
         P = np.ones((X.shape[0], len(self.sharpening_.log_mean)))
         if self.members_:
             P = mixture(self.weights_, [model._distribution(X) for model in self.members_.values()])
@@ -157,9 +161,3 @@ class AutoLDL(DistributionLearner):
                 raise ValueError("its parts disagree on the number of features")
             model._check_state()
         super()._check_state()
-
-
-def _toward_top(D: Array) -> Array:
-    """Targets whose largest mean is at the likeliest top label; near misses count a little."""
-    near_misses = softmax(D / (0.5 * D.std(axis=1).mean() + 1e-12))
-    return 0.6 * one_hot(D.argmax(axis=1), D.shape[1]) + 0.4 * near_misses

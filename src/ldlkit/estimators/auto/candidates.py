@@ -1,29 +1,80 @@
-"""Which models AutoLDL tries, by the size and sparsity of the data."""
+"""Which models AutoLDL fits, by the shape of the data and by what the first ones find."""
 
+import time
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from scipy import sparse
+from sklearn.utils import check_random_state
 
+from ldlkit import metrics
+from ldlkit._support.parallel import in_parallel
+from ldlkit._support.types import Array
+from ldlkit.estimators.auto.softmax import BlendedSoftmax
 from ldlkit.estimators.base import Learner, TrainingSet
 from ldlkit.estimators.kernel.ridge import KernelRidgeLDL
-from ldlkit.estimators.kernel.softmax import KernelSoftmax
-from ldlkit.estimators.linear.ldlsf import LDLSF
+from ldlkit.estimators.networks.ensemble import DistributionNetwork
 from ldlkit.estimators.trees.boosting import DistributionBoosting
 from ldlkit.estimators.trees.forest import DistributionForest
+from ldlkit.estimators.tuning.held_out import HeldOut
 
+_MOST_LABELS_FOR_TREES = 200
 _OPERATIONS_A_SECOND = 2e10
 
 
-def candidates(data: TrainingSet, random_state: Any) -> dict[str, Learner]:
-    """The most useful for their cost come first, for when time is short."""
-    (n_rows, n_features), few_labels = data.X.shape, data.n_labels <= 200
+def fit_candidates(
+    data: TrainingSet, random_state: Any, keep_rows: bool, time_budget: float | None
+) -> tuple[dict[str, Learner], dict[str, Array]]:
+    """The fitted models, and the shares that each predicted for the held-out rows."""
+    deadline = time.monotonic() + (time_budget or np.inf)
+    seed, sample = check_random_state(random_state).randint(2**31), replace(data, whole=None)
+
+    def fit(name: str) -> Array | None:
+        model = models[name]
+        if time_budget and name != "softmax":
+            if (left := deadline - time.monotonic()) < 0.2 * time_budget:
+                return None
+            _shrink_to(model, left / 2, len(data))
+        return model._fit_as_member(data if name == "network" else sample)
+
+    models: dict[str, Learner] = {
+        "softmax": BlendedSoftmax(),
+        "network": DistributionNetwork(random_state=seed),
+    }
+    if data.n_labels <= _MOST_LABELS_FOR_TREES:
+        models["forest"] = DistributionForest(
+            min(2 * len(data), 128), compact=True, random_state=seed
+        )
+    if keep_rows:
+        models |= _kernels(data)
+    found = dict(zip(models, in_parallel(fit, models), strict=True))
+    if found.get("forest") is not None and _boosting_pays(found, data):
+        models["boosting"] = DistributionBoosting(
+            750, learning_rate=0.15, max_depth=6, compact=True, random_state=seed + 1
+        )
+        found["boosting"] = fit("boosting")
+    predictions = {name: P for name, P in found.items() if P is not None}
+    return {name: models[name] for name in predictions}, predictions
+
+
+def _boosting_pays(predictions: dict[str, Any], data: TrainingSet) -> bool:
+    """It mends a forest's bias: so trees must suit the data, and have much to explain."""
+    held_out = HeldOut(data)
+
+    def loss(P: Array) -> float:
+        return held_out.weights @ metrics.kl.loss(held_out.D, P)
+
+    best = min(loss(P) for P in predictions.values() if P is not None)
+    constant = loss(np.broadcast_to(np.maximum(data.mean, 1e-12), held_out.D.shape))
+    return loss(predictions["forest"]) < min(1.15 * best, 0.9 * constant)
+
+
+def _kernels(data: TrainingSet) -> dict[str, Learner]:
+    n_rows, n_features = data.X.shape
     offers = {
-        "softmax": (KernelSoftmax(kernel="linear"), True),
         "exponential kernel": (KernelRidgeLDL(kernel="exponential"), True),
-        "forest": (DistributionForest(random_state=random_state), few_labels),
         "Gaussian kernel on ranks": (KernelRidgeLDL(space="ranks"), True),
-        "boosting": (DistributionBoosting(random_state=random_state), few_labels),
-        "ldlsf": (LDLSF(), n_features <= 1000 or n_rows <= 2000),
         "Gaussian kernel": (KernelRidgeLDL(), n_rows <= 4000),
         "exponential kernel on ranks": (
             KernelRidgeLDL(kernel="exponential", space="ranks"),
@@ -37,11 +88,11 @@ def candidates(data: TrainingSet, random_state: Any) -> dict[str, Learner]:
     return {name: model for name, (model, suits) in offers.items() if suits}
 
 
-def shrink_to(model: Learner, seconds: float, n_rows: int) -> None:
+def _shrink_to(model: Learner, seconds: float, n_rows: int) -> None:
     """Make a candidate about small enough to fit in that time."""
     if isinstance(model, KernelRidgeLDL):
         operations = seconds * _OPERATIONS_A_SECOND
         model.max_exact = min(model.max_exact, int(operations ** (1 / 3)) + 1)
         model.n_landmarks = min(model.n_landmarks, int((operations / n_rows) ** 0.5 / 2) + 20)
-    elif "time_budget" in model.get_params():
+    else:
         model.set_params(time_budget=seconds)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.arrays import MAX_CELLS, check_row_order, row_blocks
+from ldlkit._support.parallel import all_cores
 from ldlkit._support.rules import Rule, check_parameters
 from ldlkit._support.state import stores
 from ldlkit._support.threads import threads_for
@@ -59,6 +60,8 @@ class Learner(BaseEstimator):
     """Whether its fit predicts held-out rows so well that no copy need be fitted to check it."""
     uses_label_order: ClassVar[bool] = False
     """Whether it takes neighbouring columns of D for neighbours on a scale."""
+    is_threaded: ClassVar[bool] = False
+    """Whether it shares its work among threads by `in_parallel`, and not through BLAS."""
     is_additive: ClassVar[bool] = False
     """Whether the shares themselves are linear in the features, apart from their floor."""
 
@@ -90,7 +93,7 @@ class Learner(BaseEstimator):
             data = streaming.sample_of(self, blocks).split_by(folds)
         else:
             data = self._training_set(X, y, sample_weight, groups).split_by(folds).with_weight()
-        with nullcontext() if data.whole else threads_for(math.prod(data.X.shape)):
+        with self._threads(data):
             self.spread_ = data.spread
             if on_held_out and self.checks_itself:
                 on_held_out(data.target.take(HeldOut(data).rows), self._fit_held_out(data))
@@ -111,6 +114,11 @@ class Learner(BaseEstimator):
     def keep_checks(self, checks: "Checks") -> None:
         """Keep what `calibrate` or `check_on_held_out` found, until the next fit."""
         self.checks_ = checks
+
+    def _threads(self, data: TrainingSet) -> AbstractContextManager[object]:
+        if self.is_threaded:
+            return all_cores()
+        return nullcontext() if data.whole else threads_for(math.prod(data.X.shape))
 
     def _engine(self, data: TrainingSet) -> Engine:
         raise NotImplementedError

@@ -1,10 +1,13 @@
+import operator
 import time
 from dataclasses import KW_ONLY, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ldlkit import metrics
+from ldlkit._support.parallel import in_parallel
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import (
     DistributionLearner,
@@ -15,7 +18,7 @@ from ldlkit.estimators.base import (
 )
 from ldlkit.estimators.trees.engine import RULES, Grown, TreeEngine, draw_units
 from ldlkit.estimators.tuning.held_out import HeldOut
-from ldlkit.optim.solvers.tree_growth import Grower
+from ldlkit.optim.solvers.tree_growth import Draw, Grower
 from ldlkit.optim.solvers.trees import Trees, leaf_sums
 from ldlkit.simplex import floored, softmax
 
@@ -38,6 +41,8 @@ class DistributionBoosting(DistributionLearner):
     max_depth : int or None
     max_features : float or "auto"
         The share of the features that each split tries.
+    compact : bool
+        As in `DistributionForest`.
     time_budget : float or None
         Seconds after which no round is added.
     random_state : int, RandomState or None
@@ -49,6 +54,7 @@ class DistributionBoosting(DistributionLearner):
     """
 
     method = Method("boosting", "", "Large tables with thresholds, categories and interactions.")
+    is_threaded = True
     rules = RULES | {"learning_rate": Number(positive=True, below=1.000001)}
     search_space = {"max_depth": [3, 6, 10]}
 
@@ -58,6 +64,7 @@ class DistributionBoosting(DistributionLearner):
     min_samples_leaf: int = 5
     max_depth: int | None = 7
     max_features: float | str = "auto"
+    compact: bool = False
     time_budget: float | None = None
     random_state: Any = 0
 
@@ -71,16 +78,22 @@ class DistributionBoosting(DistributionLearner):
             (np.isin(np.arange(len(data)), train), test, np.tile(start, (len(data), 1)).copy("F"))
             for train, test in held_out.splits
         ]
+
+        def step(scores: Array, seen: Array, draw: Draw) -> Trees:
+            seen = seen if np.count_nonzero(seen) >= grower.min_samples_leaf else weights
+            tree, leaves = self._newton_tree(grower, data, softmax(scores), seen, draw)
+            scores += tree.values.T.take(leaves, axis=1).T
+            return replace(tree, values=tree.values / n_folds)
+
         trees: list[Trees] = []
         best_loss, best_shares, kept = np.inf, held_out.D, 0
         for round_ in range(1, max(self.n_trees // n_folds, 1) + 1):
             drawn = weights * draw_units(grower.random, held_out.units, 0.7)
-            for is_train, _, scores in folds:
-                seen = drawn * is_train
-                seen = seen if seen.any() else weights
-                tree, leaves = self._newton_tree(grower, data, softmax(scores), seen)
-                scores += tree.values.T.take(leaves, axis=1).T
-                trees.append(replace(tree, values=tree.values / n_folds))
+            tasks = [
+                partial(step, scores, drawn * is_train, grower.draw(data.n_labels))
+                for is_train, _, scores in folds
+            ]
+            trees += in_parallel(operator.call, tasks)
             shares = softmax(np.concatenate([scores[test] for _, test, scores in folds]))
             loss = held_out.weights @ metrics.kl.loss(held_out.D, shares)
             if loss < best_loss * (1 - 1e-4):
@@ -90,10 +103,11 @@ class DistributionBoosting(DistributionLearner):
         return Grown(Trees.join(trees[: kept * n_folds]), np.maximum(best_shares, 1e-12), kept)
 
     def _newton_tree(
-        self, grower: Grower, data: TrainingSet, P: Array, weights: Array
+        self, grower: Grower, data: TrainingSet, P: Array, weights: Array, draw: Draw
     ) -> tuple[Trees, Array]:
         errors = data.D - P
-        tree, leaves = grower.grow(errors / np.sqrt(data.mean + 0.1 / data.n_labels), weights)
+        targets = errors / np.sqrt(data.mean + 0.1 / data.n_labels)
+        tree, leaves = grower.grow(targets, weights, draw)
         # P bounds the softmax's curvature; two imagined uniform rows damp small leaves.
         steps = leaf_sums(tree, leaves, weights, errors) / (
             leaf_sums(tree, leaves, weights, P) + 2 / data.n_labels

@@ -12,10 +12,13 @@ from ldlkit import metrics
 from ldlkit._support.rules import Rule
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.base import COUNT, Number, TrainingSet
+from ldlkit.estimators.base import COUNT, FLAG, Number, TrainingSet
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.estimators.tuning.sharpening import Sharpening
+from ldlkit.optim.features.mixed_space import MixedSpace
 from ldlkit.optim.features.spaces import Space
+from ldlkit.optim.features.views import FEWEST_ROWS
+from ldlkit.optim.solvers.packed_trees import PackedTrees
 from ldlkit.optim.solvers.tree_growth import Grower
 from ldlkit.optim.solvers.trees import Trees, tree_rows
 from ldlkit.simplex import clip, floor_for, floored, softmax
@@ -26,6 +29,7 @@ RULES: dict[str, Rule] = {
     "min_samples_leaf": COUNT,
     "max_depth": Number(least=1, whole=True, also=(None,)),
     "max_features": Number(positive=True, below=1.000001, also=("auto",)),
+    "compact": FLAG,
     "time_budget": Number(positive=True, also=(None,)),
 }
 
@@ -40,15 +44,15 @@ RULES: dict[str, Rule] = {
 )
 @dataclass(frozen=True)
 class TreeModel:
-    space: Space
-    trees: Trees
+    space: Space | MixedSpace
+    trees: Trees | PackedTrees
     mean: Array
     sharpening: Sharpening
     n_rounds: int | None = None
     """Of boosting, whose leaves hold steps in the scores. A forest's hold shares."""
 
     def __post_init__(self) -> None:
-        self.trees.check(len(self.space.factor))  # the compiled walk checks no bounds
+        self.trees.check()  # the compiled walk checks no bounds
 
     def shares(self, X: Matrix) -> Array:
         totals = self.trees.total(tree_rows(self.space, X))
@@ -91,19 +95,23 @@ class TreeEngine:
         return trees, trees.sharpening.apply(P)
 
     def _fit_with(self, data: TrainingSet, held_out: HeldOut) -> tuple[TreeModel, Array]:
-        model, space = self.model, Space.of(data.X, data.spread, True)
+        model, random = self.model, check_random_state(self.model.random_state)
         deadline = time.monotonic() + (model.time_budget or np.inf)
-        grower = Grower(
-            tree_rows(space, data.X),
-            check_random_state(model.random_state),
-            max_depth=model.max_depth,
-            min_samples_leaf=min(model.min_samples_leaf, max(len(data) // 20, 1)),
-            max_features=_features_tried(model.max_features, data.X.shape[1]),
-        )
+        space: Space | MixedSpace
+        if model.compact:
+            space = MixedSpace.of(data.X, data.weights, data.spread, random)
+            least = max(model.min_samples_leaf, FEWEST_ROWS)
+        else:
+            space = Space.of(data.X, data.spread, True)
+            least = min(model.min_samples_leaf, max(len(data) // 20, 1))
+        rows = tree_rows(space, data.X)
+        tried = _features_tried(model.max_features, rows.shape[1])
+        grower = Grower(rows, random, model.max_depth, least, tried)
         grown = self.grow(grower, data, held_out, deadline)
+        trees = PackedTrees.of(grown.trees) if model.compact else grown.trees
         P = grown.held_out_shares
         sharpening = Sharpening.fit(P, held_out, data.mean, metrics.kl.loss)
-        return TreeModel(space, grown.trees, data.mean, sharpening, grown.n_rounds), P
+        return TreeModel(space, trees, data.mean, sharpening, grown.n_rounds), P
 
 
 def _features_tried(share: float | str, n_features: int) -> int:

@@ -1,5 +1,6 @@
 import time
 from dataclasses import KW_ONLY, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ldlkit.estimators.base import (
     register,
 )
 from ldlkit.estimators.trees.engine import RULES, Grown, TreeEngine, draw_units, mean_of_leaves
+from ldlkit.estimators.trees.filled_forest import grow_filled
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.optim.solvers.tree_growth import Grower
 from ldlkit.optim.solvers.trees import Trees, leaf_sums
@@ -31,6 +33,10 @@ class DistributionForest(DistributionLearner):
     max_depth : int or None
     max_features : float or "auto"
         The share of the features that each split tries.
+    compact : bool
+        Whether to grow the small trees of `AutoLDL`, in which no leaf holds under five rows. They
+        split on features, their ranks and random mixtures of both, and on the 64 most frequent
+        of the features that are mostly zero. Leaves grow with the rows, so the model does not.
     time_budget : float or None
         Seconds after which no tree is added.
     random_state : int, RandomState or None
@@ -38,6 +44,7 @@ class DistributionForest(DistributionLearner):
 
     method = Method("forest", "", "Thresholds, interactions and outliers, with nothing to tune.")
     search_space = {"min_samples_leaf": [1, 3, 10]}
+    is_threaded = True
     rules = RULES
 
     n_trees: int = 150
@@ -45,11 +52,12 @@ class DistributionForest(DistributionLearner):
     min_samples_leaf: int = 3
     max_depth: int | None = None
     max_features: float | str = "auto"
+    compact: bool = False
     time_budget: float | None = None
     random_state: Any = 0
 
     def _engine(self, data: TrainingSet) -> TreeEngine:
-        return TreeEngine(self, self._grow)
+        return TreeEngine(self, partial(grow_filled, self.n_trees) if self.compact else self._grow)
 
     def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Grown:
         roots, with_ones = np.sqrt(data.D), np.column_stack([data.D, np.ones(len(data))])

@@ -43,7 +43,8 @@ class HeldOut:
         """For a model that leaves out rows by itself: those of one number go together."""
         self.rows = np.concatenate([test for _, test in self.splits])
         self.D, self.weights = np.asfortranarray(data.D[self.rows]), data.weights[self.rows]
-        self._units = np.unique(units[self.rows], return_inverse=True)[1]
+        self.independent = np.unique(units[self.rows], return_inverse=True)[1]
+        """For each held-out row, the number of its group or of its copies."""
         self._shares = self.weights / self.weights.sum()
 
     def walk(
@@ -80,11 +81,11 @@ class HeldOut:
 
     def is_clearly_lower(self, losses: Array, rival: Array) -> bool:
         # Halving the loss, and gaining nearly everywhere, is clear however uneven the gains are.
-        gains = np.bincount(self._units, rival - losses)
+        gains = np.bincount(self.independent, rival - losses)
         if 0 <= 2 * self._shares @ losses < self._shares @ rival and (gains > 0).mean() >= 0.75:
             return True
         # The fewer the rows, the more a lucky candidate would cost, so the more proof it needs.
-        return bool(self._lead(losses, rival) > 1 + 6 / np.sqrt(self._units.max() + 1))
+        return bool(self._lead(losses, rival) > 1 + 6 / np.sqrt(self.independent.max() + 1))
 
     def _lead(self, losses: Array, rival: Array) -> float:
         """By how many standard errors `losses` is lower."""
@@ -92,7 +93,7 @@ class HeldOut:
         mean = self._shares @ gains
         if abs(mean) <= 1e-9 * abs(self._shares @ rival) + 1e-15:
             return 0.0
-        error = np.linalg.norm(np.bincount(self._units, self._shares * (gains - mean)))
+        error = np.linalg.norm(np.bincount(self.independent, self._shares * (gains - mean)))
         return float(mean / (error + 1e-6 * abs(mean)))
 
 

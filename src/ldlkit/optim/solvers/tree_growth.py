@@ -4,6 +4,7 @@ Boosting grows a thousand small trees, and scikit-learn's would take most of its
 """
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +16,8 @@ from ldlkit.optim.solvers.trees import Trees
 
 _MOST_TARGETS = 12
 _LEAST_RANGE = 1e-7
+
+Draw: TypeAlias = tuple[Array | None, int]
 
 
 @dataclass
@@ -30,13 +33,19 @@ class Grower:
     def __post_init__(self) -> None:
         self._columns = by_column(self.rows.tocsc() if sparse.issparse(self.rows) else self.rows)
 
-    def grow(self, targets: Array, weights: Array) -> tuple[Trees, Array]:
+    def draw(self, n_targets: int) -> Draw:
+        """All that is random in one tree, so that threads can grow trees in any order."""
+        many = n_targets > _MOST_TARGETS  # a random projection finds much the same splits
+        projection = self.random.normal(size=(n_targets, _MOST_TARGETS)) if many else None
+        return projection, self.random.randint(2**31)
+
+    def grow(self, targets: Array, weights: Array, draw: Draw | None = None) -> tuple[Trees, Array]:
         """A tree whose `values` are still to be set, and the leaf of every row.
 
         Rows of weight zero take no part in growing it.
         """
-        if targets.shape[1] > _MOST_TARGETS:  # a random projection finds much the same splits
-            targets = targets @ self.random.normal(size=(targets.shape[1], _MOST_TARGETS))
+        projection, seed = draw or self.draw(targets.shape[1])
+        targets = targets if projection is None else targets @ projection
         masses = np.ones((targets.shape[1] + 1, len(weights)))
         # Rounded, so that noise in the last digits cannot break a tie between splits.
         np.rint(targets.T * (2**12 / (np.abs(targets).max() or 1)), out=masses[1:])
@@ -48,7 +57,7 @@ class Grower:
         depth = int(self.max_depth or len(seen))
         limits = depth, int(self.min_samples_leaf), self.max_features, len(seen)
         links, cuts = np.zeros((3, 2 * len(seen)), int), np.zeros(2 * len(seen))
-        leaves, seed = np.empty(len(order), int), self.random.randint(2**31)
+        leaves = np.empty(len(order), int)
         n_nodes = _grow(*self._columns, masses, order, limits, seed, links, cuts, leaves)
         feature, left, right = links[:, :n_nodes].copy()
         no_values = np.empty((n_nodes // 2 + 1, 0))

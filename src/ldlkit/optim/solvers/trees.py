@@ -10,6 +10,7 @@ from ldlkit._support.arrays import dense, row_blocks
 from ldlkit._support.compiled import compiled
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
+from ldlkit.optim.features.mixed_space import MixedSpace
 from ldlkit.optim.features.spaces import Space
 
 _ROWS_IN_STEP = 256
@@ -58,7 +59,7 @@ class Trees:
             )
         )
 
-    def check(self, n_features: int) -> None:
+    def check(self) -> None:
         """The compiled walk trusts its indices, so those from a file are verified."""
         own, n_nodes = np.arange(len(self.feature), dtype=np.int32), len(self.feature)
         leads_on = (self.left > own) & (self.right > own)
@@ -70,7 +71,6 @@ class Trees:
             )
             and self.threshold.shape == self.feature.shape == own.shape
             and self.left.shape == self.right.shape == own.shape
-            and self.feature.max() < n_features
             and ((self.roots >= 0) & (self.roots < n_nodes)).all()
             and ((self.feature >= 0) & leads_on | (self.feature < 0) & has_value).all()
         )
@@ -79,6 +79,8 @@ class Trees:
 
     def total(self, rows: Matrix) -> Array:
         """The sum of the leaves that each row reaches."""
+        if self.feature.max() >= rows.shape[1]:
+            raise ValueError("a tree points outside the features")
         sums = np.zeros((rows.shape[0], self.values.shape[1]))
         for block in row_blocks(*rows.shape):
             part = dense(rows[block])
@@ -95,7 +97,7 @@ class Trees:
         return sums
 
 
-def tree_rows(space: Space, X: Matrix) -> Matrix:
+def tree_rows(space: Space | MixedSpace, X: Matrix) -> Matrix:
     """Rows in single precision, scaled first so that a shifted feature loses no digits."""
     rows = space.place(X)
     return rows.astype(np.float32) if sparse.issparse(rows) else np.asarray(rows, np.float32, "C")
