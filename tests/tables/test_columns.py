@@ -43,6 +43,14 @@ def test_one_wild_cell_does_no_harm_and_is_named(model, centre, spread, wild):
     assert kl(fit_dataset(model, data), test) < 1.1 * best
 
 
+@pytest.mark.parametrize(("times", "becomes"), [(2, "itself"), (8, "the top"), (40, "the median")])
+def test_a_cell_beyond_a_long_tail(times, becomes):
+    towns = np.random.default_rng(0).lognormal(10, 1.5, 300)
+    X = pd.DataFrame({"people": [*towns, times * towns.max()]})
+    expected = {"itself": 2 * towns.max(), "the top": towns.max(), "the median": np.median(towns)}
+    assert TablePreparation().fit_transform(X)[-1, 0] == pytest.approx(expected[becomes], rel=0.14)
+
+
 def test_a_code_that_recurs_is_a_blank_with_its_flag():
     X = pd.DataFrame({"stars": [1, 2, 3, 4, 5] * 8 + [-999] * 6})
     assert TablePreparation().fit_transform(X)[[0, -1]].tolist() == [[1, 0], [3, 1]]

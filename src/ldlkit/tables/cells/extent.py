@@ -126,11 +126,11 @@ def _margins(
     """How far beyond one bound numbers are capped, and blanked. `wild` ones lie so far beyond."""
     reach = max(5, _reach(n_rows, tail_weight)) * (high - low)
     near = _to_digits(max(reach, abs(high) / 50), 1)  # room to go on from the years 2019 and 2020
+    far = 3 * near
     if wild.size:
         near = min(near, _round_down(0.9 * wild.min()))
-    if tail_weight >= 2:  # where cities are many times larger than towns, one more may be
-        return near, 40 * near
-    return near, near if wild.size else 4 * near
+    # Where cities are many times larger than towns, one more may be larger still.
+    return near, near if wild.size and tail_weight < 2 else far
 
 
 def _tail_weights(ordered: Array) -> tuple[float, float]:
