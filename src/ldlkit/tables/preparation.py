@@ -37,6 +37,7 @@ class TablePreparation(TransformerMixin, BaseEstimator):
 
     Examples
     --------
+    >>> import pandas as pd
     >>> table = pd.DataFrame({"age": [30, None, 50], "town": ["Ely", "ELY ", "Rye"]})
     >>> TablePreparation().fit(table).get_feature_names_out().tolist()
     ['age', 'age is blank', 'town = ELY']
