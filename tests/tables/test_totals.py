@@ -169,6 +169,7 @@ HONEST = {
         [1, *2 ** np.arange(n % 30)], random.integers(1, 90, k)
     ),
     "Fibonacci": fibonacci,
+    "a cycle": lambda random, n, k: np.c_[np.resize([1, 2, 3], n), random.integers(1, 30, (n, k))],
 }
 
 
@@ -181,6 +182,7 @@ def test_honest_rows_stay(kind, seed, n_rows, n_labels):
     labels = list(table := table.add_prefix("label"))
     table["number"], table["step"] = np.arange(len(table)) + 1, np.linspace(0, 1, len(table))
     table["group"] = random.choice(["a", "b", "c", None], len(table))
+    table["turn"] = np.resize(["first", "second", None], len(table))
     assert len(read_table(table, ReadOptions(), labels).frame) == len(table)
 
 

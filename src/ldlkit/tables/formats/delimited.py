@@ -1,94 +1,22 @@
 """CSV and its relatives, in whichever encoding, separator and decimal mark."""
 
-import io
 import re
-import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, compress, islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import canonical, option
-from ldlkit._support.types import Array
-from ldlkit.tables.cells.missing import MISSING, MISSING_KEYS
+from ldlkit._support.names import canonical
 from ldlkit.tables.cells.numbers import decimal_mark
-from ldlkit.tables.formats.dialect import first_rows, lines_of, records_of
+from ldlkit.tables.formats.delimited_text import SAMPLE, DelimitedText
 from ldlkit.tables.formats.options import Request
-from ldlkit.tables.formats.text import decode
 from ldlkit.tables.limits import check_shape
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
-from ldlkit.tables.tidying.header import Header, column_names, find_header
+from ldlkit.tables.tidying.header import column_names
 from ldlkit.tables.tidying.margins import drop_margins
 
-_SAMPLE = 2**20
 _SAMPLE_CELLS = 5000
-_BLANKS = sorted({*MISSING, *MISSING_KEYS})
-
-
-@dataclass(frozen=True)
-class DelimitedText:
-    """A file's text, with its separator, its header and the first rows below that."""
-
-    utf8: bytes
-    separator: str
-    header: Header
-    body: list[list[str]]
-    notes: list[str]
-
-    @classmethod
-    def of(cls, content: bytes, request: Request) -> "DelimitedText":
-        text, notes = decode(content, request.options.encoding)
-        if "\0" in text[:1000]:
-            raise ValueError(
-                "It is in no format that ldlkit reads. If it is text, name its encoding, "
-                f"as in {option('encoding', 'utf-16-le')}."
-            )
-        utf8 = text.encode()
-        separator, rows = first_rows(utf8, request.expected)
-        header = find_header(
-            rows, request.expected, request.options.header_rows, request.header_end
-        )
-        return cls(utf8, separator, header, rows[header.end :], notes)
-
-    def records(self, chosen: Array) -> Iterator[list[str]]:
-        """The cells of the chosen rows below the header."""
-        selectors = [False] * self.header.end + chosen.tolist()
-        if sum(1 for _ in lines_of(self.utf8)) == len(selectors):
-            # No cell holds a line break, so the other rows need no parsing.
-            return records_of(compress(lines_of(self.utf8), selectors), self.separator)
-        return compress(records_of(lines_of(self.utf8), self.separator), selectors)
-
-    def parse(self, text_columns: set[int], decimal: str) -> pd.DataFrame:
-        """The rows below the header, with columns numbered."""
-        columns = range(max(map(len, [self.header.names, *self.body])))
-        blanks = {i: [""] if i in text_columns else _BLANKS for i in columns}
-        start = self.utf8[:_SAMPLE]
-        # pandas' parser miscounts rows that end in a bare CR, so those get translated.
-        bare_cr = start.count(b"\r") > start.count(b"\r\n") + 1
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                lines_of(self.utf8) if bare_cr else io.BytesIO(self.utf8),
-                sep=self.separator,
-                skiprows=self.header.end,
-                names=columns,
-                index_col=False,
-                dtype=dict.fromkeys(text_columns, str) or None,
-                decimal=decimal,
-                na_values=blanks if text_columns else _BLANKS,
-                keep_default_na=False,
-                skipinitialspace=f"{self.separator} ".encode() in start,
-                skip_blank_lines=False,
-            )
-        # Stretches of one column were read as different types, as around a stray word.
-        mixed = {
-            place
-            for place in set(frame.columns[frame.dtypes == np.dtype(object)]) - text_columns
-            if pd.api.types.infer_dtype(frame[place]) != "string"
-        }
-        return self.parse(text_columns | mixed, decimal) if mixed else frame
 
 
 def read_delimited(content: bytes, request: Request) -> Table:
@@ -120,7 +48,7 @@ def read_delimited(content: bytes, request: Request) -> Table:
 
 def _check_cells(content: bytes) -> None:
     """Judged by the start, so that too large a table is refused before it is decoded."""
-    start = content[:_SAMPLE]
+    start = content[:SAMPLE]
     n_separators = max(map(re.sub(b'"[^"]*"', b"", start).count, b",;\t|"))
     n_cells = (n_separators + start.count(b"\n")) * len(content) // max(len(start), 1)
     check_shape(n_cells, 1, "cells or so")
@@ -141,7 +69,8 @@ def _parse_columns(
 ) -> tuple[pd.DataFrame, str | None]:
     """The cells, as numbers where that is safe; and the decimal mark, if it is known."""
     separator, options = file.separator, request.options
-    check_shape(file.utf8.count(b"\n"), len(names), "cells or so")
+    n_rows = file.utf8[:SAMPLE].count(b"\n") * max(len(file.utf8) / SAMPLE, 1)
+    check_shape(int(n_rows), len(names), "cells or so")  # short rows get padded
     cells = pd.Series(list(islice(chain(*file.body), _SAMPLE_CELLS)), dtype=str)
     decimal = options.decimal or decimal_mark(cells)
     wanted_as_text = set(map(canonical, request.text_columns))

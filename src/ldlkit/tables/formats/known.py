@@ -26,6 +26,8 @@ class Format:
         if self.reader is None:
             readable = ", ".join(each.name for each in FORMATS if each.reader)
             raise ValueError(f"It is {self.name}, which ldlkit does not read. It reads {readable}.")
+        if not content:
+            raise ValueError("It is empty.")
         return self.reader(content, request)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from ldlkit._support.names import option
@@ -51,6 +52,8 @@ class Request:
     """Names of columns, which tell the header from titles, and the right sheet from others."""
     text_columns: Collection[str] = ()
     """The columns that must stay as typed."""
+    path: Path | None = None
+    """The file on disk, if the reader is given all of it, as it is."""
     rows_before: int = 0
     """For a part of a file: how many rows lie between the header and the part."""
     header_end: int | None = None

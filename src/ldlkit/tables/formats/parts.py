@@ -10,7 +10,8 @@ from ldlkit._support.files import PathLike
 from ldlkit._support.types import Array
 from ldlkit.tables.formats import parquet
 from ldlkit.tables.formats.archives import GZIP, ZIP
-from ldlkit.tables.formats.delimited import DelimitedText, read_delimited
+from ldlkit.tables.formats.delimited import read_delimited
+from ldlkit.tables.formats.delimited_text import DelimitedText
 from ldlkit.tables.formats.known import CSV, PARQUET, format_of
 from ldlkit.tables.formats.options import ReadOptions, Request
 from ldlkit.tables.limits import MAX_BYTES
@@ -124,7 +125,7 @@ def _parquet_parts(path: Path, partition: dict[str, object]) -> Iterator[Parquet
 def _text_parts(path: Path, request: Request) -> Iterator[TextPart]:
     with path.open("rb") as file:
         first = file.read(PART_BYTES)
-        if b"\0" in first[:1000]:
+        if first[:1000].count(b"\0") > 4:
             raise ValueError("UTF-16 cannot be read in blocks. Save it as UTF-8.")
         ends = _row_ends(first + b"\n")
         head_rows = DelimitedText.of(first[: first.rfind(b"\n") + 1] or first, request).header.end

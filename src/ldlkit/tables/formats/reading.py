@@ -4,6 +4,7 @@ import csv
 import sys
 from collections.abc import Collection
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -58,14 +59,21 @@ def _read(source: Source, request: Request) -> Table:
     if isinstance(source, Part):
         return source.read(request)
     path = Path(source)
-    content, ending = unpack(_content_of(path), Path(path.name.lower()).suffixes, TABLE_ENDINGS)
+    saved = _content_of(path)
+    content, ending = unpack(saved, Path(path.name.lower()).suffixes, TABLE_ENDINGS)
+    if content is saved and _is_file(path):
+        request = replace(request, path=path)
     return format_of(content, ending).read(content, request)
+
+
+def _is_file(path: Path) -> bool:
+    return path.is_file() and str(path) != "-"
 
 
 def _content_of(path: Path) -> bytes:
     if path.is_dir():
         raise ValueError("It is a folder. Only `fit` and `predict` read one, of Parquet files.")
-    if path.is_file() and str(path) != "-":
+    if _is_file(path):
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
         return path.read_bytes()
     content = bytearray()

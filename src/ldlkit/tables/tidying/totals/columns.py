@@ -81,14 +81,20 @@ def numbers_in(column: pd.Series, decimal: str) -> Array | None:
         values = as_numbers(column, decimal)[0]
         distinct = np.unique(sample_of(values[values > 0]))
         if len(distinct) > 1 and not ((values < 0) | (values > 1e15)).any():
-            return None if _doubles(distinct) else values
+            return None if _doubles(distinct) or _adds_on(values[:_SAMPLE]) else values
     return None
 
 
 def _doubles(distinct: Array) -> bool:
-    """Whether the values grow as 1, 2, 4, 8, 16 or 2, 3, 5, 8, 13 do, and so add up by nature."""
+    """Whether the values grow as 1, 2, 4, 8, 16 does, and so add up by nature."""
     growth = distinct[1:] / distinct[:-1].clip(1e-100)
-    return len(growth) >= 4 and ((growth > 1.49) & (growth < 2.05)).mean() >= 0.8
+    return len(growth) >= 4 and ((growth > 1.95) & (growth < 2.05)).mean() >= 0.8
+
+
+def _adds_on(values: Array) -> bool:
+    """Whether each value is the sum of the two before it, or after it."""
+    ways = values, values[::-1]
+    return len(values) > 3 and any((way[2:] == way[1:-1] + way[:-2]).all() for way in ways)
 
 
 def _unit(values: Array) -> float:

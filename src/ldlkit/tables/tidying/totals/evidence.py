@@ -28,6 +28,10 @@ class Sums:
     slack: float = 0
     """By what fraction a total may differ from its sum, besides rounding."""
 
+    def take(self, chosen: Array) -> Self:
+        rows, sums, n_parts = self.rows[chosen], self.sums[chosen], self.n_parts[chosen]
+        return replace(self, rows=rows, sums=sums, n_parts=n_parts)
+
 
 @dataclass(frozen=True)
 class Amounts:
@@ -59,15 +63,19 @@ class Amounts:
         steps = np.floor(0.6 * np.sqrt(np.abs(n_parts) + 1)) * (totals >= 200 * unit)
         return (steps + 0.01) * unit + 1e-13 * self.running[-1, column]
 
-    def evidence(self, sums: Sums) -> tuple[Array, Array]:
+    def adding_up(self, sums: Sums) -> Array:
+        """For each row, the columns in which it is the sum."""
+        totals = self.values[sums.rows]
+        leeway = self.rounding(totals, sums.n_parts[:, None]) + sums.slack * totals
+        return (np.abs(totals - sums.sums) <= leeway) & ~self.blank[sums.rows]
+
+    def evidence(self, sums: Sums, adds_up: Array) -> tuple[Array, Array]:
         """For each row, the bits of surprise at its adding up, and how many columns give any.
 
         It is minus infinity where no column adds up.
         """
         totals = self.values[sums.rows]
         errors = np.abs(totals - sums.sums)
-        leeway = self.rounding(totals, sums.n_parts[:, None]) + sums.slack * totals
-        adds_up = (errors <= leeway) & ~self.blank[sums.rows]
         likely = self.is_expected | ~self.is_expected.any()
         holds = (adds_up & (totals > 0)).any(axis=1) | adds_up[:, likely].all(axis=1)
         bits, n_columns = np.full(len(totals), -np.inf), np.zeros(len(totals), int)

@@ -1,6 +1,6 @@
 """Deciding which rows are totals."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -51,42 +51,49 @@ def _lowest_level(amounts: Amounts, marks: list[Array]) -> Array:
 
 def singly(amounts: Amounts, sums: Sums) -> Array:
     """The rows that each show enough by themselves."""
-    bits, n_columns = amounts.evidence(sums)
+    bits, n_columns = amounts.evidence(sums, amounts.adding_up(sums))
     return sums.rows[(bits >= _SURE + np.log2(sums.n_tries)) & (n_columns >= sums.least_columns)]
 
 
 def _in_series(amounts: Amounts, sums: Sums) -> Array:
     """Three sums in a row, as in 2, 3, 5, 8, 13. A total's parts are no totals of its own kind."""
-    bits, n_columns = amounts.evidence(sums)
+    bits, n_columns = amounts.evidence(sums, amounts.adding_up(sums))
     rows = sums.rows[(bits - amounts.oddness[sums.rows] > _SURE / 2) & (n_columns > 1)]
     middle = rows[np.isin(rows + 1, rows) & np.isin(rows - 1, rows)]
     return np.r_[middle - 1, middle, middle + 1]
 
 
 def _all_or_none(amounts: Amounts, sums: Sums) -> Array:
-    bits, n_columns = amounts.evidence(sums)
+    bits, n_columns = amounts.evidence(sums, amounts.adding_up(sums))
     sure = (bits - _COST_OF_JOINING).sum() >= _SURE + np.log2(sums.n_tries)
     return sums.rows if sure and n_columns.max() >= sums.least_columns else sums.rows[:0]
 
 
 def _together(amounts: Amounts, sums: Sums, marks: list[Array]) -> Array:
-    """The rows that share a mark, such as a word or a blank, and are nearly all sums."""
-    bits, _ = amounts.evidence(sums)
+    """The rows that share a mark, such as a word or a blank, and mostly add up in like columns."""
+    adds_up = amounts.adding_up(sums)
+    sums, adds_up = sums.take(some := adds_up.any(axis=1)), adds_up[some]
+    found = [sums.rows[:0]]
+    for mark in marks if len(sums.rows) > 1 else ():
+        sizes, own = np.bincount(mark), mark[sums.rows]
+        n_adding = np.column_stack([np.bincount(own, column, len(sizes)) for column in adds_up.T])
+        usual = adds_up & (n_adding > np.maximum(sizes / 2, 1)[:, None])[own]
+        if (some := usual.any(axis=1)).any():
+            n_tries = len(marks) * (sizes > 1).sum()
+            found.append(_of_sure_marks(amounts, sums.take(some), usual[some], mark, n_tries))
+    return np.concatenate(found)
+
+
+def _of_sure_marks(
+    amounts: Amounts, sums: Sums, adds_up: Array, mark: Array, n_tries: int
+) -> Array:
+    bits, _ = amounts.evidence(sums, adds_up)
     holds = np.isfinite(bits)
     rows, gains = sums.rows[holds], np.maximum(bits[holds] - _COST_OF_JOINING, 0)
-    if not gains.any():
-        return rows[:0]
-    return np.concatenate([rows[:0], *_sure_marks(amounts, rows, gains, marks)])
-
-
-def _sure_marks(amounts: Amounts, rows: Array, gains: Array, marks: list[Array]) -> Iterator[Array]:
-    # The same numbers again are no further coincidence.
-    beside = np.where(rows > 0, rows - 1, 1)
-    numbers = pd.DataFrame(np.c_[amounts.values[rows], amounts.values[beside]])
-    gains = np.where(numbers.duplicated(), 0, gains)
-    for mark in marks:
-        sizes = np.bincount(mark)
-        n_sums = np.bincount(mark[rows], minlength=len(sizes))
-        bits = np.bincount(mark[rows], gains, len(sizes)) - _COST_OF_MISSING * (sizes - n_sums)
-        enough = bits >= _SURE + np.log2(len(marks) * max((sizes > 1).sum(), 1))
-        yield rows[(enough & (n_sums > 1) & (n_sums > sizes / 2))[mark[rows]]]
+    # The same numbers again, as in 1, 2, 3, 1, 2, 3, are no further coincidence.
+    numbers = [amounts.values[each] * adds_up[holds] for each in (rows, np.abs(rows - 1))]
+    gains[pd.DataFrame(np.hstack(numbers)).duplicated().to_numpy(bool)] = 0
+    sizes = np.bincount(mark)
+    n_missing = sizes - np.bincount(mark[rows], minlength=len(sizes))
+    pooled = np.bincount(mark[rows], gains, len(sizes)) - _COST_OF_MISSING * n_missing
+    return rows[pooled[mark[rows]] >= _SURE + np.log2(n_tries)]
