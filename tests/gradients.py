@@ -3,6 +3,7 @@ from numpy.testing import assert_allclose
 
 
 def assert_gradient(function, point, step=1e-6):
+    """`function(point)` gives a value and a gradient, which must match finite differences."""
     expected = np.empty(point.shape)
     for index in np.ndindex(point.shape):
         nudge = np.zeros(point.shape)

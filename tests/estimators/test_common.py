@@ -29,6 +29,7 @@ from ldlkit.datasets import make_distributions
 from ldlkit.estimators.base import AUTO_OR_PENALTY, PENALTY, Learner
 from ldlkit.estimators.registry import registered
 from ldlkit.estimators.scoring import takes_gaps
+from ldlkit.estimators.tuning.held_out import HeldOut
 
 MODELS = registered(Learner)
 TRIVIAL = {"mean", "majority"}
@@ -131,7 +132,9 @@ def test_predictions_are_distributions(fitted):
 def test_defaults_learn(name, fitted):
     measure = metrics.zero_one_loss if is_classifier(fitted) else metrics.kl
     constant = measure(D_NEW, shares(MeanDistribution().fit(X, D)))
-    assert (measure(D_NEW, shares(fitted)) < 0.7 * constant) == (name not in TRIVIAL)
+    assert (measure(D_NEW, shares(fitted)) < 0.7 * constant) == (name not in TRIVIAL), (
+        "On linear data, defaults should cut the constant's loss by 30%."
+    )
 
 
 def test_a_second_fit_forgets_the_first_and_repeats(model, fitted):
@@ -183,10 +186,15 @@ def test_a_weight_of_two_is_a_repeated_row_and_of_zero_an_absent_one(name, model
     assert gap(model.fit(X, labels, weights), repeated) < allowed * gap(two_as_one, repeated)
 
 
-def test_groups_are_held_out_together(name, model):
+@pytest.fixture
+def held_out_sets(monkeypatch):
+    made, make = [], HeldOut.__init__
+    monkeypatch.setattr(HeldOut, "__init__", lambda *a, **k: made.append(make(*a, **k)))
+    return made
+
+
+def test_groups_are_held_out_together(model, held_out_sets):
     """Each group's rows are near copies, and the features say nothing of a new group."""
-    if name in TRIVIAL:
-        pytest.skip("It tunes nothing.")
     random, groups = np.random.default_rng(1), np.arange(150) % 25
     features = random.normal(size=(25, 30))[groups] + random.normal(0, 0.01, (150, 30))
     labels, new = random.dirichlet([2, 2, 2], 25)[groups], random.normal(size=(100, 30))
@@ -194,7 +202,9 @@ def test_groups_are_held_out_together(name, model):
         shares(clone(model).fit(features, labels, groups=given), new).std(axis=0).mean()
         for given in (groups, None)
     )
-    assert grouped < 0.5 * fooled
+    if not held_out_sets:
+        pytest.skip("It holds out no rows.")
+    assert grouped < 0.5 * fooled, "Given groups, it should find that the features say nothing."
 
 
 @pytest.mark.filterwarnings("ignore:LDLSCL stopped")
@@ -245,7 +255,9 @@ def test_defaults_do_not_overfit(model, n_train, n_features, signal):
     data = make_distributions(
         n_train + 500, n_features, 4, signal=signal, noise=0.6, random_state=2
     )
-    assert kl_against_constant(model, *data, n_train) < 1.05
+    assert kl_against_constant(model, *data, n_train) < 1.05, (
+        "On noise, defaults should lose under 5% to the constant."
+    )
 
 
 def test_pipeline_and_grid_search(model):

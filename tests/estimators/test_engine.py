@@ -92,6 +92,16 @@ def test_a_name_cannot_be_taken_twice():
         register(type("Other", (DistributionLearner,), {"method": LDLSF.method}))
 
 
+@pytest.mark.usefixtures("fresh_registry")
+def test_a_misspelt_rule_is_refused():
+    attributes = {
+        "method": Method("other", "", ""),
+        "rules": {"smothness": LDLSF.rules["nonnegative"]},
+    }
+    with pytest.raises(ValueError, match="no parameter 'smothness'"):
+        register(type("Other", (DistributionLearner,), attributes))
+
+
 def test_learned_attributes_are_listed_and_cannot_be_set_in_vain():
     model = LDLLRR().fit(X, D)
     assert {"coef_", "alpha_", "ranking_weight_"} <= set(dir(model))

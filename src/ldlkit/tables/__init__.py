@@ -1,5 +1,6 @@
 """Users' tables: reading them as people save them, preparing their columns, writing results."""
 
+from ldlkit.tables.as_trained import UnlikeTrainingWarning
 from ldlkit.tables.dataset_reading import read_dataset
 from ldlkit.tables.inspection import Inspection, inspect
 from ldlkit.tables.preparation import TablePreparation
@@ -9,6 +10,7 @@ from ldlkit.tables.writing import write_table
 __all__ = [
     "Inspection",
     "TablePreparation",
+    "UnlikeTrainingWarning",
     "inspect",
     "read_dataset",
     "stream_dataset",

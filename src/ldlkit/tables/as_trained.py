@@ -27,7 +27,8 @@ def read_as_trained(
     for column in columns:
         table = tables.holding(column.name)
         try:
-            read[column.name] = column.read_new(table[column.name], table, table.spelling)
+            with table.naming_errors():
+                read[column.name] = column.read_new(table[column.name], table, table.spelling)
         except AmbiguousError:
             unclear.append((column, table))
     # Only now, as any other column may hold a clue.

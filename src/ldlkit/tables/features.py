@@ -82,7 +82,8 @@ def _reason_to_leave_out(cells: pd.Series, kind: Kind) -> str | None:
 
 def _read(table: Table, name: str, kind: Kind) -> pd.Series:
     try:
-        return kind.read(table[name], table)
+        with table.naming_errors():
+            return kind.read(table[name], table)
     except ValueError as error:
         hint = f"({option('categorical')} reads a column as categories.)"
         raise ValueError(f"{error} {hint}") from None

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -37,7 +38,6 @@ class TablePreparation(TransformerMixin, BaseEstimator):
 
     Examples
     --------
-    >>> import pandas as pd
     >>> table = pd.DataFrame({"age": [30, None, 50], "town": ["Ely", "ELY ", "Rye"]})
     >>> TablePreparation().fit(table).get_feature_names_out().tolist()
     ['age', 'age is blank', 'town = ELY']
@@ -81,7 +81,7 @@ class TablePreparation(TransformerMixin, BaseEstimator):
             raise ValueError(f"The table lacks columns that the model needs: {listing(missing)}.")
         cells = read_as_trained(Tables([table]), self.columns_, self.spelling())
         warn_if_unlike_training(cells, self.columns_)
-        blocks = [column.encode(cells[column.name]) for column in self.columns_]
+        blocks = [_encoded(column, cells[column.name]) for column in self.columns_]
         n_sparse = sum(block.shape[1] for block in blocks if sparse.issparse(block))
         if n_sparse > MAX_DENSE_FLAGS and not self._gives_frames():
             return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
@@ -101,6 +101,12 @@ class TablePreparation(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([feature.name for feature in self.features()], dtype=object)
+
+
+def _encoded(column: Column, cells: pd.Series) -> Matrix:
+    if np.isnan((block := column.encode(cells)).sum()):
+        raise ValueError(f"{type(column).__name__} encodes a cell of {column.name!r} as NaN.")
+    return block
 
 
 def _dense(blocks: list[Matrix]) -> Array:

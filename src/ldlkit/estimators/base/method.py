@@ -30,5 +30,9 @@ def register(kind: Kind) -> Kind:
     name = kind.method.name
     if name in METHODS and METHODS[name].__qualname__ != kind.__qualname__:
         raise ValueError(f"The name {name!r} belongs to {METHODS[name].__name__}.")
+    if unknown := [key for key in (*kind.rules, *kind.search_space) if not hasattr(kind, key)]:
+        raise ValueError(
+            f"{kind.__name__} has no parameter {unknown[0]!r} for its rules or search."
+        )
     METHODS[name] = storable(name)(dataclass(repr=False, eq=False)(kind))
     return kind

@@ -12,7 +12,7 @@ from scipy import sparse
 from ldlkit._support.names import resolve
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.tables.remarks import Remark
+from ldlkit.tables.remarks import Remark, on_blanks
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 
@@ -52,7 +52,10 @@ class Column(ABC):
 
     @classmethod
     def read(cls, cells: pd.Series, table: Table) -> pd.Series:
-        """The cells as `learn` and `encode` take them. Reading them again must change nothing."""
+        """The cells as `learn` and `encode` take them. Reading them again must change nothing.
+
+        `Distinct` gives them tidied, and refuses a bad one by its row.
+        """
         return cells
 
     @classmethod
@@ -68,7 +71,7 @@ class Column(ABC):
     @classmethod
     @abstractmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
-        """From the training rows' cells as read, and their shares if those are at hand."""
+        """From the training rows' cells as read, which may all be blank, and any shares at hand."""
 
     def read_new(self, cells: pd.Series, table: Table, spelling: Spelling) -> pd.Series:
         """New cells, read as in training. `AmbiguousError` if `spelling` does not settle them."""
@@ -79,8 +82,8 @@ class Column(ABC):
         return trained
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
-        """On new cells, as `read_new` gave them."""
-        return []
+        """On new cells, as `read_new` gave them. `tables.remarks` has the usual ones."""
+        return on_blanks(self.name, cells.isna().to_numpy(), in_training=True)
 
     @abstractmethod
     def features(self) -> list[Feature]:
