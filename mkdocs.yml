@@ -4,6 +4,7 @@ nav:
   - index.md
   - guide.md
   - tables.md
+  - files.md
   - columns.md
   - python.md
   - auto.md
