@@ -94,6 +94,6 @@ def test_a_cluster_of_one_thread_is_refused_rather_than_passed_over():
     with (
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster,
         pytest.raises(ValueError, match="one thread in all"),
-        connected(cluster.scheduler_address),
+        connected(cluster.scheduler_address, for_joblib=True),
     ):
         pass

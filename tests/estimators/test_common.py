@@ -219,10 +219,12 @@ def test_each_term_of_the_objective_acts(name, model):
         pytest.skip("It has no term of its own.")
     if name == "ldl-scl":  # its other terms act through the codes' effects
         model.set_params(alpha_effects=0.1, max_iter=30)
+    if is_classifier(model) and "alpha" in model.get_params():
+        model.set_params(alpha=1.0, tol=1e-4)  # a weight also scales the values of alpha to try
     for parameter in weights:
         strong = max(model.search_space.get(parameter, [10.0]))
         off, on = (clone(model).set_params(**{parameter: w}).fit(X, D) for w in (0.0, strong))
-        assert gap(off, on) > 1e-6, parameter
+        assert gap(off, on) > (2e-3 if is_classifier(model) else 1e-6), parameter
 
 
 def test_one_column_of_shares_means_the_share_and_its_rest(model):

@@ -72,7 +72,7 @@ def compare(
     for name in (*FILES, RESULT_FILE) if output.is_dir() else ():
         check_output(output / name, *sources, *options.files)
     most_tolerant = max(entered.values(), key=takes_gaps, default=None)
-    with connected(scheduler):
+    with connected(scheduler, for_joblib=True):
         result = ldlkit.compare(
             entered,
             [

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def connected(scheduler: str | None) -> Iterator[None]:
+def connected(scheduler: str | None, *, for_joblib: bool = False) -> Iterator[None]:
     """Send Dask's and joblib's work to the scheduler at that address; None changes nothing."""
     if scheduler is None:
         yield
@@ -23,7 +23,7 @@ def connected(scheduler: str | None) -> Iterator[None]:
             client.wait_for_workers(1, timeout=60)
         except TimeoutError:
             raise OSError(f"The scheduler at {scheduler} has no workers.") from None
-        if sum(client.nthreads().values()) < 2:  # joblib would keep the work in this process
+        if for_joblib and sum(client.nthreads().values()) < 2:  # it would keep the work here
             raise ValueError(
                 f"The cluster at {scheduler} has one thread in all, and needs at least two. "
                 "Start another worker, or give this one more threads."
