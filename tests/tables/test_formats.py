@@ -102,6 +102,18 @@ def test_same_cells(name, save, tmp_path):
         cells(save(name, path.read_bytes()[:-150]))
 
 
+def test_json_with_a_list_of_votes_for_each_id(save):
+    path = save("t.json", '{"a": [1, 2, 2], "b": [2]}')
+    assert cells(path, []) == {"id": ["a", "b"], "values": ["[1, 2, 2]", "[2]"]}
+
+
+def test_a_large_csv_is_read_as_a_small_one(save, monkeypatch):
+    paths = save("a.csv", b"Votes\n" + CSV), save("b.csv", CSV.decode().encode("cp1252"))
+    small = list(map(cells, paths))
+    monkeypatch.setattr("ldlkit.tables.formats.delimited_text._LARGE", 0)
+    assert list(map(cells, paths)) == small
+
+
 def test_polars():
     frame = pl.from_pandas(TOWNS).with_columns(pl.col("coastal").cast(pl.Enum(["yes", "no"])))
     assert cells(frame) == cells(frame.to_arrow()) == cells(TOWNS)

@@ -217,6 +217,6 @@ def test_limits(write, tmp_path):
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, LABELS)
         sheet.write("XFD1048576", 1)
-    for path, unit in (huge, "bytes"), (wide, "columns"), (far, "cells up to XFD1048576"):
+    for path, unit in (huge, "bytes"), (wide, "columns or more"), (far, "cells up to XFD1048576"):
         with pytest.raises(ValueError, match=f"{unit}; the limit is"):
             read_dataset(path, LABELS)

@@ -18,6 +18,10 @@ HEADERS = {
     "and a title": "Votes by town\n\nregion,income,Votes,\n,,yes,no",
     "a caption alone": ",,Votes,\nregion,income,yes,no",
     "a caption in each cell": "region,income,Votes,Votes\n,,yes,no",
+    "two captions": "region,income,Election,\n,,Votes,\n,,yes,no",
+    "the name of an index": ",income,yes,no\nregion,,,",
+    "numbered columns": "region,income,yes,no\n(1),(2),(3),(4)",
+    "numbered questions": "region,income,yes,no\n1. Where?,2. How much?,3. For,4. Against",
     "units": "region,income,yes,no\n,EUR,votes,votes",
     "questions and keys": "region,income,yes,no\nWo?,Wie viel?,Dafür,Dagegen\n{q1},{q2},{q3},{q4}",
 }
@@ -66,6 +70,22 @@ def test_questions_over_answers_that_are_all_words(read):
     table = read(["Q1,Q2", "Where do you live?,How was the trip?", *answers], ["Q2"])
     assert table.skipped == {"of the header after its first": 1}
     assert len(read(["Q1,Q2", "city,great", *answers], ["Q2"]).frame) == 13
+
+
+def test_options_under_a_question(read):
+    answers = [
+        f"{i},{['good', 'bad'][i % 2]},{'Cats' * (i % 2)},{'Dogs' * (i < 4)}" for i in range(9)
+    ]
+    frame = read(["id,How was it?,Which?,", ",Response,Cats,Dogs", *answers], ["How was it?"]).frame
+    assert (list(frame), len(frame)) == (["id", "How was it?", "Cats", "Dogs"], 9)
+
+
+def test_a_first_row_whose_numbers_are_withheld(read):
+    head, rest = "name,yes,no", ["bob,1,2", "cy,3,4", "di,5,9"]
+    assert len(read([head, "ann,*,*", *rest], ["yes"]).frame) == 4
+    assert len(read([head, "ann,secret,secret", *rest], ["yes"], missing="secret").frame) == 4
+    with pytest.raises(ValueError, match="header_rows"):
+        read([head, "ann,secret,secret", *rest], ["yes"])
 
 
 def test_doubt_is_refused_and_settled_by_the_option(read):

@@ -10,7 +10,7 @@ from ldlkit._support.names import canonical
 from ldlkit.tables.cells.numbers import decimal_mark
 from ldlkit.tables.formats.delimited_text import SAMPLE, DelimitedText
 from ldlkit.tables.formats.options import Request
-from ldlkit.tables.limits import check_shape
+from ldlkit.tables.limits import MAX_COLUMNS, check_shape, check_size
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 from ldlkit.tables.tidying.header import column_names
@@ -49,9 +49,12 @@ def read_delimited(content: bytes, request: Request) -> Table:
 def _check_cells(content: bytes) -> None:
     """Judged by the start, so that too large a table is refused before it is decoded."""
     start = content[:SAMPLE]
-    n_separators = max(map(re.sub(b'"[^"]*"', b"", start).count, b",;\t|"))
-    n_cells = (n_separators + start.count(b"\n")) * len(content) // max(len(start), 1)
-    check_shape(n_cells, 1, "cells or so")
+    unquoted = re.sub(b'"[^"]*"', b"", start)
+    separator = max(b",;\t|", key=unquoted.count)
+    widest = max(line.count(separator) for line in unquoted.splitlines() or [b""])
+    check_size(widest + 1, MAX_COLUMNS, "columns or more")
+    n_cells = unquoted.count(separator) + unquoted.count(b"\n")
+    check_shape(n_cells * len(content) // max(len(start), 1), 1, "cells or so")
 
 
 def _has_row_names(body: list[list[str]], width: int) -> bool:

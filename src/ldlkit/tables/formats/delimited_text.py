@@ -44,7 +44,8 @@ class DelimitedText:
 
     @classmethod
     def of(cls, content: bytes, request: Request) -> "DelimitedText":
-        text, notes = decode(content, request.options.encoding)
+        options = request.options
+        text, notes = decode(content, options.encoding)
         if 20 * text[:1000].count("\0") > len(text[:1000]):
             raise ValueError(
                 "It is in no format that ldlkit reads. If it is text, name its encoding, "
@@ -54,7 +55,7 @@ class DelimitedText:
         path = request.path if len(content) > _LARGE and utf8 == content else None
         separator, rows = _first_rows(utf8, request.expected)
         header = find_header(
-            rows, request.expected, request.options.header_rows, request.header_end
+            rows, request.expected, options.header_rows, options.missing, request.header_end
         )
         return cls(content if path else utf8, separator, header, rows[header.end :], notes, path)
 

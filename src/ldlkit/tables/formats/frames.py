@@ -41,6 +41,10 @@ def as_pandas(frame: pd.DataFrame | ArrowFrame) -> pd.DataFrame:
     rows = rows if isinstance(rows, arrow.Table) else arrow.table(rows)
     while any(map(arrow.types.is_struct, rows.schema.types)):
         rows = rows.flatten()
+    for place, field in enumerate(rows.schema):
+        if arrow.types.is_dictionary(kind := field.type):  # Polars' codes are unsigned
+            signed = arrow.dictionary(arrow.int32(), kind.value_type, kind.ordered)
+            rows = rows.set_column(place, field.name, rows[place].cast(signed))
     result = rows.to_pandas(date_as_object=False)
     # An index may also be a column.
     levels = [name for name in result.index.names if name and name not in result.columns]
@@ -90,4 +94,4 @@ def _subheaders(frame: pd.DataFrame, head: list[list[str]], request: Request) ->
     if given:
         return rows[: max(given - len(head), 0)]
     first = frame.index[0] if len(frame) and frame.index.dtype.kind == "i" else 0
-    return rows[: count_subheaders([head[-1], *rows], first)]
+    return rows[: count_subheaders([head[-1], *rows], first, request.options.missing)]

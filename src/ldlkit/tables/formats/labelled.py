@@ -38,7 +38,7 @@ def _read(function: str, kind: str, content: bytes, request: Request) -> Table:
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise ValueError(f"It is cut off, or not {kind} file ({error}).") from None
-    check_shape(*frame.shape, "cells or more")
+    check_shape(len(frame), frame.shape[1], "cells or more")
     frame.index += 1
     table = Table(request.name, frame.mask(frame == "").infer_objects())
     blank_codes(table, request.options.missing)  # by their numbers, while those are still there

@@ -67,7 +67,7 @@ def _readings(document: dict[str, Any]) -> Iterator[list[Any]]:
     if by_row and not all(list(value)[:1] == ["0"] != list(document)[:1] for value in values):
         yield _keyed_by_id(document)
     yield from sorted((value for value in values if _holds(dict, value)), key=len, reverse=True)
-    if by_row or _holds(list, values):
+    if by_row or (_holds(list, values) and len(set(map(len, values))) == 1):
         rows: dict[object, dict[str, Any]] = defaultdict(dict)
         for name, cells in document.items():
             for row, cell in cells.items() if by_row else enumerate(cells):
@@ -75,10 +75,12 @@ def _readings(document: dict[str, Any]) -> Iterator[list[Any]]:
         yield list(rows.values())
     if by_row:
         yield _keyed_by_id(document)
-    yield [document]
+    if _holds(list, values):
+        yield [{"id": key, "values": value} for key, value in document.items()]
     for value in values[:20]:  # the table may lie beside facts about it
         if isinstance(value, dict):
-            yield from _readings(value)
+            yield from (records for records in _readings(value) if len(records) > 1)
+    yield [document]
 
 
 def _holds(kind: type, values: Any) -> bool:

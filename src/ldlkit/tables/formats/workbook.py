@@ -21,15 +21,16 @@ from ldlkit.tables.tidying.margins import drop_margins
 
 def read_workbook(content: bytes, request: Request) -> Table:
     """Unless a sheet is named, the first visible one that holds most of the expected columns."""
+    options = request.options
     try:
-        sheets, merges = _open_sheets(content, request.options.sheet)
+        sheets, merges = _open_sheets(content, options.sheet)
     except (CalamineError, ExpatError, *DAMAGE) as error:
         raise ValueError(f"It is cut off, locked, or not a workbook ({error}).") from None
     tops = {title: top for title, sheet in sheets.items() if _has_text(top := _first_rows(sheet))}
     if not tops:
         raise ValueError("It is empty.")
     title = max(tops, key=lambda title: _promise(tops[title], request.expected))
-    header = find_header(tops[title], request.expected, request.options.header_rows)
+    header = find_header(tops[title], request.expected, options.header_rows, options.missing)
     rows = sheets[title].to_python(skip_empty_area=False)
     _fill_down(rows, merges[title], header.end)
     body = {

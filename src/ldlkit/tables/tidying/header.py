@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import accumulate, groupby, zip_longest
+from operator import itemgetter
 
 import pandas as pd
 
@@ -34,18 +35,24 @@ class Header:
 
 
 def find_header(
-    rows: Rows, expected: Collection[str], header_rows: int | None = None, end: int | None = None
+    rows: Rows,
+    expected: Collection[str],
+    header_rows: int | None = None,
+    missing: Collection[str] = (),
+    end: int | None = None,
 ) -> Header:
     """The header among a file's first rows. `end` is where it is already known to end."""
     anchor = locate_names(rows[:end] if end and expected else rows, expected)[0]
-    anchor = min(anchor, end - 1) if end else anchor
-    start = anchor
-    while start and _completes(rows[start - 1], rows[start : anchor + 1]):
-        start -= 1
+    start = anchor = min(anchor, end - 1) if end else anchor
+    for upper in range(anchor - 1, _top_of(rows, anchor, _LEEWAY) - 1, -1):
+        if _completes(rows[upper : anchor + 1], rows[start : anchor + 1]):
+            start = upper
     if header_rows and not end:
-        start = _start_of(header_rows, rows, anchor)
+        start = _top_of(rows, anchor, header_rows - 1)
+        if anchor + 1 == header_rows and not count_subheaders(rows[anchor:], None, missing):
+            start = 0  # the titles were counted too
         end = start + header_rows
-    end = end or anchor + 1 + count_subheaders(rows[anchor:], anchor + 2)
+    end = end or anchor + 1 + count_subheaders(rows[anchor:], anchor + 2, missing)
     return Header(rows[:end], start, column_names(rows[start:end], expected))
 
 
@@ -72,7 +79,8 @@ def locate_names(rows: Rows, expected: Collection[str]) -> tuple[int, int]:
     # Names that are numbers, as on a rating scale, also turn up among the data.
     if best := max(matches[: full + _LEEWAY]) or max(matches):
         return matches.index(best), best
-    is_split = full > 1 and len(_filled(rows[full - 2]) | _filled(rows[full - 1])) >= least
+    above = rows[_top_of(rows, full, _LEEWAY) : full]
+    is_split = len(above) > 1 and len(set().union(*map(_filled, above))) >= least
     return (full - 1 if is_split and any(map(is_value, rows[full])) else full), 0
 
 
@@ -91,8 +99,12 @@ def column_names(rows: Rows, expected: Collection[str] = ()) -> list[str]:
 def _from_stacks(stacks: list[tuple[str, ...]], expected: Collection[str]) -> list[str]:
     wanted = {canonical(name) for name in expected}
     tops = [stack[0] for stack in stacks]
-    captions = list(accumulate(tops, lambda left, top: top or left))
-    below = [next(filter(None, stack[1:]), "") for stack in stacks]
+    captions: list[str] = list(accumulate(tops, lambda left, top: top or left))
+    below = [
+        name
+        for _, group in groupby(zip(captions, stacks, strict=True), itemgetter(0))
+        for name in _under_caption([stack[1:] for _, stack in group])
+    ]
     widths = Counter(caption for caption, name in zip(captions, below, strict=True) if name)
     spanned = [
         lower if widths[caption] > 1 or not top else ""
@@ -105,36 +117,37 @@ def _from_stacks(stacks: list[tuple[str, ...]], expected: Collection[str]) -> li
         if lower and counts[canonical(lower)] > 1:
             choices = [in_full]
         else:
-            choices = [*stack[1:], in_full] if lower else list(stack)
+            choices = [lower, *stack[1:], in_full] if lower else list(stack)
         asked = (name for name in choices if name and canonical(name) in wanted)
         names.append(next(asked, next(filter(None, choices), "")))
     return names
+
+
+def _under_caption(stacks: list[tuple[str, ...]]) -> list[str]:
+    """The cells of the highest row that tells most of these columns apart."""
+    level = max(zip(*stacks, strict=True), key=lambda cells: len(set(filter(None, cells))))
+    return [
+        cell or next(filter(None, stack), "") for cell, stack in zip(level, stacks, strict=True)
+    ]
 
 
 def _filled(row: Sequence[str]) -> set[int]:
     return {place for place, cell in enumerate(row) if cell.strip()}
 
 
-def _could_be_header(row: Sequence[str]) -> bool:
-    """A title has one cell, at the left."""
-    return bool(_filled(row) - {0})
+def _top_of(rows: Rows, anchor: int, most: int) -> int:
+    """The highest of so many rows above that could be header. A title has one cell, at the left."""
+    top = anchor
+    while top > max(anchor - most, 0) and _filled(rows[top - 1]) - {0}:
+        top -= 1
+    return top
 
 
-def _completes(upper: Sequence[str], header: Rows) -> bool:
-    """Whether the row names columns that the header leaves blank, or tells its twins apart."""
-    places = _filled(upper)
+def _completes(taller: Rows, header: Rows) -> bool:
+    """Whether a further row on top names columns that are blank, or tells twins apart."""
+    places = _filled(taller[0])
     if len(places) < 2:
         return False
     names = column_names(header)
-    distinct = len(set(column_names([upper, *header])[: len(names)]))
     blank = set(range(len(names))).difference(*map(_filled, header))
-    return bool(places & blank) or distinct > len(set(names))
-
-
-def _start_of(header_rows: int, rows: Rows, anchor: int) -> int:
-    """Where a header of so many rows starts, if it holds the anchor."""
-    start = anchor
-    while start > max(anchor + 1 - header_rows, 0) and _could_be_header(rows[start - 1]):
-        start -= 1
-    data_follows = not count_subheaders(rows[anchor:], None)
-    return 0 if data_follows and anchor + 1 == header_rows else start  # titles were counted too
+    return bool(places & blank) or len(set(column_names(taller)[: len(names)])) > len(set(names))

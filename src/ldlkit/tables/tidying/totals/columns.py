@@ -29,7 +29,7 @@ class Amount(NamedTuple):
 def amount_columns(frame: pd.DataFrame, expected: Collection[str], decimal: str) -> list[Amount]:
     """Columns without negative numbers, the likeliest first: those expected, then whole numbers."""
     places = {canonical(name): place for place, name in enumerate(frame.columns)}
-    wanted = set()
+    wanted: set[int] = set()
     for name in expected:
         ends = [places.get(canonical(end)) for end in [name, *name.split("..")]]
         if found := [end for end in ends if end is not None]:

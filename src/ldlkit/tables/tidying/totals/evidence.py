@@ -117,10 +117,8 @@ class Amounts:
 
     def _bits_of_choice(self, adds_up: Array, filled: Array) -> Array:
         """Other columns may hold averages, but picking those that add up explains some luck."""
-        return sum(
-            np.log2(comb(filled[:, among].sum(axis=1), adds_up[:, among].sum(axis=1)))
-            for among in (self.is_expected, ~self.is_expected)
-        )
+        kinds = np.column_stack([self.is_expected, ~self.is_expected]).astype(int)
+        return np.log2(comb(filled @ kinds, adds_up @ kinds)).sum(axis=1)
 
     @cached_property
     def _sorted_sample(self) -> Array:

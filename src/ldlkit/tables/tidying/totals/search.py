@@ -72,13 +72,13 @@ def _all_or_none(amounts: Amounts, sums: Sums) -> Array:
 def _together(amounts: Amounts, sums: Sums, marks: list[Array]) -> Array:
     """The rows that share a mark, such as a word or a blank, and mostly add up in like columns."""
     adds_up = amounts.adding_up(sums)
-    sums, adds_up = sums.take(some := adds_up.any(axis=1)), adds_up[some]
+    sums, adds_up = sums.take(some := np.flatnonzero(adds_up.any(axis=1))), adds_up[some]
     found = [sums.rows[:0]]
     for mark in marks if len(sums.rows) > 1 else ():
         sizes, own = np.bincount(mark), mark[sums.rows]
         n_adding = np.column_stack([np.bincount(own, column, len(sizes)) for column in adds_up.T])
         usual = adds_up & (n_adding > np.maximum(sizes / 2, 1)[:, None])[own]
-        if (some := usual.any(axis=1)).any():
+        if (some := np.flatnonzero(usual.any(axis=1))).size:
             n_tries = len(marks) * (sizes > 1).sum()
             found.append(_of_sure_marks(amounts, sums.take(some), usual[some], mark, n_tries))
     return np.concatenate(found)
