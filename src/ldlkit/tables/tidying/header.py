@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby, zip_longest
+from itertools import groupby, zip_longest
 from operator import itemgetter
 
 import pandas as pd
@@ -99,7 +99,7 @@ def column_names(rows: Rows, expected: Collection[str] = ()) -> list[str]:
 def _from_stacks(stacks: list[tuple[str, ...]], expected: Collection[str]) -> list[str]:
     wanted = {canonical(name) for name in expected}
     tops = [stack[0] for stack in stacks]
-    captions: list[str] = list(accumulate(tops, lambda left, top: top or left))
+    captions = pd.Series([top or None for top in tops], dtype="string").ffill().fillna("").tolist()
     below = [
         name
         for _, group in groupby(zip(captions, stacks, strict=True), itemgetter(0))

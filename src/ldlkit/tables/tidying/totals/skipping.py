@@ -32,7 +32,8 @@ def drop_totals(table: Table, expected: Collection[str], *, is_part: bool = Fals
         found[rest] = find_totals(frame.iloc[rest], expected, decimal)
     if found.any():
         table.note_skipped(frame.index[found], "of totals")
-        table.frame = frame[~found]
+        only_the_last = found.argmax() == len(frame) - 1  # the usual case needs no copy
+        table.frame = frame.iloc[:-1] if only_the_last else frame[~found]
 
 
 def _excerpt(frame: pd.DataFrame) -> Array:
