@@ -67,7 +67,7 @@ def _boosting_pays(predictions: dict[str, Any], data: TrainingSet) -> bool:
 
     best = min(loss(P) for P in predictions.values() if P is not None)
     constant = loss(np.broadcast_to(np.maximum(data.mean, 1e-12), held_out.D.shape))
-    return loss(predictions["forest"]) < min(1.15 * best, 0.9 * constant)
+    return loss(predictions["forest"]) < min(1.15 * best, 0.85 * constant)
 
 
 def _kernels(data: TrainingSet) -> dict[str, Learner]:

@@ -16,10 +16,12 @@ from ldlkit.optim.ensemble.networks import Networks
 from ldlkit.optim.ensemble.steps import Lesson, Sizes, descend, layers_of
 from ldlkit.simplex import floored, softmax
 
-_RATE = 6e-3
+_FINE_RATE, _ROUGH_RATE = 3.5e-3, 7e-3
+"""Where all is explained, and where nothing is."""
+_LEAST_GAIN = 0.003
 _BATCH = 128
 _FIRST_STAGE = 20
-_AVERAGED = 0.15
+_AVERAGED = 0.2
 """The share of the steps so far over which the parameters are averaged."""
 _DROPOUT, _NOISE = 0.3, 0.6
 """Where nothing is explained. Both fade as the held-out loss falls."""
@@ -116,10 +118,11 @@ class Training:
     def _stage(self, lesson: Lesson, folds: Array, n_steps: int) -> Stage:
         # Rounded, so that noise in the last digits of the loss does not change the masks.
         unexplained = round(self._unexplained, 2)
-        dropout = _DROPOUT * unexplained
+        rate = _FINE_RATE + (_ROUGH_RATE - _FINE_RATE) * unexplained**2
+        dropout = _DROPOUT * unexplained**2
         keep = (self._uniform >= dropout) / np.float32(1 - dropout)
         redundancy = min(lesson.common.shape[1] / _REDUNDANT_FEATURES, 1)
-        noise = self._normal * np.float32(_NOISE * unexplained**2 * np.sqrt(redundancy))
+        noise = self._normal * np.float32(_NOISE * unexplained**3 * np.sqrt(redundancy))
         sizes, done = self._networks.sizes, self._n_steps
         memory = _AVERAGED * (done + n_steps)
         held_out = np.empty((len(self._judged), sizes[-1]))
@@ -127,7 +130,7 @@ class Training:
         def teach(pupil: _Pupil) -> None:
             batches = pupil.batches(folds, n_steps, self._batch)
             draws = pupil.random.integers(_DRAWS, size=(n_steps, 4))
-            descend(pupil.state, sizes, lesson, batches, draws, keep, noise, done, _RATE, memory)
+            descend(pupil.state, sizes, lesson, batches, draws, keep, noise, done, rate, memory)
             own = replace(self._networks, parameters=pupil.state[1:2])
             held_out[self._left_out[pupil.fold]] = own.scores(0, self._unseen[pupil.fold])
 
@@ -148,10 +151,12 @@ class Training:
 
 def best_stage(stages: Iterable[Stage], deadline: float = np.inf) -> Stage:
     """That of least loss. Training ends once it has gone on half as long again without a gain."""
-    best = None
+    best = gained = None
     for stage in stages:
         best = stage if best is None or stage.loss < best.loss else best
-        if stage.n_steps > 1.5 * best.n_steps + _FIRST_STAGE or time.monotonic() > deadline:
+        if gained is None or stage.loss < (1 - _LEAST_GAIN) * gained.loss:
+            gained = stage
+        if stage.n_steps > 1.5 * gained.n_steps + _FIRST_STAGE or time.monotonic() > deadline:
             break
     assert best is not None
     return best
