@@ -18,6 +18,7 @@ from ldlkit.estimators.tuning.shrinkage import shrunk_sharpening
 from ldlkit.optim.ensemble.examples import Examples, slices
 from ldlkit.optim.ensemble.networks import Networks
 from ldlkit.optim.ensemble.training import Training, best_stage
+from ldlkit.optim.features.damping import Damping
 from ldlkit.optim.features.views import Views
 from ldlkit.simplex import softmax
 from ldlkit.training.streaming import sample_size
@@ -79,11 +80,17 @@ class DistributionNetwork(DistributionLearner):
 
 
 @storable(
-    "ensemble-model", views="views", networks="networks", sharpening="sharpening", steps="n_steps"
+    "ensemble-model",
+    views="views",
+    damping="damping",
+    networks="networks",
+    sharpening="sharpening",
+    steps="n_steps",
 )
 @dataclass(frozen=True)
 class EnsembleModel:
     views: Views
+    damping: Damping
     networks: Networks
     sharpening: Sharpening
     n_steps: int
@@ -92,7 +99,7 @@ class EnsembleModel:
         return by_blocks(self._shares, X)
 
     def _shares(self, X: Matrix) -> Array:
-        inputs, count = self.views.place(X), len(self.networks)
+        inputs, count = self.damping.apply(self.views.place(X)), len(self.networks)
         total = sum(softmax(self.networks.scores(index, inputs)) for index in range(count))
         return self.sharpening.apply(np.maximum(total / count, 1e-12))
 
@@ -125,10 +132,15 @@ class EnsembleEngine:
         views = Views.of(data.X, data.weights, data.spread, _FIRST_WEIGHTS // _NARROWEST)
         folds = np.full(len(data), -1)
         folds[held_out.rows] = held_out.units[held_out.rows] % model.n_networks
-        examples = Examples(views.place(data.X), data.D, data.weights, folds)
+        inputs = views.place(data.X)
+        damping = Damping.of(inputs.common, data.weights, len(views.ranked))
+        inputs = damping.apply(inputs)
+        examples = Examples(inputs, data.D, data.weights, folds)
         n_rows, others = len(data), None
         if data.whole:
-            blocks = data.whole.blocks.map(partial(_examples, views, data.target.groups, folds))
+            blocks = data.whole.blocks.map(
+                partial(_examples, views, damping, data.target.groups, folds)
+            )
             blocks = blocks.stored()
             counts = np.array(list(blocks.map(len).results()))
             n_rows, n_sampled = counts.sum(), sample_size(data.X.shape[1])
@@ -141,7 +153,7 @@ class EnsembleEngine:
         best = best_stage(training.stages(self._n_visits(n_rows), others), deadline)
         networks = replace(best.networks, parameters=best.networks.parameters.astype(np.float16))
         constant = Sharpening.constant(data.mean)
-        return EnsembleModel(views, networks, constant, best.n_steps), best.held_out
+        return EnsembleModel(views, damping, networks, constant, best.n_steps), best.held_out
 
     def _width(self, views: Views) -> int:
         if not isinstance(self.model.n_hidden, str):
@@ -156,11 +168,13 @@ class EnsembleEngine:
         return min(max(80 * n_rows, 6000), 115_000 + 4 * n_rows, _MOST_VISITS)
 
 
-def _examples(views: Views, groups: Array | None, folds: Array, block: TrainingSet) -> Examples:
+def _examples(
+    views: Views, damping: Damping, groups: Array | None, folds: Array, block: TrainingSet
+) -> Examples:
     """A row of a block is in the fold that its group has in the sample."""
     own = np.full(len(block), -1)
     if groups is not None and block.target.groups is not None:
         by_group = np.full(max(groups.max(), block.target.groups.max()) + 1, -1)
         by_group[groups] = folds
         own = by_group[block.target.groups]
-    return Examples(views.place(block.X), block.D, block.weights, own)
+    return Examples(damping.apply(views.place(block.X)), block.D, block.weights, own)

@@ -22,7 +22,7 @@ FEWEST_ROWS = 5
 _SAMPLE_ROWS = 10_000
 _KNOTS = 32
 _RARE = 0.1
-_MOST_SEEN_TWICE = 100
+_MOST_SEEN_TWICE = 400
 _LIMIT = 4.0
 
 
@@ -49,8 +49,8 @@ class Inputs(NamedTuple):
 )
 @dataclass(frozen=True)
 class Views:
-    """A measured feature is seen as a normal quantile, which tames its skew, and where there are
-    few also standardised, which keeps its gaps. Flags are not blown up for being rare.
+    """A measured feature is seen as a normal quantile, which tames its skew, and unless there are
+    hundreds also standardised, which keeps its gaps. Flags are not blown up for being rare.
     """
 
     standardised: Array
