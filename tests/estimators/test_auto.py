@@ -179,3 +179,15 @@ def test_the_file_is_small_and_hardly_grows(tmp_path):
         sizes.append((tmp_path / "model.ldl").stat().st_size)
     assert sizes[0] < 3e6
     assert sizes[1] < 1.3 * sizes[0]
+
+
+def test_a_network_learns_beside_an_axis_that_holds_nearly_all_the_variance():
+    random = np.random.default_rng(0)
+    common, own = random.normal(size=(900, 1)), random.normal(size=(900, 3))
+    features = common + 0.02 * own @ random.normal(size=(3, 60))
+    shares = softmax(np.abs(own), axis=1)
+    ours, constant = (
+        kind().fit(features[:600], shares[:600]).score(features[600:], shares[600:])
+        for kind in (DistributionNetwork, MeanDistribution)
+    )
+    assert ours / constant < 0.5

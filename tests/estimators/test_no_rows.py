@@ -76,6 +76,7 @@ def test_the_default_holds_no_row(tmp_path):
     assert not any(repr(cell)[:10] in text for cell in [*X[X > 0].tolist(), *D.ravel().tolist()])
 
 
+@pytest.mark.filterwarnings("ignore:.*holds training rows")
 def test_the_search_finds_the_rows_of_exact_kernels(tmp_path):
     smooth = softmax(np.sin(X[:, :3] / 10), axis=1)
     model = AutoLDL(keep_rows=True).fit(X, smooth)

@@ -139,7 +139,7 @@ def test_whole_numbers_with_smooth_effects_get_no_levels(seed):
 
 
 def test_pandas_output_with_many_levels():
-    shops = np.arange(900) % 300
+    shops = np.arange(1500) % 300
     data = read_dataset(voted(shops % 3 - 1, shop=[f"s{shop}" for shop in shops]), LABELS)
     flags = TablePreparation().fit_transform(data.X).toarray()
     assert_array_equal(
@@ -147,7 +147,7 @@ def test_pandas_output_with_many_levels():
     )
     expected = fit_dataset(LDLSF(1e-4, 1e-4), data).predict(data.X)
     with config_context(transform_output="pandas"):
-        assert TablePreparation().fit_transform(data.X)["shop = s7"].sum() == 3
+        assert TablePreparation().fit_transform(data.X)["shop = s7"].sum() == 5
         model = fit_dataset(LDLSF(1e-4, 1e-4), data)
         assert_allclose(model.predict(data.X), expected)
         assert_allclose(predict_table(model, data.X)[LABELS], expected)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ldlkit._support.names import option
 from ldlkit.tables.columns import Column, kind_named, kind_of
+from ldlkit.tables.columns.category import CategoryColumn, levels_foretell
 from ldlkit.tables.leaks import find_leaks
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.table import Table, Tables
@@ -50,7 +51,11 @@ def useful_features(
     kinds, columns, left_out = _kinds(tables, names, given), {}, {}
     for name, kind in kinds.items():
         table = tables.holding(name)
-        if name not in given and (reason := _reason_to_leave_out(table[name], kind)):
+        reason = None if name in given else _reason_to_leave_out(table[name], kind)
+        if reason == "identifier" and kind is CategoryColumn and D is not None:
+            cells = tables.side_by_side({name: _read(table, name, kind)})[name]
+            reason = None if levels_foretell(cells, D.to_numpy(float)) else reason
+        if reason:
             left_out[name] = reason
         else:
             columns[name] = _read(table, name, kind)

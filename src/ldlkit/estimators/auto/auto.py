@@ -74,6 +74,7 @@ class AutoLDL(DistributionLearner):
     """
 
     method = Method("auto", "", "The default: the most accurate, with nothing to tune.")
+    checks_itself = True
     is_threaded = True
     rules = {
         "measure": Choice(*metrics.MEASURES),

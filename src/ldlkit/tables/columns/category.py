@@ -1,3 +1,4 @@
+import hashlib
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -14,12 +15,18 @@ from ldlkit.tables.remarks import Remark, on_blanks
 from ldlkit.tables.table import Table
 
 _BLANK = "(blank)"
+_FEW_ROWS = 5
+_MANY_LEVELS = 20
+_LEAST_EXPLAINED = 0.05
 
 
 @column_kind("category", keys="keys", levels="levels")
 @dataclass(frozen=True)
 class CategoryColumn(Column):
-    """A flag for each common level. A rare or unseen level raises none."""
+    """A flag for each common level. A rare or unseen level raises none.
+
+    Where many levels have few rows each, they may be people's names, so only digests are kept.
+    """
 
     precedence: ClassVar[int] = 0
     needs_text: ClassVar[bool] = True
@@ -59,6 +66,9 @@ class CategoryColumn(Column):
             ranks = np.empty(len(keys), int)
             ranks[codes + 1] = cells.cat.codes
             kept = kept[np.argsort(ranks[kept], kind="stable")]
+        few = [i for i in kept if counts[i] < _FEW_ROWS and keys[i]]
+        for number, i in enumerate(few if len(few) > _MANY_LEVELS else [], 1):
+            keys[i], levels[i] = _digest(keys[i]), f"(rare level {number})"
         return cls(str(cells.name), [keys[i] for i in kept], [levels[i] for i in kept])
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
@@ -83,4 +93,29 @@ class CategoryColumn(Column):
     def _positions(self, cells: pd.Series) -> tuple[Array, Array]:
         """Each row's flag, or -1; and which rows are blank."""
         codes, keys, _ = Distinct.of(cells).categories()
-        return pd.Index(self.keys, dtype=object).get_indexer(["", *keys])[codes + 1], codes < 0
+        known, keys = pd.Index(self.keys, dtype=object), np.array(["", *keys], dtype=object)
+        positions = known.get_indexer(keys)
+        unknown = positions < 0
+        positions[unknown] = known.get_indexer([_digest(key) for key in keys[unknown]])
+        return positions[codes + 1], codes < 0
+
+
+def _digest(key: str) -> str:
+    return "#" + hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
+
+
+def levels_foretell(cells: pd.Series, D: Array) -> bool:
+    """Whether many levels recur, and the other rows of a row's level tell much of its shares.
+
+    Most books have an author of their own, as if that were an identifier. Yet it is a category.
+    """
+    usable = np.isfinite(D).all(axis=1) & (D.sum(axis=1) > 0) & cells.notna().to_numpy()
+    codes = pd.factorize(cells[usable])[0]
+    counts = np.bincount(codes)
+    if (counts >= _FEW_ROWS).sum() <= _MANY_LEVELS:
+        return False
+    gaps = D[usable] / D[usable].sum(axis=1, keepdims=True)
+    gaps -= gaps.mean(axis=0)
+    others = pd.DataFrame(gaps).groupby(codes).transform("sum").to_numpy() - gaps
+    foretold = others / (counts[codes, None] + 1)  # shrunk, as by two rows at the mean
+    return bool(np.square(gaps - foretold).sum() < (1 - _LEAST_EXPLAINED) * np.square(gaps).sum())
