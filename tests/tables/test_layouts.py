@@ -243,7 +243,7 @@ def test_a_column_that_is_no_share():
     with pytest.raises(ValueError, match=r"Row 7, column 'yes': '38' is over 100%"):
         read_dataset(table.mask(table.eq(table["yes"][7]), 38), "yes")
     with pytest.raises(ValueError, match="too many to be labels"):
-        read_dataset(pd.concat([(100 * table).round(1)] * 3), "yes")
+        read_dataset(pd.concat([(1000 * table).round(1)] * 3), "yes")
 
 
 def test_an_argument_that_is_a_columns_name_is_that_column(run):
@@ -279,3 +279,45 @@ def test_tags_are_enhanced_in_any_layout():
         table, options = layouts(flags)[layout]
         result = enhance_table(table, keep="item", **options)
         pd.testing.assert_frame_equal(result.reset_index(drop=True), expected)
+
+
+def test_percentages_without_their_sign():
+    table = pd.DataFrame({"size": 1, "oui": np.tile(np.arange(30, 70), 3)})
+    assert "If they are percentages" in read_dataset(table, "oui").notes[0]
+    for shown in table.assign(non=100 - table["oui"]), table + 0.1:
+        data = read_dataset(shown, "oui")
+        assert_allclose(data.D["not oui"], 1 - shown["oui"] / 100)
+        assert "Read 'oui' as percentages" in data.notes[0]
+
+
+def test_counted_lines_for_each_way_of_voting_are_not_single_votes():
+    lines = wide().melt(["item", "size"], var_name="pet", value_name="n")
+    lines = pd.concat([lines, lines.assign(n=2 * lines["n"])])
+    for table in lines, lines.drop(index=[0, 40]):
+        with pytest.raises(ValueError, match=r"equally often.*count=.*'n'"):
+            read_dataset(table, item="item", vote="pet")
+
+
+@pytest.mark.parametrize("whole", [1, 100])
+def test_a_list_of_shares_is_no_list_of_votes(whole):
+    table = wide()
+    shares = whole * table[PETS].div(table[PETS].sum(axis=1), axis=0)
+    with pytest.raises(ValueError, match="holds counts or shares"):
+        read_dataset(table[["size"]].assign(d=shares.round(2).to_numpy().tolist()), "d")
+
+
+def test_words_parted_by_spaces():
+    table = wide()
+    cells = [" ".join(np.repeat(PETS, counts)) for counts in table[PETS].to_numpy()]
+    assert_allclose(read_dataset(table[["size"]].assign(v=cells), vote="v").D, table[PETS])
+
+
+def test_a_total_with_invalid_votes_or_beside_an_electorate_is_no_label():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(100, 400, (30, 3)), columns=PETS)
+    total = table.sum(axis=1)
+    for more in {"cast": total + random.integers(0, 9, 30)}, {"cast": total, "roll": total + 500}:
+        with pytest.raises(ValueError, match="'cast' is the sum of the others"):
+            read_dataset(table.assign(size=1, **more), [*PETS, *more])
+    about_half = table.assign(size=1, bird=total + random.integers(-9, 9, 30))
+    assert len(read_dataset(about_half, [*PETS, "bird"])) == 30

@@ -224,3 +224,30 @@ def test_a_cause_that_always_decides_the_winner_stays(noise):
 def test_benchmark_sets_lose_no_column(name, benchmark_set):
     X, D = benchmark_set(name)
     assert find_leaks(pd.DataFrame(X), pd.DataFrame(D)) == {}
+
+
+def test_what_raters_votes_come_to():
+    random = np.random.default_rng(0)
+    stars = pd.DataFrame(random.integers(1, 6, (40, 4)), columns=list("abcd"))
+    computed = {name: stars.agg(name, axis=1) for name in ["min", "max", "median"]}
+    computed |= {"range": np.ptp(stars, axis=1), "commonest": stars.mode(axis=1)[0]}
+    honest = {"critic": (stars.mean(axis=1) + random.normal(0, 0.5, 40)).round()}
+    assert inspect(stars.assign(**computed, **honest), vote=list("abcd")).features == ["critic"]
+    flags = stars[list("abc")] % 2
+    computed = {"soft": flags.mean(axis=1).round(2), "agreed": flags.nunique(axis=1) == 1}
+    assert inspect(flags.assign(**computed, **honest), vote=list("abc")).features == ["critic"]
+
+
+def test_where_only_some_parties_are_labels():
+    computed = {
+        "pct": (100 * SHARES["con"]).round(1),
+        "first": WINNER,
+        "ratio": (VOTES["con"] / VOTES["lab"]).round(2),
+        "others": VOTES["ld"] + VOTES["green"],
+    }
+    assert set(left_out(VOTES[["con", "lab"]], cast=TOTAL, **computed, **HONEST)) == set(computed)
+
+
+def test_a_short_table_needs_a_title_to_tell_the_winner_from_the_last_one():
+    assert list(left_out(VOTES[:12], winner=WINNER[:12], leader=WINNER[:12])) == ["winner"]
+    assert list(left_out(VOTES[:40], leader=WINNER[:40], incumbent=WINNER[:40])) == ["leader"]

@@ -10,6 +10,7 @@ from ldlkit._support.names import option
 from ldlkit.tables.columns import Column, kind_named, kind_of
 from ldlkit.tables.columns.category import CategoryColumn, levels_foretell
 from ldlkit.tables.leaks import find_leaks
+from ldlkit.tables.leaks.running import running_numbers
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.table import Table, Tables
 
@@ -39,8 +40,11 @@ def named_features(
     tables: Tables, names: Sequence[str], given: Mapping[str, str]
 ) -> ChosenFeatures:
     """All of these columns. By name, `given` holds the kinds that are not to be guessed."""
-    kinds = _kinds(tables, names, given)
-    columns = {name: _read(tables.holding(name), name, kind) for name, kind in kinds.items()}
+    kinds, columns = {}, {}
+    for name in names:
+        cells = (table := tables.holding(name))[name]
+        kinds[name] = _kind(cells, given.get(name))
+        columns[name] = _read(cells, table, kinds[name])
     return _chosen(tables, columns, kinds, given, {})
 
 
@@ -48,17 +52,21 @@ def useful_features(
     tables: Tables, names: Sequence[str], given: Mapping[str, str], D: pd.DataFrame | None
 ) -> ChosenFeatures:
     """Those of these columns that are of use, and do not give the labels D away."""
-    kinds, columns, left_out = _kinds(tables, names, given), {}, {}
-    for name, kind in kinds.items():
-        table = tables.holding(name)
-        reason = None if name in given else _reason_to_leave_out(table[name], kind)
+    kinds, columns, left_out = {}, {}, {}
+    for name in names:
+        cells = (table := tables.holding(name))[name]
+        kinds[name] = kind = _kind(cells, given.get(name))
+        reason = None if name in given else _reason_to_leave_out(cells, kind)
         if reason == "identifier" and kind is CategoryColumn and D is not None:
-            cells = tables.side_by_side({name: _read(table, name, kind)})[name]
-            reason = None if levels_foretell(cells, D.to_numpy(float)) else reason
+            levels = tables.side_by_side({name: _read(cells, table, kind)})[name]
+            reason = None if levels_foretell(levels, D.to_numpy(float)) else reason
         if reason:
             left_out[name] = reason
         else:
-            columns[name] = _read(table, name, kind)
+            columns[name] = _read(cells, table, kind)
+    for name in set(running_numbers(columns, D)) - set(given):
+        left_out[name] = "running number"
+        del columns[name]
     if D is not None and columns:
         left_out |= find_leaks(tables.side_by_side(columns), D)
     if left_out:
@@ -73,22 +81,19 @@ def useful_features(
     return _chosen(tables, columns, kinds, given, left_out)
 
 
-def _kinds(tables: Tables, names: Sequence[str], given: Mapping[str, str]) -> dict[str, Kind]:
-    return {
-        name: kind_named(given[name]) if name in given else kind_of(tables.holding(name)[name])
-        for name in names
-    }
+def _kind(cells: pd.Series, given: str | None) -> Kind:
+    return kind_named(given) if given else kind_of(cells)
 
 
 def _reason_to_leave_out(cells: pd.Series, kind: Kind) -> str | None:
-    is_empty = cells.iloc[:100].isna().all() and cells.isna().all()
+    is_empty = pd.isna(cells.array[:100]).all() and cells.isna().all()
     return "empty" if is_empty else kind.reason_to_leave_out(cells)
 
 
-def _read(table: Table, name: str, kind: Kind) -> pd.Series:
+def _read(cells: pd.Series, table: Table, kind: Kind) -> pd.Series:
     try:
         with table.naming_errors():
-            return kind.read(table[name], table)
+            return kind.read(cells, table)
     except ValueError as error:
         hint = f"({option('categorical')} reads a column as categories.)"
         raise ValueError(f"{error} {hint}") from None

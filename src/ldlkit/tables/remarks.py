@@ -10,6 +10,8 @@ from ldlkit._support.types import Array
 from ldlkit.tables.cells.extent import Extent, outside
 from ldlkit.tables.cells.text import as_typed
 
+_LONG = 5000
+
 
 class Remark(NamedTuple):
     text: str
@@ -48,7 +50,10 @@ def on_amounts(cells: pd.Series, values: Array, extent: Extent) -> list[Remark]:
     """For numbers that are in another unit, wild, or well outside those of training."""
     if not extent.width:
         return []
-    was = f"Column {cells.name!r} was about {extent.low:.4g} to {extent.high:.4g} in training"
+    if _are_usual(values, extent):
+        return []
+    low, high = (f"{float(f'{end:.4g}'):.12g}" for end in (extent.low, extent.high))
+    was = f"Column {cells.name!r} was about {low} to {high} in training"
     if (foreign := _in_another_unit(values, extent)).any():
         may_be_percent = extent.high < 1.5 < values[foreign].min() and values[foreign].max() <= 100
         advice = (
@@ -68,13 +73,33 @@ def on_amounts(cells: pd.Series, values: Array, extent: Extent) -> list[Remark]:
     return [Remark(text, "doubtful") for text in texts]
 
 
+def on_other_than_yes_no(cells: pd.Series, values: Array) -> list[Remark]:
+    """Between 0 and 1 lies a what-if. Beyond them lies another coding, such as 1 and 2."""
+    if not (other := outside(values, (0, 1))).any():
+        return []
+    text = f"Column {cells.name!r} was 0 or 1 in training, but here has {_first(cells, other)}."
+    return [Remark(f"{text} Check its coding.", "doubtful")]
+
+
+def _are_usual(values: Array, extent: Extent) -> bool:
+    """A quick answer for a long column: none lies far out, and most are of a usual size."""
+    if len(values) < _LONG or not extent.fences:
+        return False
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    if (extent.beyond(ends, 2 * extent.width) | extent.is_wild(ends)).any():
+        return False
+    some = values[:: len(values) // _LONG]
+    usual = ~extent.beyond(some, 0) & ~outside(np.abs(some), extent.fences.sizes) & (some != 0)
+    return bool(np.mean(usual & ~np.isnan(some)) > 0.6)
+
+
 def _in_another_unit(values: Array, extent: Extent) -> Array:
     """The numbers that are many times too large or too small, if most are."""
     sizes = np.abs(values)
     counts = sizes > 0
     too_large = sizes > 10 * max(-extent.low, extent.high)
     too_small = counts & (sizes < extent.low / 3)
-    if extent.fences and len(np.unique(sizes[counts][:1000])) >= 20:
+    if extent.fences and len(np.unique(sizes[counts][:1000])) >= 3:
         looks_like_fractions = _looks_like_percent(extent) and sizes[counts].max() <= 1
         too_small |= counts & (sizes < extent.fences.sizes[0]) & looks_like_fractions
     is_skewed = extent.high - extent.median > 10 * (extent.median - extent.low)

@@ -97,7 +97,7 @@ class Table:
         with self.naming_errors():
             values, decimal = as_numbers(cells, spelling.decimal)
         self.shown.add(Spelling(decimal=decimal))
-        if len(limits := limits_among(cells)):
+        if cells.dtype.kind not in "biuf" and len(limits := limits_among(cells)):
             note = (
                 f"Read {counted(len(limits), 'cell')} such as {limits.iloc[0]!r} in {cells.name!r} "
                 "as half the limit if below it, and as the limit if above."

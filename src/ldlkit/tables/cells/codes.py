@@ -1,4 +1,4 @@
-"""Whole numbers that name or count things, and measure nothing."""
+"""Whole numbers that name things, and measure nothing."""
 
 import re
 
@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from ldlkit._support.types import Array, Data
-from ldlkit.tables.cells.samples import is_text, name_words, some_filled
+from ldlkit.tables.cells.samples import is_text, some_filled
 from ldlkit.tables.cells.text import as_text
 
 MAX_LEVELS = 2000
@@ -15,12 +15,6 @@ MAX_LEVELS = 2000
 _IDENTIFIER = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|fips|geoid)$|^(?:index|row|key|unnamed.*)$)|[a-z]I[dD]$"
 )
-_COUNTER = re.compile(r"^$|\b(?:no|nr|num|number|seq|serial|line|obs|case|record)$")
-_MEASURE = re.compile(
-    r"\b(?:(?:year|month|week|day|hour|minute|second|time|period|age|depth|dose|height|length|"
-    r"distance|size|level|rank|score|price|percent|temperature)s?|temp|yr|mg|ml|[ckm]?m|kg)\b"
-)
-_YEARS = 1500, 2100
 _ROWS_TESTED = 50_000
 
 
@@ -28,6 +22,8 @@ def is_identifier(cells: pd.Series) -> bool:
     """By its name, or as codes that hardly recur: with some letters, or all of one great length."""
     if _IDENTIFIER.search(str(cells.name).strip()):
         return True
+    if cells.dtype.kind in "iuf" and (cells.to_numpy(np.float64, na_value=np.nan)[:9] < 1e9).any():
+        return False
     some = some_filled(cells, 5000)
     if some.nunique() < max(10, 0.9 * len(some)):
         return False
@@ -52,36 +48,6 @@ def are_too_long(cells: pd.Series) -> bool:
         sizes = np.abs(some_filled(cells).to_numpy(np.float64))
         return bool(2 * (sizes >= 1e15).sum() > len(sizes))
     return bool(as_text(some_filled(cells).iloc[:100]).str.fullmatch(r"-?\d{16,}").mean() > 0.5)
-
-
-def is_running_number(cells: pd.Series) -> bool:
-    """Whether it counts the rows, whose own numbers are the index.
-
-    A year or a dose may rise by one too. Its name, its start or a short table then speak for it.
-    """
-    start = cells.array[:200].dropna()
-    if len(start) < 3 or len(start.unique()) < len(start) or not _are_whole(start):
-        return False
-    numbers, name = pd.to_numeric(cells.dropna(), errors="coerce"), name_words(cells.name)
-    if _MEASURE.search(name) or not _are_whole(numbers):
-        return False
-    low, high, n_rows = numbers.min(), numbers.max(), len(numbers)
-    are_dense = n_rows >= 30 and high - low < 1.1 * n_rows
-    if not _steps_with_the_rows(numbers) and not (are_dense and numbers.is_unique):
-        return False
-    if _COUNTER.search(name):
-        return True
-    if low < 0 or (_YEARS[0] <= low and high <= _YEARS[1]):
-        return False
-    return n_rows >= 100 or (n_rows >= 20 and not 5 < low < 1000)
-
-
-def _steps_with_the_rows(numbers: pd.Series) -> bool:
-    steps = np.diff(numbers.to_numpy(np.float64))
-    if not ((steps > 0).all() or (steps < 0).all()):
-        return False
-    rows_apart = np.diff(numbers.index) if numbers.index.dtype.kind in "iu" else 1
-    return bool(np.mean((np.abs(steps) == 1) | (np.abs(steps) == rows_apart)) >= 0.5)
 
 
 def _are_whole(cells: Data) -> bool:

@@ -13,7 +13,9 @@ from ldlkit._support.types import Array
 
 _FEW = 3
 """So many wild cells may differ from each other. More must be one value, such as a code."""
-_LEAST_ROWS = 8
+_LEAST_ROWS = 7
+_CODES = [end - 10**digits for digits in range(2, 8) for end in (1, 2, 3)]
+"""-99, -998 and the like, which stand for a missing value more often than for themselves."""
 
 
 @storable("fences", capped="capped", blanked="blanked", sizes="sizes")
@@ -45,7 +47,7 @@ class Extent(NamedTuple):
         if not ordered.size or ordered[0] == ordered[-1]:
             only = _to_digits(ordered[0], 2) if ordered.size else 0.0
             return cls(only, only, only)
-        core = _without_wild(ordered, least_reach)
+        core = _without_wild(_without_codes(ordered), least_reach)
         low, high = _bounds(core[0], core[-1])
         lower, upper = _tail_weights(core)
         below = _margins(low - ordered[ordered < core[0]], low, high, len(core), lower)
@@ -86,10 +88,22 @@ def may_have_wild(values: Array) -> bool:
     """A test that needs no sorting: do the extremes lie well beyond those of a sample?"""
     sample = values[:: len(values) // 2000 + 1]
     distinct = np.unique(sample[~np.isnan(sample)])
+    if np.fmin.reduce(values) in _CODES:
+        return True
     if len(distinct) < 2 * _FEW + 2:
         return len(pd.unique(values)) > 2
     low, high = distinct[[_FEW, -1 - _FEW]].tolist()
     return bool(outside(values, (2 * low - high, 2 * high - low)).any())
+
+
+def _without_codes(ordered: Array) -> Array:
+    """However many they are, if all other numbers are positive or lie a whole range above them."""
+    if ordered[0] not in _CODES:
+        return ordered
+    rest = ordered[(n_codes := int(np.isin(ordered, _CODES).argmin())) :]
+    if not n_codes or rest[0] == rest[-1]:
+        return ordered
+    return rest if rest[0] > 0 or rest[0] - ordered[n_codes - 1] > rest[-1] - rest[0] else ordered
 
 
 def _without_wild(ordered: Array, least_reach: float) -> Array:
@@ -109,15 +123,24 @@ def _without_wild(ordered: Array, least_reach: float) -> Array:
         )
         if min(gaps) <= max(greatest - least, least_reach):
             continue
+        if n_high and _goes_on_in_ratio(*distinct[-n_high - 2 :][:3].tolist()):
+            continue
         reaches = [_reach(len(core), weight) for weight in _tail_weights(core)]
-        if len(ordered) - len(core) > _FEW:
-            if max(n_low, n_high) > 1:
-                continue
-            if n_kept < 10:  # the doses 0, 1, 10 and 100 are all meant
-                reaches = [max(reach, 50) for reach in reaches]
+        are_many = len(ordered) - len(core) > _FEW
+        if are_many and max(n_low, n_high) > 1:
+            continue
+        if n_kept < 10 and (are_many or len(core) < 10):  # the doses 0, 1, 5 and 100 are all meant
+            reaches = [max(reach, 50) for reach in reaches]
         if all(gap > reach * (greatest - least) for gap, reach in zip(gaps, reaches, strict=True)):
             return core
     return ordered
+
+
+def _goes_on_in_ratio(before: float, last: float, next_one: float) -> bool:
+    """As do the doses 10, 100 and 1000, or the prices 2, 5 and 30."""
+    return (
+        before > 0 and last >= 2 * before and next_one / last <= (last / before) * (last / before)
+    )
 
 
 def _margins(

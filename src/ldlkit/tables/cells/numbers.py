@@ -66,8 +66,6 @@ def is_percent(column: pd.Series) -> bool:
 
 def limits_among(column: pd.Series) -> pd.Series:
     """The cells that give only a limit, such as <0.5."""
-    if column.dtype.kind in "biuf":
-        return column.iloc[:0]
     return column[_texts(column).str.contains(_LIMIT).to_numpy(bool)]
 
 

@@ -43,7 +43,8 @@ def evidence_of_serials(numbers: pd.Series) -> Literal["clear", "some", "none"]:
 
     The latest must then be past 1970, since days counted from 1960 or 1970 would otherwise pass.
     """
-    low, high = numbers.min(), numbers.max()
+    values = numbers.to_numpy(np.float64, na_value=np.nan)
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     if not _may_be_dates(numbers.name, low, high):
         return "none"
     if is_date_name(numbers.name):

@@ -7,19 +7,14 @@ from scipy import sparse
 
 from ldlkit._support.names import option
 from ldlkit._support.types import Array, Matrix
-from ldlkit.tables.cells.codes import (
-    are_too_long,
-    is_identifier,
-    is_running_number,
-    recurring_codes,
-)
+from ldlkit.tables.cells.codes import are_too_long, is_identifier, recurring_codes
 from ldlkit.tables.cells.dates import holds_dates
 from ldlkit.tables.cells.extent import Extent, Fences, may_have_wild
 from ldlkit.tables.cells.numbers import as_numbers, holds_numbers, is_percent
 from ldlkit.tables.cells.serials import evidence_of_serials, may_have_been_serials, to_serials
 from ldlkit.tables.cells.text import refuse_cell
 from ldlkit.tables.columns.base import Column, Feature, column_kind, level_flags
-from ldlkit.tables.remarks import Remark, on_amounts, on_blanks, on_wild_cells
+from ldlkit.tables.remarks import Remark, on_amounts, on_blanks, on_other_than_yes_no, on_wild_cells
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 
@@ -66,9 +61,7 @@ class NumberColumn(Column):
 
     @classmethod
     def reason_to_leave_out(cls, cells: pd.Series) -> str | None:
-        if is_identifier(cells):
-            return "identifier"
-        return "running number" if is_running_number(cells) else None
+        return "identifier" if is_identifier(cells) else None
 
     @classmethod
     def read(cls, cells: pd.Series, table: Table) -> pd.Series:
@@ -151,6 +144,8 @@ class NumberColumn(Column):
     def remarks(self, cells: pd.Series) -> list[Remark]:
         values = self.amounts(cells)
         remarks = on_amounts(cells, values, self.extent)
+        if self.is_yes_no and self.extent.width and not remarks:
+            remarks = on_other_than_yes_no(cells, values)
         if self.codes:  # a new code may be of any size
             remarks = [Remark(remark.text, "doubtful") for remark in remarks]
         return on_blanks(self.name, np.isnan(values), in_training=self.flags_blanks) + remarks

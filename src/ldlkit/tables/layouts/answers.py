@@ -72,6 +72,11 @@ def check_labels(answers: Answers, column: str, *, are_given: bool) -> None:
 def advice_on_order(answers: Answers, columns: Sequence[str]) -> list[str]:
     """For labels that nobody listed."""
     labels = answers.labels
+    if len(labels) > _LONGEST_SCALE and all(re.fullmatch(r"\d\d?|100", each) for each in labels):
+        return [
+            f"Each of the {len(labels)} numbers in {listing(columns)} is a label of its own. If "
+            "they are percentages, write them with %, or put % in the column's name."
+        ] * (len(columns) == 1)
     if answers.is_ordered or not 3 <= len(labels) <= _LONGEST_SCALE:
         return []
     apart = codes_apart(labels) or list(filter(is_no_answer, labels))

@@ -14,7 +14,9 @@ from ldlkit.tables.layouts.label_columns import amounts
 from ldlkit.tables.layouts.votes import Votes, keep_rows
 from ldlkit.tables.table import Table
 
-_PERCENT_NAME = re.compile(r"%|pct|per ?cent|(?<![a-z])share(?![a-z])", re.IGNORECASE)
+_PERCENT_NAME = re.compile(
+    r"%|pct|p[eo]u?r ?cent|pro[cz]ent|(?<![a-z])share(?![a-z])", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class SingleShare:
 
     @classmethod
     def recognise(cls, table: Table, name: str) -> Self | None:
-        """Percentages and fractions are shares, and so is 0 to 100 under a name that says so."""
+        """Percentages and fractions are shares, and so is 0 to 100 if anything speaks for it."""
         cells = some_filled(table[name])
         if cells.empty or not holds_numbers(cells):
             return None
@@ -46,8 +48,13 @@ class SingleShare:
         needed = 0.8 if numbers.nunique() > 11 else 1
         if numbers.between(0, 1).mean() >= needed and numbers.between(0, 1, "neither").any():
             return cls(name, 1)
-        is_named_so = _PERCENT_NAME.search(name) and numbers.nunique() > 2
-        return cls(name, 100) if is_named_so and 10 < numbers.quantile(0.8) <= 100 else None
+        if numbers.nunique() < 3 or not 10 < numbers.quantile(0.8) <= 100:
+            return None
+        are_no_answers = (
+            (2 * numbers % 1 > 0).any() and numbers.nunique() > 11 and numbers.min() >= 0
+        )
+        is_so = _PERCENT_NAME.search(name) or are_no_answers or _has_its_rest(table, name)
+        return cls(name, 100) if is_so else None
 
     def read(self, table: Table) -> Votes:
         cells = table[self.name]
@@ -55,6 +62,15 @@ class SingleShare:
         if (over := share > 1).any():
             with table.naming_errors():
                 refuse_cell(cells, int(over.argmax()), "is over 100%, which no share can be.")
+        if self.whole == 100 and not _PERCENT_NAME.search(self.name):
+            table.notes.append(f"Read {self.name!r} as percentages, with their rest as a label.")
         keep_rows(table, known := ~np.isnan(share))
         D = {self.name: share[known], f"not {self.name}": 1 - share[known]}
         return Votes(table, pd.DataFrame(D, table.frame.index), self)
+
+
+def _has_its_rest(table: Table, name: str) -> bool:
+    """Whether another column holds what this one lacks of 100."""
+    others = table.frame.iloc[:100].select_dtypes("number").astype(float)
+    own = others.get(table.find(name), pd.Series([np.nan])).to_numpy()[:, None]
+    return bool((abs(others.to_numpy() + own - 100) <= 1).all(axis=0).any())

@@ -7,20 +7,34 @@ from ldlkit._support.names import counted
 from ldlkit._support.types import Array
 
 _ROWS_SEEN = 1000
+_MANY_ROWS = 12
 _ROUNDING = 0.025  # printed shares stray from their whole by this much
 
 
 def label_that_is_a_total(D: pd.DataFrame) -> str | None:
-    """The label that is the sum of the others, in too many different rows for chance."""
+    """The label that is the sum of the smaller ones, in too many different rows for chance."""
     rows = _some_rows(D)
-    largest = int(rows.sum(axis=0).argmax())
-    total, others = rows[:, largest], np.delete(rows, largest, axis=1)
+    by_size = np.argsort(rows.sum(axis=0), kind="stable")
+    # A range of columns may take in an electorate and the votes cast, too.
+    for place in range(len(by_size) - 1, max(1, len(by_size) - 4), -1):
+        total, parts = rows[:, by_size[place]], rows[:, by_size[:place]]
+        is_largest = place == len(by_size) - 1
+        if _is_sum(total, parts, 4 if is_largest else _MANY_ROWS):
+            return str(D.columns[by_size[place]])
+    return None
+
+
+def _is_sum(total: Array, parts: Array, n_needed: int) -> bool:
+    """Exactly; or in many rows with a little more but never less, as with invalid votes."""
+    if np.allclose(total, 0.5):
+        return False
+    sums, are_there = parts.sum(axis=1), total > 0
     may_be_rounded = (total == 1).all() or (total == 100).all()
-    fits = np.isclose(others.sum(axis=1), total, rtol=_ROUNDING if may_be_rounded else 1e-6)
-    is_half_of_shares = np.allclose(total, 0.5)
-    if others.shape[1] < 2 or fits.mean() < 0.9 or is_half_of_shares:
-        return None
-    return str(D.columns[largest]) if len(np.unique(rows[fits], axis=0)) >= 4 else None
+    fits = np.isclose(sums, total, rtol=_ROUNDING if may_be_rounded else 1e-6)
+    if fits.mean() < 0.9 and (total >= sums).all() and np.ptp(total) > 0.2 * total.max():
+        fits, n_needed = total <= 1.05 * sums, _MANY_ROWS
+    varied = np.unique(parts[fits & are_there], axis=0)
+    return bool(fits.mean() >= 0.9 and len(varied) >= n_needed)
 
 
 def check_row_sums(D: pd.DataFrame, *, in_percent: bool) -> list[str]:

@@ -114,9 +114,19 @@ def _refuse_uncounted_lines(counts: Array, varying: list[pd.Series]) -> None:
         cause = "Every item has each label once"
     elif numbers and (is_nearly_full or is_beyond_chance):
         cause = "Almost every item has each of its labels once"
+    elif numbers and _always_tie(counts):
+        cause = "Almost every item has its labels equally often"
     else:
         return
     raise ValueError(
         f"{cause}, so a line is not one vote. Name the column that holds each line's number of "
         f"votes with {option('count')}" + (f" (among {listing(numbers)})." if numbers else ".")
     )
+
+
+def _always_tie(counts: Array) -> bool:
+    """As do the lines for each label in each of an item's precincts, years or ways of voting."""
+    second, first = np.partition(counts, -2, axis=1)[:, -2:].T
+    ties = (first == second)[first > 1]
+    are_all_equal = len(counts) > 2 and counts.min() == counts.max()
+    return bool(are_all_equal or (len(ties) >= 10 and ties.mean() >= 0.9))

@@ -16,6 +16,7 @@ from ldlkit._support.types import Array
 from ldlkit.tables.cells.samples import some_filled
 from ldlkit.tables.cells.text import as_text, refuse_cell
 
+_VOTES_SEEN = 10_000
 _SEPARATORS = "|", ";", ",", " "
 _BRACKETS = re.compile(r"\[(.*)\]|\{([^:]*)\}|c\((.*)\)", re.DOTALL)
 _ELEMENT = re.compile(r""" "(?:[^"\\]|\\.)*" | '[^']*' | [^,;\s][^,;]* """, re.VERBOSE)
@@ -37,7 +38,7 @@ def list_separator(columns: Sequence[pd.Series], labels: Collection[str]) -> str
             continue
         lists = [_parts(text, separator) for text in texts]
         parts = {part for votes in lists for part in votes}
-        may_part = separator != " " or all(map(_is_whole, parts))
+        may_part = separator != " " or all(map(_is_whole, parts)) or _mostly_repeat(lists)
         if listed.issuperset(parts) or (may_part and _are_lists(lists, separator)):
             return separator
     return None
@@ -56,7 +57,20 @@ def single_votes(column: pd.Series, separator: str | None) -> tuple[pd.Series, A
         lists = pd.Series([_parts(text, separator) for text in texts], dtype=object).take(codes)
     votes = lists.reset_index(drop=True).explode()
     positions = votes.index.to_numpy()
+    _refuse_tallies(column, votes.iloc[:_VOTES_SEEN])
     return votes.set_axis(column.index[positions]).rename(column.name), positions
+
+
+def _refuse_tallies(column: pd.Series, votes: pd.Series) -> None:
+    """Lists of one length and one sum hold a number for each label. Votes never add up so."""
+    rows = pd.to_numeric(votes, errors="coerce").astype(float).groupby(level=0)
+    lists = rows.agg(["count", "sum", "first"]).iloc[:-1].query("count > 0")  # the last may be cut
+    if len(lists) < 7 or lists["count"].nunique() > 1 or lists["first"].nunique() < 3:
+        return
+    if np.allclose(lists["sum"], lists["sum"].median(), rtol=0.025):
+        problem = "has the length and the sum of the other lists, so it holds counts or shares"
+        advice = "and not single votes. Give each label a column of its own."
+        refuse_cell(column, int(lists.index[0]), f"{problem} {advice}")
 
 
 def _is_record(cell: Any) -> bool:
@@ -93,6 +107,11 @@ def _are_lists(lists: list[list[str]], separator: str) -> bool:
     if separator == "," and max(map(len, lists)) == 2 and all(map(_is_whole, later)):
         return bool(moves >= 0.9) and not {"0", "5"}.issuperset(later)  # or they are decimals
     return bool(moves > 0.5)
+
+
+def _mostly_repeat(lists: list[list[str]]) -> bool:
+    """Votes agree. The words of an answer such as "not at all" do not."""
+    return 2 * sum(len(set(votes)) < len(votes) for votes in lists) > len(lists)
 
 
 def _is_whole(part: str) -> bool:

@@ -11,6 +11,7 @@ from ldlkit.tables.leaks import amounts, levels
 from ldlkit.tables.leaks.counts import counts_behind_shares
 from ldlkit.tables.leaks.outcome import Outcome
 
+_MOST_CODES = 30
 _FOR_NUMBERS = (
     amounts.equals_a_quantity,
     amounts.adds_up_labels,
@@ -31,10 +32,14 @@ def find_leaks(X: pd.DataFrame, D: pd.DataFrame) -> dict[str, str]:
 
 
 def _reason(cells: pd.Series, outcome: Outcome) -> str | None:
-    if cells.dtype == float and cells.count() > 2:
+    if cells.dtype == float:
         numbers = amounts.Numbers(str(cells.name), cells.to_numpy())
+        if len(numbers.known) < 3:
+            return None
         if reason := next(filter(None, (rule(numbers, outcome) for rule in _FOR_NUMBERS)), None):
             return reason
+        if len(numbers.distinct) > _MOST_CODES:
+            return None
     if column := levels.Levels.of(cells):
         return next(filter(None, (rule(column, outcome) for rule in _FOR_LEVELS)), None)
     return None

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
@@ -28,7 +27,10 @@ class Numbers:
     @cached_property
     def distinct(self) -> Array:
         """The first rows that hold different values."""
-        return self.known[~pd.Index(self.values[self.known]).duplicated()][:_FIRST_LOOK]
+        for rows in self.known[: 5 * _FIRST_LOOK], self.known:
+            if len(first := np.unique(self.values[rows], return_index=True)[1]) >= _FIRST_LOOK:
+                break
+        return rows[np.sort(first)[:_FIRST_LOOK]]
 
     @property
     def is_coarse(self) -> bool:
@@ -46,7 +48,7 @@ class Numbers:
         """What the values may have been before they were rounded, and before they were cut off."""
         values, size = self.values[rows], abs(self.values[self.distinct]).max()
         slack = np.minimum(5e-6 * abs(values), self.last_digit / 100 or np.inf) + 1e-12
-        if self.is_coarse:
+        if self.is_coarse and self.last_digit > 0.01:
             return [(values - slack, values + slack)]
         low, high = values - slack - label_rounding * size, values + slack + label_rounding * size
         step = self.last_digit

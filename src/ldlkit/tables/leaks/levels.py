@@ -5,7 +5,7 @@ close races, and one that was computed from the result does not.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -13,12 +13,15 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.types import Array
+from ldlkit.tables.cells.samples import name_words
 from ldlkit.tables.leaks.outcome import Outcome, words_of
 
 _FEWEST_ROWS = 20
-_MOST_CODES = 30
+_FEWEST_SPELT, _FEWEST_CLOSE = 8, 4
 _MOST_BANDS = 10
 _CLOSE_RACES = 10
+_WINNER = re.compile(r"winner|winning \w+|majority(?: vote| label)?|top label|mode")
+_EARLIER = re.compile(r"\b(?:prev|prior|last|former|incumbent|held|sitting|defend|before)")
 _EXCEPTIONS = 0.02  # such as a winner whose votes are counted under "other"
 
 
@@ -26,29 +29,26 @@ _EXCEPTIONS = 0.02  # such as a winner whose votes are counted under "other"
 class Levels:
     codes: Array
     names: list[str]
+    title: str
 
     @classmethod
     def of(cls, cells: pd.Series) -> Self | None:
-        if cells.dtype.kind not in "fO" or len(cells) < _FEWEST_ROWS:
+        if cells.dtype.kind not in "fO":
             return None
         codes, values = pd.factorize(cells, use_na_sentinel=False)
-        if len(values) < 2 or (cells.dtype.kind == "f" and len(values) > _MOST_CODES):
-            return None
-        return cls(codes, [str(value).removesuffix(".0") for value in values])
+        names = [str(value).removesuffix(".0") for value in values]
+        return cls(codes, names, name_words(cells.name)) if len(names) > 1 else None
 
 
 def names_a_place(column: Levels, outcome: Outcome) -> str | None:
     """The winner, the runner-up or the median, however it is spelt, also inside a longer text."""
     for levels in filter(None, [column, _first_label_named(column, outcome)]):
         for name, (holder, lead) in outcome.places.items():
-            clear = lead > 1e-9
+            clear = (lead > 1e-9) & (levels.codes >= 0)
             codes, holder, lead = levels.codes[clear], holder[clear], lead[clear]
-            if (meant := _function(codes, holder, outcome)) is None:
-                continue
-            wrong = meant != holder
-            is_spelt = not wrong.any() and _spells(levels, codes, holder, outcome)
-            close = _is_close(lead, codes, outcome.one_vote[clear])
-            if is_spelt or _calls_close_races(wrong, lead, close, meant):
+            if _follows(
+                replace(levels, codes=codes), holder, lead, outcome.one_vote[clear], outcome
+            ):
                 return "a recoding of the answer" if outcome.are_answers else f"names {name}"
     return None
 
@@ -87,6 +87,21 @@ def bands_a_quantity(column: Levels, outcome: Outcome) -> str | None:
     return None
 
 
+def _follows(column: Levels, holder: Array, lead: Array, one_vote: Array, outcome: Outcome) -> bool:
+    """A label's name is evidence in itself. In few rows, or as a number, it needs a little more."""
+    may_be_spelt = not _EARLIER.search(column.title)  # a few dozen seats may all be held
+    is_spelt = may_be_spelt and _spells(column, holder, outcome, numbers_too=True)
+    if (meant := _function(column.codes, holder, outcome)) is None and not is_spelt:
+        return False
+    close = _is_close(lead, column.codes, one_vote)
+    if is_spelt and (close.sum() >= _FEWEST_CLOSE or _WINNER.fullmatch(column.title)):
+        return True
+    return meant is not None and (
+        (is_spelt and _spells(column, holder, outcome, numbers_too=False))
+        or _calls_close_races(meant != holder, lead, close, meant)
+    )
+
+
 def _function(given: Array, result: Array, outcome: Outcome) -> Array | None:
     """Each row's commonest `result` for its `given`, if few rows have another, beyond chance."""
     if len(given) < _FEWEST_ROWS:
@@ -116,20 +131,26 @@ def _calls_close_races(wrong: Array, lead: Array, close: Array, meant: Array) ->
     return bool(are_many and 4 * wrong[closest].sum() <= wrong.sum())
 
 
-def _spells(levels: Levels, codes: Array, holder: Array, outcome: Outcome) -> bool:
-    """Whether most cells hold their label's name, or a longer or shorter form of it."""
+def _spells(column: Levels, holder: Array, outcome: Outcome, *, numbers_too: bool) -> bool:
+    """Right in every row, and mostly by the label's name or a longer or shorter form of it."""
+    levels, rows, places, sizes = np.unique(column.codes, True, True, True)
+    if len(holder) < _FEWEST_SPELT or np.ptp(holder) == 0 or (holder != holder[rows][places]).any():
+        return False
+    alike = [
+        _is_alike(column.names[level], outcome.label_words[label])
+        or (numbers_too and column.names[level] == outcome.labels[label])
+        for level, label in zip(levels, holder[rows], strict=True)
+    ]
+    return bool(sizes[alike].sum() > 0.8 * len(holder))
 
-    def is_alike(name: str, label: int) -> bool:
-        text = " ".join(words_of(name))
-        return any(
-            word in text.split() or _abbreviates(*sorted([word, text], key=len))
-            for word in outcome.label_words[label]
-            if not word.isdecimal()  # any column may have the numbers 1 to 5
-        )
 
-    _, rows, sizes = np.unique(codes, return_index=True, return_counts=True)
-    alike = [is_alike(levels.names[codes[row]], holder[row]) for row in rows]
-    return bool(sizes[alike].sum() > 0.8 * len(codes))
+def _is_alike(name: str, label_words: set[str]) -> bool:
+    text = " ".join(words_of(name))
+    return any(
+        word in text.split() or _abbreviates(*sorted([word, text], key=len))
+        for word in label_words
+        if not word.isdecimal()  # any column may have the numbers 1 to 5
+    )
 
 
 def _abbreviates(short: str, long: str) -> bool:
@@ -137,13 +158,13 @@ def _abbreviates(short: str, long: str) -> bool:
 
 
 def _first_label_named(column: Levels, outcome: Outcome) -> Levels | None:
-    """For texts such as "Con gain from Lab", whose levels are many."""
-    if not any(" " in name for name in column.names):
-        return None
-    label_of = {word: place for place, own in enumerate(outcome.label_words) for word in own}
+    """For texts such as "Con gain from Lab"; -1 for a winner that is not among the labels."""
+    label_of = {
+        w: place for place, own in enumerate(outcome.label_words) for w in own if w.isalpha()
+    }
     found = ((label_of[w] for w in words_of(name) if w in label_of) for name in column.names)
-    first = np.array([next(labels, len(outcome.labels)) for labels in found])
-    return Levels(first[column.codes], [*outcome.labels, ""])
+    codes = np.array([next(labels, -1) for labels in found])[column.codes]
+    return Levels(codes, outcome.labels, column.title) if np.mean(codes >= 0) > 0.5 else None
 
 
 def _touch(below: Array, above: Array, one_vote: float) -> bool:

@@ -49,6 +49,9 @@ def of_labels(counts: Array, labels: list[str]) -> Quantities:
     gaps = {"the winner's margin": first - second, "the votes against the winner": totals - first}
     for name, gap in gaps.items():
         each += [Quantity(name, gap), *_in_both_units(f"{name}, as a share", gap / totals)]
+    alike = (shares**2).sum(axis=1)
+    for agreement in alike, 1 - alike, 1 / alike, alike // 1:
+        each.append(Quantity("the agreement of the votes", agreement))
     each += _between_the_two_largest(counts, labels)
     each += _ratings(counts, labels)
     each += [Quantity("the entropy of the labels", entropy / np.log(base)) for base in (np.e, 2)]
@@ -64,10 +67,13 @@ def with_other_columns(counts: Array, labels: list[str], numbers: pd.DataFrame) 
     bounds = numbers.loc[:, (values >= totals[:, None]).mean(axis=0) > 0.9]
     bounds = bounds[bounds.median().nsmallest(_MOST_BASES).index]
     hardly_more = [cast for cast in bounds.to_numpy().T[:1] if np.nanmedian(cast / totals) < 1.05]
-    for name, bound in bounds.items():
-        for cast in totals, *hardly_more:
-            turnout = cast / bound.where(bound > 0).to_numpy()
-            each += _in_both_units(f"the votes as a share of {name!r}", turnout, str(name))
+    parts = [("the votes", cast) for cast in (totals, *hardly_more)]
+    parts += [(f"the label {labels[i]!r}", counts[:, i]) for i in _largest(counts, 5)]
+    for name, column in bounds.items():
+        bound = column.where(column > 0).to_numpy()
+        for what, part in parts:
+            each += _in_both_units(f"{what} as a share of {name!r}", part / bound, str(name))
+        each.append(Quantity(f"{name!r} less the sum of the labels", bound - totals, str(name)))
     if numbers.shape[1] > 1:
         each += _changes(counts, labels, numbers)
     return Quantities(each)
@@ -76,7 +82,7 @@ def with_other_columns(counts: Array, labels: list[str], numbers: pd.DataFrame) 
 def graded(shares: Array, labels: list[str]) -> Quantities:
     """Those that people cut into bands."""
     second, first = np.sort(shares, axis=1)[:, -2:].T
-    largest = np.argsort(-shares.sum(axis=0))[:5]
+    largest = _largest(shares, 5)
     return Quantities(
         [
             *(Quantity(f"the share of {labels[label]!r}", shares[:, label]) for label in largest),
@@ -88,12 +94,15 @@ def graded(shares: Array, labels: list[str]) -> Quantities:
 
 
 def _between_the_two_largest(counts: Array, labels: list[str]) -> Iterator[Quantity]:
-    pair = np.argsort(counts.sum(axis=0))[-2:]
+    pair = _largest(counts, 2)[::-1]
     both = counts[:, pair].sum(axis=1)
     both[both == 0] = np.nan
     for one, other in pair, pair[::-1]:
         name = f"{labels[one]!r} against {labels[other]!r}"
         yield from _in_both_units(f"the share of {name}", counts[:, one] / both)
+        ratio = counts[:, one] / np.where(counts[:, other] > 0, counts[:, other], np.nan)
+        yield Quantity(f"the ratio of {name}", ratio)
+        yield Quantity(f"the log odds of {name}", np.log(np.where(ratio > 0, ratio, np.nan)))
         yield from _in_both_units(f"the lead of {name}", (counts[:, one] - counts[:, other]) / both)
 
 
@@ -102,6 +111,8 @@ def _ratings(counts: Array, labels: list[str]) -> Iterator[Quantity]:
     shares = counts / totals[:, None]
     named = pd.Series(labels).str.extract(r"((?<!\w)-?\d+(?:\.\d+)?|\d+)\D*$")[0].astype(float)
     scales = [named.to_numpy()] if named.notna().all() and named.is_unique else []
+    if scales:
+        yield from _ranked_ratings(shares, scales[0])
     if len(labels) > 2:
         scales += [way + low for way in (steps, steps[::-1]) for low in (1, 0, -steps.mean())]
         scales += [100 * steps / steps[-1], *(top * (steps + 1) / len(steps) for top in (10, 100))]
@@ -115,16 +126,32 @@ def _ratings(counts: Array, labels: list[str]) -> Iterator[Quantity]:
             yield Quantity("the standard deviation of the ratings", np.sqrt(spread))
 
 
+def _ranked_ratings(shares: Array, scale: Array) -> Iterator[Quantity]:
+    passed = shares[:, np.argsort(scale)].cumsum(axis=1)
+    lowest, below, above, highest = (
+        np.sort(scale)[(passed > part).argmax(axis=1)]
+        for part in (0, 0.5 - 1e-9, 0.5 + 1e-9, 1 - 1e-9)
+    )
+    yield Quantity("the lowest rating", lowest)
+    yield Quantity("the highest rating", highest)
+    yield Quantity("the range of the ratings", highest - lowest)
+    yield Quantity("the median rating", (below + above) / 2)
+
+
 def _changes(counts: Array, labels: list[str], numbers: pd.DataFrame) -> Iterator[Quantity]:
     """Each large label less the column that is nearest to it, as an earlier result would be."""
     values, shares = np.nan_to_num(numbers.to_numpy()[:200]), counts / counts.sum(axis=1)[:, None]
-    for label in np.argsort(-shares.sum(axis=0))[:_MOST_BASES]:
+    for label in _largest(shares, _MOST_BASES):
         for now in counts[:, label], shares[:, label], 100 * shares[:, label]:
             distances = abs(values - now[:200, None]).mean(axis=0)
             if distances.min() < now.std():
                 name = numbers.columns[distances.argmin()]
                 what = f"the change in {labels[label]!r} since {name!r}"
                 yield from _in_both_units(what, now - numbers[name].to_numpy(), name)
+
+
+def _largest(counts: Array, n_labels: int) -> Array:
+    return np.argsort(-counts.sum(axis=0))[:n_labels]
 
 
 def _in_both_units(name: str, share: Array, other_column: str | None = None) -> list[Quantity]:
