@@ -310,6 +310,8 @@ def test_words_parted_by_spaces():
     table = wide()
     cells = [" ".join(np.repeat(PETS, counts)) for counts in table[PETS].to_numpy()]
     assert_allclose(read_dataset(table[["size"]].assign(v=cells), vote="v").D, table[PETS])
+    answers = table[["size"]].assign(v=["so so", "very very good", "bad"] * 10)
+    assert len(read_dataset(answers, "v").label_names) == 3
 
 
 def test_a_total_with_invalid_votes_or_beside_an_electorate_is_no_label():

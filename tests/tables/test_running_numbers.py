@@ -37,6 +37,11 @@ def test_a_rank_by_the_labels_gives_them_away():
     assert stays("Rank", experiment())
 
 
+def test_the_only_feature():
+    assert stays("t", experiment()[LABELS].sort_values("dead"))
+    assert not stays("Nr", experiment()[LABELS])
+
+
 def test_a_short_table():
     assert stays("Dosis", experiment(12).sort_values("dead"))
     answers = experiment(12)[["x"]].assign(pet=np.repeat(["dog", "cat", "fox"], 4))

@@ -178,3 +178,26 @@ def test_codes_for_missing(missing):
     assert list(read["level"].cat.categories) == ["low", "high"]
     assert (read["id"][1], read["votes"][0]) == (2**60 + 1, [1, 2])
     assert frame.equals(before)
+
+
+def test_a_name_typed_once_holds_for_the_rows_below(read):
+    def regions(names):
+        lines = [f"{name},{line.partition(',')[2]}" for name, line in zip(names, BODY, strict=True)]
+        return read([",".join(NAMES), *lines]).frame["region"]
+
+    typed_once = ["north", "", "", "", "south", "", "", "", "east", "", "", ""]
+    assert regions(typed_once).tolist() == ["north"] * 4 + ["south"] * 4 + ["east"] * 4
+    assert regions(typed_once[::-1]).count() == 3
+    assert regions([name and "north" for name in typed_once]).count() == 3
+
+
+def test_averages_and_percentages_go_with_the_total(read):
+    foot = ["Summe,,150,882", "Mittel,73.2,12.5,73.5", "in %,,14.5,85.5"]
+    assert len(read([",".join(NAMES), *BODY, *foot], ["yes", "no"]).frame) == 12
+    assert len(read([",".join(NAMES), *BODY, foot[1]], ["yes", "no"]).frame) == 13
+
+
+def test_two_encodings_in_one_file(tmp_path):
+    (path := tmp_path / "t.csv").write_bytes("a,b\nKöln,1\n".encode() + b"D\xfcren,2\n")
+    with pytest.raises(ValueError, match="partly in UTF-8, but line 3 is not"):
+        read_table(path, ReadOptions(), ())

@@ -98,7 +98,10 @@ def _parse_columns(
 
 
 def _may_be_rounded(column: pd.Series) -> bool:
-    return column.dtype == float and 2**53 <= column.max() < np.inf and not (column % 1 > 0).any()
+    if column.dtype != float:
+        return False
+    values = column.to_numpy()
+    return 2**53 <= np.fmax.reduce(values, initial=0) < np.inf and not (values % 1 > 0).any()
 
 
 def _mixes_whole_and_thousands(rows: list[list[str]]) -> bool:

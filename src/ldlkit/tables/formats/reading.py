@@ -20,6 +20,7 @@ from ldlkit.tables.limits import MAX_BYTES, check_size
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 from ldlkit.tables.tidying.codes import blank_codes
+from ldlkit.tables.tidying.dittos import fill_dittos
 from ldlkit.tables.tidying.totals import drop_totals
 
 Source: TypeAlias = PathLike | pd.DataFrame | ArrowFrame | Part
@@ -50,6 +51,8 @@ def read_table(
     blank_codes(table, options.missing)
     if expected or not is_frame:
         drop_totals(table, expected, is_part=isinstance(source, Part))
+    if not is_frame and not isinstance(source, Part):
+        fill_dittos(table)
     return table
 
 

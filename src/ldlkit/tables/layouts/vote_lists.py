@@ -110,8 +110,9 @@ def _are_lists(lists: list[list[str]], separator: str) -> bool:
 
 
 def _mostly_repeat(lists: list[list[str]]) -> bool:
-    """Votes agree. The words of an answer such as "not at all" do not."""
-    return 2 * sum(len(set(votes)) < len(votes) for votes in lists) > len(lists)
+    """Votes agree, and a few labels make many different lists. The words of answers do neither."""
+    n_repeating = sum(len(set(votes)) < len(votes) for votes in lists)
+    return 2 * n_repeating > len(lists) and len(set(map(tuple, lists))) > len(set().union(*lists))
 
 
 def _is_whole(part: str) -> bool:

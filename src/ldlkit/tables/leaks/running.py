@@ -1,11 +1,11 @@
 """Numbers that count the rows, and so give away whatever the table was sorted by.
 
 A year, a day or a dose may rise by one too. Its name, its start, a short table, or a trend in the
-labels that no sorting explains then speak for it.
+labels that no sorting explains then speak for it; and so does a lack of any other feature.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ def _rises_by_one(cells: pd.Series) -> bool:
     return bool(is_dense and pd.Index(numbers).is_unique)
 
 
-def _counts_rows(cells: pd.Series, others: Iterable[pd.Series], D: pd.DataFrame | None) -> bool:
+def _counts_rows(cells: pd.Series, others: list[pd.Series], D: pd.DataFrame | None) -> bool:
     name, low, high, n_rows = name_words(cells.name), cells.min(), cells.max(), cells.count()
     if _MEASURE.search(name):
         return False
@@ -60,14 +60,15 @@ def _counts_rows(cells: pd.Series, others: Iterable[pd.Series], D: pd.DataFrame 
     if low < 0 or (_YEARS[0] <= low and high <= _YEARS[1]):
         return False
     is_rank = bool(_RANK.search(name))
-    is_long = not is_rank and (n_rows >= 100 or (n_rows >= 20 and not 5 < low < 1000))
+    is_long = n_rows >= 100 or (n_rows >= 20 and not 5 < low < 1000)
+    is_suspect = is_long and bool(others) and not is_rank
     if D is None or n_rows < 8:
-        return is_long
+        return is_suspect
     rows = np.argsort(cells.to_numpy())[: n_rows : n_rows // _MOST_ROWS + 1]
     counts = np.nan_to_num(D.iloc[rows].to_numpy(np.float64))
     are_answers = ((counts > 0).sum(axis=1) == 1).all()
     trend, is_sorted = _trend(counts), _is_sorted(counts.argmax(axis=1))
-    if not is_long:  # a short experiment's response may well rise with every step
+    if not is_suspect:  # a short experiment's response may well rise with every step
         return (is_rank and trend > 0.99) or (are_answers and is_sorted and low <= 1)
     if is_sorted or not max(0.5, 3.5 / np.sqrt(len(rows))) < trend < 0.99:
         return True

@@ -14,6 +14,7 @@ from ldlkit.tables.tidying.totals.sums import SLACK
 
 _LONG = 20_000
 _STRETCH = 600
+_FOOT = 4
 
 
 def drop_totals(table: Table, expected: Collection[str], *, is_part: bool = False) -> None:
@@ -30,10 +31,22 @@ def drop_totals(table: Table, expected: Collection[str], *, is_part: bool = Fals
         found[rest] = False
         rest = np.flatnonzero(~found)
         found[rest] = find_totals(frame.iloc[rest], expected, decimal)
+    if found[-_FOOT:].any():
+        found[-_FOOT:] |= _other_summaries(frame, found)
     if found.any():
         table.note_skipped(frame.index[found], "of totals")
         only_the_last = found.argmax() == len(frame) - 1  # the usual case needs no copy
         table.frame = frame.iloc[:-1] if only_the_last else frame[~found]
+
+
+def _other_summaries(frame: pd.DataFrame, found: Array) -> Array:
+    """Averages and percentages beside a last total have fractions where other rows have none."""
+    numbers = frame.iloc[-_STRETCH:].select_dtypes("float")
+    has_fraction = numbers.to_numpy(float, na_value=np.nan) % 1 > 0
+    body, foot = has_fraction[:-_FOOT], has_fraction[-_FOOT:]
+    odd = foot[:, ~body.any(axis=0)].sum(axis=1) > 1
+    goes_to_the_end = np.logical_and.accumulate((odd | found[-_FOOT:])[::-1])[::-1]
+    return goes_to_the_end & (len(body) >= _FOOT)
 
 
 def _excerpt(frame: pd.DataFrame) -> Array:
