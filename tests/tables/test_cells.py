@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ldlkit
 from ldlkit import LDLSF, TablePreparation, fit_dataset, predict_table, read_dataset
+from ldlkit.tables.cells.text import as_typed
 
 LABELS = ["a", "b"]
 
@@ -191,3 +192,8 @@ def test_random_tables_lose_no_column(seed, read):
         "c6": pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(n), "D"),
     }
     assert list(read(**columns).X) == [*columns, "x"]
+
+
+def test_midnight_keeps_its_zone():
+    assert as_typed(pd.Timestamp("2020-01-02")) == "2020-01-02"
+    assert as_typed(pd.Timestamp("2020-01-02", tz="Asia/Tokyo")) == "2020-01-02 00:00:00+09:00"

@@ -282,9 +282,9 @@ def test_tags_are_enhanced_in_any_layout():
 
 
 def test_percentages_without_their_sign():
-    table = pd.DataFrame({"size": 1, "oui": np.tile(np.arange(30, 70), 3)})
+    table = pd.DataFrame({"took": pd.Timedelta("1h"), "oui": np.tile(np.arange(30, 70), 3)})
     assert "If they are percentages" in read_dataset(table, "oui").notes[0]
-    for shown in table.assign(non=100 - table["oui"]), table + 0.1:
+    for shown in table.assign(non=100 - table["oui"]), table.assign(oui=table["oui"] + 0.1):
         data = read_dataset(shown, "oui")
         assert_allclose(data.D["not oui"], 1 - shown["oui"] / 100)
         assert "Read 'oui' as percentages" in data.notes[0]

@@ -93,7 +93,8 @@ def predict_parts(
 
 
 def _read_options(given: dict[str, Any]) -> ReadOptions:
-    return ReadOptions(**given | {"missing": tuple(column_names(given.get("missing")))})
+    given = given | {"missing": tuple(column_names(given.get("missing")))}
+    return ReadOptions(**given)
 
 
 def _shares(model: Any, X: Data) -> Array:

@@ -23,7 +23,7 @@ def as_typed(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    if isinstance(value, datetime) and value.time() == time():
+    if isinstance(value, datetime) and value.time() == time() and not value.tzinfo:
         return str(value.date())
     return str(value)
 

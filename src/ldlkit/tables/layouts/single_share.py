@@ -71,6 +71,6 @@ class SingleShare:
 
 def _has_its_rest(table: Table, name: str) -> bool:
     """Whether another column holds what this one lacks of 100."""
-    others = table.frame.iloc[:100].select_dtypes("number").astype(float)
+    others = table.frame.iloc[:100].select_dtypes("number", exclude="timedelta").astype(float)
     own = others.get(table.find(name), pd.Series([np.nan])).to_numpy()[:, None]
     return bool((abs(others.to_numpy() + own - 100) <= 1).all(axis=0).any())
