@@ -8,6 +8,7 @@ for script, *arguments in (
     ["core"],
     ["models", "--save"],
     ["interfaces"],
+    ["reading"],
     ["scale"],
     ["auto", "cost", "memory"],
 ):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from ldlkit import datasets
+from ldlkit import datasets, workflow  # noqa: F401 (it enters parts in KINDS)
 from ldlkit._support.state import KINDS
 from ldlkit.cli import main
 from ldlkit.estimators.base.method import METHODS

@@ -194,7 +194,7 @@ def test_evaluate_and_explain_on_the_command_line(run):
 @pytest.mark.parametrize(
     ("whole", "options", "message"),
     [
-        (1, ["--model", "ldlsf"], "the model incom-ldl or win-ldl"),
+        (1, ["--model", "ldlsf"], "--model incom-ldl"),
         (3000, ["--model", "win-ldl"], "Counts beside a gap are ambiguous"),
         (1, ["--model", "win-ldl", "--weight", "total"], "no known total"),
     ],

@@ -74,7 +74,6 @@ def test_every_model_is_stored_in_the_current_format():
     assert stored >= set(MODELS), "Run: python tests/store_models.py"
 
 
-@pytest.mark.filterwarnings("ignore:.*holds training rows")
 @pytest.mark.parametrize(
     "stored", sorted(STORED.glob("format-1/*.ldl")), ids=lambda path: path.stem
 )

@@ -335,8 +335,11 @@ def test_bad_input_names_the_place(model, features, labels, options, message):
 
 
 @pytest.mark.filterwarnings("ignore:SAIIS stopped")
-def test_a_far_feature_among_sparse_ones_loses_no_digits(model):
+def test_a_far_feature_among_sparse_ones_loses_no_digits(name, model):
     """As an order number or a time in seconds does, beside many flags."""
+    # So few rows can be fitted exactly, which takes these methods long at their weakest penalties.
+    if alpha := {"llsf-ldl": 1.0, "ldlm": 1e4, "svrm": 1e4, "svr-rho": 300.0}.get(name):
+        model.set_params(alpha=alpha)
     flags, labels = make_distributions(60, 450, 3, density=0.03, random_state=0)
     count = np.argsort(np.argsort(labels[:, 0]))[:, None]
     near, far = (sparse.hstack([flags, count + start], format="csr") for start in (1e4, 1e11))

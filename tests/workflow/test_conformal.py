@@ -43,9 +43,7 @@ def test_the_default_model_and_coverage_on_the_command_line(run):
     table = towns(900)
     table[:300].to_csv("old.csv")
     table[300:].to_csv("new.csv")
-    assert (
-        "exponential kernel" in run("fit", "old.csv", "--labels", "yes,no,maybe", "-o", "m.ldl").out
-    )
+    assert "network" in run("fit", "old.csv", "--labels", "yes,no,maybe", "-o", "m.ldl").out
     assert "Permutation importance" in run("explain", "m.ldl", "-o", "report.html").out
     output = pd.read_csv(io.StringIO(run("predict", "m.ldl", "new.csv", "--coverage", 0.9).out))
     true = table[LABELS][300:].reset_index(drop=True) / 3000
