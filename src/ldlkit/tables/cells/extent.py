@@ -85,15 +85,16 @@ def outside(values: Array, limits: tuple[float, float]) -> Array:
 
 
 def may_have_wild(values: Array) -> bool:
-    """A test that needs no sorting: do the extremes lie well beyond those of a sample?"""
+    """Sorting only a sample and what lies beyond it: is there a wide gap near either end?"""
     sample = values[:: len(values) // 2000 + 1]
     distinct = np.unique(sample[~np.isnan(sample)])
     if np.fmin.reduce(values) in _CODES:
         return True
     if len(distinct) < 2 * _FEW + 2:
         return len(pd.unique(values)) > 2
-    low, high = distinct[[_FEW, -1 - _FEW]].tolist()
-    return bool(outside(values, (2 * low - high, 2 * high - low)).any())
+    ends = np.union1d(distinct, values[outside(values, (distinct[0], distinct[-1]))])
+    gaps = np.append(np.diff(ends[: _FEW + 1]), np.diff(ends[-1 - _FEW :]))
+    return bool(gaps.max() > ends[-1 - _FEW] - ends[_FEW])
 
 
 def _without_codes(ordered: Array) -> Array:

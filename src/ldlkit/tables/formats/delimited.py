@@ -13,7 +13,7 @@ from ldlkit.tables.formats.options import Request
 from ldlkit.tables.limits import MAX_COLUMNS, check_shape, check_size
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
-from ldlkit.tables.tidying.header import column_names
+from ldlkit.tables.tidying.header import ROWS_SEARCHED, column_names
 from ldlkit.tables.tidying.margins import drop_margins
 
 _SAMPLE_CELLS = 5000
@@ -51,7 +51,7 @@ def _check_cells(content: bytes) -> None:
     start = content[:SAMPLE]
     unquoted = re.sub(b'"[^"]*"', b"", start)
     separator = max(b",;\t|", key=unquoted.count)
-    widest = max(line.count(separator) for line in unquoted.splitlines() or [b""])
+    widest = max(line.count(separator) for line in unquoted.splitlines()[:ROWS_SEARCHED] or [b""])
     check_size(widest + 1, MAX_COLUMNS, "columns or more")
     n_cells = unquoted.count(separator) + unquoted.count(b"\n")
     check_shape(n_cells * len(content) // max(len(start), 1), 1, "cells or so")
