@@ -68,13 +68,13 @@ TABLES = {
 
 
 def job(name):
-    """X, D, weights, and as many of five folds as it takes to test 1,000 rows."""
+    """X, D, weights, and as many of five folds as it takes to test 600 rows."""
     X, D, weights = TABLES[name]() if name in TABLES else (*problem(name), None)
     if isinstance(X, pd.DataFrame):  # as plain arrays, which any version of pandas can take
         X = X.fillna(dict.fromkeys(X.select_dtypes(exclude="number"), "none"))
         X = {column: X[column].to_numpy() for column in X}
     D = np.asarray(D, dtype=float)
-    splits = list(KFold(5, shuffle=True, random_state=0).split(D))[: -(-5000 // len(D))]
+    splits = list(KFold(5, shuffle=True, random_state=0).split(D))[: -(-3000 // len(D))]
     weights = np.ones(len(D)) if weights is None else weights
     return X, D / D.sum(axis=1, keepdims=True), weights, splits
 

@@ -44,18 +44,26 @@ def _texts(X):
 def catboost(X, D, weights):
     from catboost import CatBoostClassifier, Pool
 
+    # Its target statistics ignore weights and leak among a row's copies, so it gets flags.
+    levels = {name: X[name].value_counts().index[:254] for name in _texts(X)}
+
+    def common(rows):
+        kept = {name: rows[name].where(rows[name].isin(top), "") for name, top in levels.items()}
+        return rows.assign(**kept) if kept else rows
+
     seen, unseen = (
         Pool(rows, labels, weight=weight, cat_features=_texts(X))
-        for rows, labels, weight in _row_for_each_label(X, D, weights)
+        for rows, labels, weight in _row_for_each_label(common(X), D, weights)
     )
     model = CatBoostClassifier(
         loss_function="MultiClass",
         classes_count=D.shape[1],
+        one_hot_max_size=255,
         early_stopping_rounds=PATIENCE,
         allow_writing_files=False,
         verbose=False,
     ).fit(seen, eval_set=unseen)
-    return model.predict_proba, model.save_model
+    return lambda new: model.predict_proba(common(new)), model.save_model
 
 
 def lightgbm(X, D, weights):

@@ -27,7 +27,7 @@ from ldlkit.estimators.tuning.calibration import Calibration
 from ldlkit.estimators.tuning.distinct import Distinct
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.estimators.tuning.sharpening import Sharpening
-from ldlkit.estimators.tuning.shrinkage import shrunk_sharpening
+from ldlkit.estimators.tuning.shrinkage import ENSEMBLE_GAIN, shrunk_sharpening
 
 # These move in steps, and the best guess at D is also the best for them.
 _TUNED_BY_KL = {"zero_one_loss", "error_probability", "spearman", "kendall", "dpa", "mu"}
@@ -125,18 +125,18 @@ class AutoLDL(DistributionLearner):
         for_top = self.measure == "zero_one_loss"
         lesson = toward_top(data) if for_top else data
         held_out = HeldOut(lesson)
-        models, predictions = fit_candidates(
-            lesson, self.random_state, self.keep_rows, self.time_budget
-        )
+        found = fit_candidates(lesson, self.random_state, self.keep_rows, self.time_budget)
+        predictions = {name: each.shares for name, each in found.items()}
         loss = metrics.get("kl" if self.measure in _TUNED_BY_KL else self.measure).loss
         weights = blend_weights(predictions, held_out, loss)
         P = mixture(weights, list(predictions.values()))
         self.sharpening_ = shrunk_sharpening(P, held_out, lesson.mean, loss)
         if self.sharpening_.power:
-            self.members_ = dict(compress(models.items(), weights))
+            self.members_ = {name: found[name].model for name in compress(found, weights)}
             self.weights_ = weights[weights > 0]
 
-        blend, constant = self.sharpening_.apply(P), replace(self.sharpening_, power=0).apply(P)
+        powers = self.sharpening_.power / ENSEMBLE_GAIN, 0
+        blend, constant = (replace(self.sharpening_, power=power).apply(P) for power in powers)
         for name, shares in ({"blend": blend} | predictions | {"constant": constant}).items():
             self.held_out_scores_[name] = metrics.get(self.measure)(
                 truth.D, shares, sample_weight=truth.weights

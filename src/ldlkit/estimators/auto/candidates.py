@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,54 +20,59 @@ from ldlkit.estimators.trees.forest import DistributionForest
 from ldlkit.estimators.tuning.held_out import HeldOut
 
 _MOST_LABELS_FOR_TREES = 200
+_ROWS_FOR_MORE_TREES = 100
 _OPERATIONS_A_SECOND = 2e10
+
+
+class Candidate(NamedTuple):
+    model: Learner
+    shares: Array
+    """What it predicted for the held-out rows."""
 
 
 def fit_candidates(
     data: TrainingSet, random_state: Any, keep_rows: bool, time_budget: float | None
-) -> tuple[dict[str, Learner], dict[str, Array]]:
-    """The fitted models, and the shares that each predicted for the held-out rows."""
+) -> dict[str, Candidate]:
     deadline = time.monotonic() + (time_budget or np.inf)
     seed, sample = check_random_state(random_state).randint(2**31), replace(data, whole=None)
 
-    def fit(name: str) -> Array | None:
-        model = models[name]
+    def fit(name: str, model: Learner) -> Candidate | None:
         if time_budget and name != "softmax":
             if (left := deadline - time.monotonic()) < 0.2 * time_budget:
                 return None
             _shrink_to(model, left / 2, len(data))
-        return model._fit_as_member(data if name == "network" else sample)
+        return Candidate(model, model._fit_as_member(data if name == "network" else sample))
+
+    def fit_all(models: dict[str, Learner]) -> dict[str, Candidate]:
+        fitted = in_parallel(lambda named: fit(*named), models.items())
+        return {name: each for name, each in zip(models, fitted, strict=True) if each}
 
     models: dict[str, Learner] = {
         "softmax": BlendedSoftmax(),
         "network": DistributionNetwork(random_state=seed),
     }
     if data.n_labels <= _MOST_LABELS_FOR_TREES:
-        models["forest"] = DistributionForest(
-            min(2 * len(data), 128), compact=True, random_state=seed
-        )
-    if keep_rows:
-        models |= _kernels(data)
-    found = dict(zip(models, in_parallel(fit, models), strict=True))
-    if found.get("forest") is not None and _boosting_pays(found, data):
-        models["boosting"] = DistributionBoosting(
-            750, learning_rate=0.15, max_depth=6, compact=True, random_state=seed + 1
-        )
-        found["boosting"] = fit("boosting")
-    predictions = {name: P for name, P in found.items() if P is not None}
-    return {name: models[name] for name in predictions}, predictions
+        models["forest"] = DistributionForest(64, compact=True, random_state=seed)
+    found = fit_all(models | _kernels(data) if keep_rows else models)
+    return found | fit_all(_more_trees(found, data, seed + 1)) if "forest" in found else found
 
 
-def _boosting_pays(predictions: dict[str, Any], data: TrainingSet) -> bool:
-    """It mends a forest's bias: so trees must suit the data, and have much to explain."""
+def _more_trees(found: dict[str, Candidate], data: TrainingSet, seed: int) -> dict[str, Learner]:
+    """Where the small forest did well: boosting if there is much to explain, else a larger one."""
     held_out = HeldOut(data)
 
     def loss(P: Array) -> float:
         return held_out.weights @ metrics.kl.loss(held_out.D, P)
 
-    best = min(loss(P) for P in predictions.values() if P is not None)
+    forest, best = loss(found["forest"].shares), min(loss(P) for _, P in found.values())
     constant = loss(np.broadcast_to(np.maximum(data.mean, 1e-12), held_out.D.shape))
-    return loss(predictions["forest"]) < min(1.15 * best, 0.85 * constant)
+    if forest < min(1.15 * best, 0.85 * constant):
+        boosting = DistributionBoosting(750, learning_rate=0.15, max_depth=6, compact=True)
+        return {"boosting": boosting.set_params(random_state=seed)}
+    if len(data) >= _ROWS_FOR_MORE_TREES and constant - forest > 0.9 * (constant - best):
+        n_trees = int(np.clip(4600 // (2 * data.n_labels + 8), 128, 256))  # or leaves would grow
+        return {"forest": DistributionForest(n_trees, compact=True, random_state=seed)}
+    return {}
 
 
 def _kernels(data: TrainingSet) -> dict[str, Learner]:

@@ -21,7 +21,7 @@ _SHARE_SEEN = 0.6
 _ROWS_A_TREE = 5000
 _MOST_FEATURES = 16
 _TREES_A_TASK = 8
-_BYTES = 1_000_000
+_BYTES = 1_300_000
 _ROWS_A_LEAF = 1.5
 """On average, over the least allowed."""
 

@@ -10,6 +10,8 @@ from ldlkit.estimators.tuning.sharpening import RowLoss, Sharpening
 
 _ROWS_OF_DOUBT = 300
 """With so many, a power two standard errors above zero keeps four fifths of itself."""
+ENSEMBLE_GAIN = 1.03
+"""A new row meets all networks and trees, whose mean is less noisy than what held-out rows met."""
 
 
 def shrunk_sharpening(P: Array, held_out: HeldOut, mean: Array, loss: RowLoss) -> Sharpening:
@@ -29,4 +31,4 @@ def shrunk_sharpening(P: Array, held_out: HeldOut, mean: Array, loss: RowLoss) -
     # The sandwich estimate: the spread of the units' slopes, over the curvature.
     slopes = np.bincount(held_out.independent, (above - below) / 0.2)
     doubt = np.square(slopes).sum() / (2 * gain) ** 2 * (1 + _ROWS_OF_DOUBT / len(slopes))
-    return replace(best, power=round(float(best.power / (1 + doubt**2)), 2))
+    return replace(best, power=round(float(ENSEMBLE_GAIN * best.power / (1 + doubt**2)), 2))
