@@ -93,10 +93,10 @@ class CategoryColumn(Column):
     def _positions(self, cells: pd.Series) -> tuple[Array, Array]:
         """Each row's flag, or -1; and which rows are blank."""
         codes, keys, _ = Distinct.of(cells).categories()
-        known, keys = pd.Index(self.keys, dtype=object), np.array(["", *keys], dtype=object)
-        positions = known.get_indexer(keys)
+        known, wanted = pd.Index(self.keys, dtype=object), np.array(["", *keys], dtype=object)
+        positions = known.get_indexer(wanted)
         unknown = positions < 0
-        positions[unknown] = known.get_indexer([_digest(key) for key in keys[unknown]])
+        positions[unknown] = known.get_indexer([_digest(key) for key in wanted[unknown]])
         return positions[codes + 1], codes < 0
 
 
