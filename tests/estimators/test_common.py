@@ -323,6 +323,7 @@ def with_cell(values, value):
         (X, D, {"groups": [1, 2]}, "160 rows"),
         (pd.DataFrame(X), pd.DataFrame(D)[::-1], {}, "X and D have the same row names in another"),
         (X, D, {"folds": ShuffleSplit(20)}, "each row at most once"),
+        (X, D, {"folds": ShuffleSplit(1, test_size=4)}, "test 5 rows or more"),
     ],
 )
 def test_bad_input_names_the_place(model, features, labels, options, message):

@@ -7,6 +7,7 @@ from samples import LABELS, towns
 
 from ldlkit import LDLM, LDLSF, calibrate, load, predict_intervals, predict_sets, save
 from ldlkit.datasets import make_distributions
+from ldlkit.workflow.conformal import Conformal
 
 X, D = make_distributions(1200, 5, 6, noise=0.7, random_state=0)
 
@@ -60,3 +61,12 @@ def test_class_labels_get_intervals_that_hold_0_or_1():
     low, high = predict_intervals(model, X[500:])
     true = classes[500:, None] == model.classes_
     assert ((low <= true) & (true <= high)).mean() > 0.9 > (high - low).mean()
+
+
+def test_the_errors_of_a_constant_do_not_give_the_shares_away():
+    D = np.random.default_rng(0).dirichlet([2, 2, 2], 50)
+    P = np.full_like(D, 1 / 3)
+    exact = np.sort(np.abs(D - P) / np.sqrt(2 / 9 + 0.05 / 3), axis=0)
+    kept = Conformal.of(D, P).share_errors
+    assert (exact + 1e-9 < kept).all()
+    assert (kept < 1.01 * exact).all()

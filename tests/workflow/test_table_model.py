@@ -28,11 +28,10 @@ def test_it_is_a_pipeline_that_owns_its_checks():
     model = fit_dataset(OURS, DATA)
     check_on_held_out(model, DATA)
     assert "income" in model[:-1].get_feature_names_out()
-    assert model.checks_.review
-    assert not hasattr(model[-1], "checks_")
+    assert model.checks.review
     copy = clone(model).set_params(model__alpha_common=9)
     assert (type(copy), copy[-1].alpha_common) == (ldlkit.TableModel, 9)
-    assert not hasattr(copy, "checks_")
+    assert not copy.checks.review
 
 
 @pytest.mark.parametrize("model", [OURS, PIPELINE, SEARCH])
@@ -125,6 +124,7 @@ def test_folds_reach_the_models_own_tuning():
         fit_dataset(Ridge(), DATA, folds=3)
 
 
+@pytest.mark.filterwarnings("always:.*holds training rows")
 @pytest.mark.parametrize(("name", "holds_rows"), [("aa-knn", True), ("ldlsf", False)])
 def test_the_fit_command_says_if_the_file_holds_rows(run, name, holds_rows):
     towns().to_csv("towns.csv", index=False)
@@ -162,3 +162,12 @@ def test_swapped_arguments_of_a_report_are_named(tmp_path):
         ldlkit.write_report(ldlkit.explain(fit_dataset(OURS, DATA)), tmp_path / "report.html")
     with pytest.raises(TypeError, match=r"write_comparison\(folder, result\)"):
         ldlkit.write_comparison(ldlkit.compare("mean", DATA, folds=2), tmp_path)
+
+
+def test_refitting_the_estimator_alone_forgets_the_calibration():
+    data = ldlkit.read_dataset(towns(), LABELS)
+    model, _ = ldlkit.fit_and_check("ldlsf", data)
+    prepared = model[0].transform(data.X)
+    assert (ldlkit.predict_sets(model[-1], prepared) == ldlkit.predict_sets(model, data.X)).all()
+    model[-1].fit(prepared, data.D**3)
+    assert model.checks.conformal is None

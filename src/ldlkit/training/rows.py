@@ -9,6 +9,7 @@ from ldlkit.training.blocks import Blocks
 from ldlkit.training.scaling import RunningSpread
 from ldlkit.training.splits import Folds, Split, Splitting
 from ldlkit.training.target import Target
+from ldlkit.training.units import MIN_UNITS
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class TrainingSet:
         return self.target.weights
 
     @property
+    def groups(self) -> Array | None:
+        return self.target.groups
+
+    @property
     def n_labels(self) -> int:
         return self.D.shape[1]
 
@@ -81,8 +86,11 @@ class TrainingSet:
         if folds is None:
             return self
         splits = Splitting(folds).of(self.target)
-        if np.bincount(np.concatenate([test for _, test in splits])).max() > 1:
-            raise ValueError("Tuning needs folds that test each row at most once.")
+        tested = np.concatenate([test for _, test in splits])
+        if np.bincount(tested).max() > 1 or len(tested) < MIN_UNITS:
+            raise ValueError(
+                f"Tuning needs folds that test {MIN_UNITS} rows or more, and each row at most once."
+            )
         return replace(self, splits=splits)
 
     def with_weight(self) -> "TrainingSet":

@@ -43,7 +43,7 @@ class Conformal:
         last_needed = np.column_stack([(held < share - 1e-9).sum(axis=1) for share in _VOTE_SHARES])
         votes = np.take_along_axis(ahead, last_needed, 1)
         top, votes, shares = (
-            np.sort(each, axis=0) for each in (top, votes, np.abs(D - P) / _scale(P))
+            np.sort(each, axis=0) for each in (top, votes, _rounded_up(np.abs(D - P) / _scale(P)))
         )
         return cls(top, votes, shares, is_one_hot=bool((D.max(axis=1) == 1).all()))
 
@@ -81,6 +81,12 @@ def _quantile(errors: Array, coverage: float) -> Array | float:
         raise ValueError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
     rank = math.ceil((len(errors) + 1) * coverage - 1e-9)
     return errors[max(rank, 1) - 1] + 1e-12 if rank <= len(errors) else np.inf
+
+
+def _rounded_up(errors: Array) -> Array:
+    """To three digits. Exact errors of a constant would give the rows' shares away."""
+    steps = 10 ** (np.floor(np.log10(errors + 1e-12)) - 2)
+    return np.ceil(errors / steps) * steps
 
 
 def _mass_ahead(P: Array, order: Array) -> Array:

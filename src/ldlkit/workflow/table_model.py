@@ -1,4 +1,4 @@
-"""A model of a table, and where each kind of model keeps its checks."""
+"""A model of a table, and any model's checks."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -6,10 +6,9 @@ from typing import Any, Self
 from sklearn.pipeline import Pipeline
 
 from ldlkit._support.state import storable
-from ldlkit._support.types import Data
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.base import Learner
-from ldlkit.estimators.scoring import chosen_by_search, final_step
+from ldlkit.estimators.scoring import final_step
 from ldlkit.tables import TablePreparation
 from ldlkit.tables.as_trained import known_rows
 from ldlkit.tables.streams import StreamedDataset
@@ -17,17 +16,17 @@ from ldlkit.training.streaming import RawBlock
 from ldlkit.workflow.checks import Checks
 
 
-@storable("table-model", checks="checks_")
+@storable("table-model")
 class TableModel(Pipeline):
     """A table's `TablePreparation` and an estimator, with what held-out rows showed of both.
 
     It is a Pipeline of those two steps, "prepare" and "model".
     """
 
-    checks_: Checks
-
-    def __init__(self, steps: list[tuple[str, Any]]) -> None:
-        super().__init__(steps)
+    def __init__(
+        self, steps: list[tuple[str, Any]], *, memory: Any = None, verbose: bool = False
+    ) -> None:
+        super().__init__(steps, memory=memory, verbose=verbose)
         # Or scikit-learn's global `transform_output` would decide what the estimator expects.
         self.set_output(transform="default")
 
@@ -36,17 +35,16 @@ class TableModel(Pipeline):
         return cls([("prepare", preparation), ("model", estimator)])
 
     def __getitem__(self, index: Any) -> Any:
-        """A step, or a plain Pipeline of some: the checks hold only for the whole."""
+        """A step, or a plain Pipeline of some."""
         return Pipeline(self.steps)[index]
 
-    def fit(self, X: Data, y: Data = None, **params: Any) -> Self:
-        """Learn how to prepare the columns, and then the shares. Earlier checks are forgotten."""
-        self.keep_checks(Checks())
-        return super().fit(X, y, **params)
+    @property
+    def checks(self) -> Checks:
+        """Its calibration and stored effects. They go when the estimator is fitted again."""
+        return checks_of(self)
 
     def fit_blocks(self, data: StreamedDataset, **params: Any) -> Self:
         """As `fit`, with the preparation learned from the sample, and the shares from all rows."""
-        self.keep_checks(Checks())
         preparation = self[0].fit(data.sample.X, data.sample.target)
 
         def prepared(rows: Dataset) -> RawBlock:
@@ -55,9 +53,6 @@ class TableModel(Pipeline):
 
         self[-1].fit(data.blocks.map(prepared), None, **params)
         return self
-
-    def keep_checks(self, checks: Checks) -> None:
-        self.checks_ = checks
 
 
 def learner_of(model: Any, done: str) -> Learner:
@@ -68,14 +63,9 @@ def learner_of(model: Any, done: str) -> Learner:
 
 
 def checks_of(model: Any) -> Checks:
-    return getattr(_keeper(model), "checks_", Checks())
+    """The estimator keeps them, so that however it is refitted, they cannot outlive its fit."""
+    return getattr(final_step(model), "checks_", Checks())
 
 
 def update_checks(model: Any, **changes: Any) -> None:
-    _keeper(model).keep_checks(replace(checks_of(model), **changes))
-
-
-def _keeper(model: Any) -> Any:
-    """A user's own Pipeline or search has no place for checks, so its estimator keeps them."""
-    model = chosen_by_search(model)
-    return model if isinstance(model, TableModel) else final_step(model)
+    learner_of(model, "checked").keep_checks(replace(checks_of(model), **changes))

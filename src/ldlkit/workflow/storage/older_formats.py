@@ -139,9 +139,7 @@ def _linear_link(name: str, state: Node) -> Node:
 
 
 def _pipeline(steps: list[Node]) -> Node:
-    """A preparation and an estimator are a table model, which takes over the checks."""
     match [step["tuple"][1] for step in steps]:
-        case [{"kind": "table-preparation"}, {"state": state}]:
-            checks = {"checks": state.pop("checks")} if "checks" in state else {}
-            return _part("table-model", **checks) | {"parameters": {"steps": steps}}
+        case [{"kind": "table-preparation"}, {"kind": _}]:
+            return _part("table-model") | {"parameters": {"steps": steps}}
     return {"pipeline": steps}
