@@ -10,7 +10,7 @@ for script, *arguments in (
     ["interfaces"],
     ["reading"],
     ["scale"],
-    ["auto", "cost", "memory"],
+    ["auto", "side_by_side", "evaluate", "growth"],
 ):
     print(f"\n## {script}", flush=True)
     subprocess.run(

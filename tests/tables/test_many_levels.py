@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import ldlkit
+from ldlkit.tables.columns.category import CategoryColumn
 
 
 def books(signal):
@@ -32,3 +33,9 @@ def test_the_names_of_rare_levels_are_not_saved_but_still_count(tmp_path):
     pairs = table[320:400]
     predicted = np.asarray(ldlkit.load(path).predict(pairs[["author", "pages"]]))
     assert np.corrcoef(predicted[:, 0], pairs["good"])[0, 1] > 0.9
+
+
+def test_a_stored_level_wins_over_the_words_for_blank():
+    column = CategoryColumn("g", ["#ref!", "a"], ["#REF!", "a"])
+    flags = column.encode(pd.Series(["#REF!", "a", "#VALUE!"], name="g"))
+    assert (flags @ np.array([1, 2])).tolist() == [1, 2, 0]

@@ -8,6 +8,7 @@ import pandas as pd
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Matrix
 from ldlkit.tables.cells.codes import MAX_LEVELS
+from ldlkit.tables.cells.missing import MISSING_KEYS
 from ldlkit.tables.cells.samples import is_nested, some_filled
 from ldlkit.tables.cells.text import Distinct, as_categories, as_text, is_ordered
 from ldlkit.tables.columns.base import Column, Feature, column_kind, level_flags
@@ -92,7 +93,8 @@ class CategoryColumn(Column):
 
     def _positions(self, cells: pd.Series) -> tuple[Array, Array]:
         """Each row's flag, or -1; and which rows are blank."""
-        codes, keys, _ = Distinct.of(cells).categories()
+        # A level that the model has learned stays one, even if its word now counts as blank.
+        codes, keys, _ = Distinct.of(cells, set(MISSING_KEYS) - set(self.keys)).categories()
         known, wanted = pd.Index(self.keys, dtype=object), np.array(["", *keys], dtype=object)
         positions = known.get_indexer(wanted)
         unknown = positions < 0
