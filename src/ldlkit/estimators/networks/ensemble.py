@@ -150,7 +150,7 @@ class EnsembleEngine:
 
         seed = check_random_state(model.random_state).randint(2**31)
         training = Training(examples, held_out.rows, model.n_networks, self._width(views), seed)
-        best = best_stage(training.stages(self._n_visits(n_rows), others), deadline)
+        best = best_stage(training.stages(self._n_visits(n_rows), others), n_rows, deadline)
         networks = replace(best.networks, parameters=best.networks.parameters.astype(np.float16))
         constant = Sharpening.constant(data.mean)
         return EnsembleModel(views, damping, networks, constant, best.n_steps), best.held_out

@@ -18,7 +18,8 @@ from ldlkit.simplex import floored, softmax
 
 _FINE_RATE, _ROUGH_RATE = 3.5e-3, 7e-3
 """Where all is explained, and where nothing is."""
-_LEAST_GAIN = 0.003
+_LEAST_GAIN, _MANY_ROWS = 0.003, 20_000
+"""With more rows, a smaller gain is worth going on for, and a longer pause is no overfitting."""
 _BATCH = 128
 _FIRST_STAGE = 20
 _AVERAGED = 0.2
@@ -149,14 +150,16 @@ class Training:
         return float(np.average(metrics.kl.loss(D[self._judged], P), weights=weights[self._judged]))
 
 
-def best_stage(stages: Iterable[Stage], deadline: float = np.inf) -> Stage:
+def best_stage(stages: Iterable[Stage], n_rows: int, deadline: float) -> Stage:
     """That of least loss. Training ends once it has gone on half as long again without a gain."""
     best = gained = None
+    least_gain = _LEAST_GAIN * min(_MANY_ROWS / n_rows, 1)
+    patience = _FIRST_STAGE + max(n_rows - _MANY_ROWS, 0) / _BATCH
     for stage in stages:
         best = stage if best is None or stage.loss < best.loss else best
-        if gained is None or stage.loss < (1 - _LEAST_GAIN) * gained.loss:
+        if gained is None or stage.loss < (1 - least_gain) * gained.loss:
             gained = stage
-        if stage.n_steps > 1.5 * gained.n_steps + _FIRST_STAGE or time.monotonic() > deadline:
+        if stage.n_steps > 1.5 * gained.n_steps + patience or time.monotonic() > deadline:
             break
     assert best is not None
     return best
