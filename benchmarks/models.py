@@ -78,6 +78,7 @@ GENERAL = {
     "llsf-ldl": "lasso",
     "majority": "dummy_classifier",
     "mean": "dummy_regressor",
+    "network": "boosted_folds",
     "svm": "svc",
     "svr": "linear_svr",
 }
