@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -11,10 +12,12 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.arrays import row_blocks
 from ldlkit._support.files import PathLike, check_writable, replacing
 from ldlkit.tables.cells.text import as_text
 from ldlkit.tables.formats.parquet import pyarrow
 
+_CELLS_AT_ONCE = 2**18
 _SHEET_SHAPE = 1_048_575, 16_384
 _SHEET_DIGITS = 15
 _SHEET_CHARACTERS = 32_767
@@ -67,30 +70,41 @@ def _write_text(
 ) -> None:
     for index, part in enumerate(parts):
         names = _text_cells(pd.Series(part.columns), verbatim)
-        cells = part.set_axis(range(part.shape[1]), axis=1)
-        texts = {i: _text_cells(each, verbatim) for i, each in cells.items() if not _is_plain(each)}
-        for place, column in texts.items():
-            cells[place] = column
+        columns = [each for _, each in part.items()]
+        texts = {i: _text_cells(c, verbatim) for i, c in enumerate(columns) if not _is_plain(c)}
         # Python before 3.13 puts no quotes around a carriage return, which would end the row.
         has_return = any(each.str.contains("\r").any() for each in [names, *texts.values()])
-        cells.to_csv(
-            file,
-            sep=separator,
-            header=index == 0 and names.tolist(),
-            index=False,
-            float_format=_number,
-            quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL,
-            lineterminator="\n",
-        )
+        if index == 0:
+            file.write(_lines([names], separator, has_return))
+        for rows in row_blocks(len(part), part.shape[1], _CELLS_AT_ONCE):
+            cells = (_cells(texts.get(i, each).iloc[rows]) for i, each in enumerate(columns))
+            file.write(_lines(zip(*cells, strict=True), separator, has_return))
+
+
+def _lines(rows: Iterable[Iterable[object]], separator: str, quote_all: bool) -> bytes:
+    writer = csv.writer(
+        text := io.StringIO(),
+        delimiter=separator,
+        quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL,
+        lineterminator="\n",
+    )
+    writer.writerows(rows)
+    return text.getvalue().encode()
 
 
 def _is_plain(column: pd.Series) -> bool:
-    return column.dtype == np.float64 or column.dtype.kind in "iu"
+    return column.dtype in (np.float64, np.int64)
+
+
+def _cells(column: pd.Series) -> Iterable[object]:
+    return map(_number, column.tolist()) if column.dtype == np.float64 else column.tolist()
 
 
 def _number(value: float) -> str:
     """To 15 digits, but a whole number such as an identifier keeps all that a float holds."""
-    return str(int(value)) if value.is_integer() and abs(value) <= 2**53 else f"{value:.15g}"
+    if value.is_integer() and abs(value) <= 2**53:
+        return str(int(value))
+    return "" if math.isnan(value) else f"{value:.15g}"
 
 
 def _text_cells(column: pd.Series, verbatim: bool) -> pd.Series:
