@@ -19,6 +19,7 @@ from sklearn.model_selection import KFold
 
 import ldlkit
 from ldlkit import AutoLDL, metrics
+from ldlkit.workflow.conformal import Conformal
 
 DEVELOPED_ON = "counties", "survey", "EmoBank", "Emotion6"
 NOT_DEVELOPED_ON = "books", "UK seats", "M2B", "Yeast_spo"
@@ -150,7 +151,7 @@ def coverage():
         P, D, found = AutoLDL().fit(X[seen], D[seen]).predict(X[unseen]), D[unseen], []
         for seed in range(200):
             known, new = np.array_split(np.random.default_rng(seed).permutation(len(P)), 2)
-            conformal, true = ldlkit.workflow.conformal.Conformal.of(D[known], P[known]), D[new]
+            conformal, true = Conformal.of(D[known], P[known]), D[new]
             top, votes = (conformal.label_sets(P[new], 0.9, share) for share in (None, 0.8))
             low, high = conformal.intervals(P[new], 0.9)
             hits = (
