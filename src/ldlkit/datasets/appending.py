@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ldlkit._support.arrays import dense
 from ldlkit._support.names import canonical, listing
 from ldlkit._support.types import Array, Data
 from ldlkit.training.inputs import encode_groups
@@ -47,8 +48,7 @@ def appended_groups(first: Array, second: Array | None, n_second: int) -> Array:
 def _named_like(first: pd.DataFrame, second: Data, noun: str) -> pd.DataFrame:
     if not isinstance(second, pd.DataFrame):
         _check_width(first, second, noun)
-        cells = second.toarray() if sparse.issparse(second) else second
-        return pd.DataFrame(cells, columns=first.columns)
+        return pd.DataFrame(dense(second), columns=first.columns)
     spellings = {canonical(name): name for name in first}
     return second.rename(
         columns=lambda name: name if name in first else spellings.get(canonical(name), name)
