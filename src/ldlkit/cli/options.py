@@ -95,11 +95,17 @@ class ColumnOptions(FileOptions):
     count: Annotated[
         Text, Option(help="With --item and --vote, the column with each line's number of votes.")
     ] = None
+    rater: Annotated[Text, Option(help="The column that says who gave the vote.")] = None
     features: Annotated[
         Text, Option(help="The columns to use; a..b is a range. Default: all that are of use.")
     ] = None
     drop: Annotated[Text, Option(help="Columns not to use.")] = None
     categorical: Annotated[Text, Option(help="Columns to read as categories.")] = None
+    text: Annotated[Text, Option(help="Columns to read as free text.")] = None
+    image: Annotated[Text, Option(help="Columns of image paths, from the table's folder.")] = None
+    encoder: Annotated[
+        Text, Option(metavar="NAME", help="A pretrained model for text or images: name or folder.")
+    ] = None
     blank_as_zero: Annotated[
         bool, Option("--blank-as-zero", help="A blank label cell means no votes.")
     ] = False

@@ -29,6 +29,8 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
         The column that holds a vote, or a list of votes, in each cell; or a column for each rater.
     item : str
         The column that names the item. With `vote`, the lines of an item are added up.
+    rater : str
+        The column that says who gave the vote. It is never a feature.
     count : str
         With `item` and `vote`, the column that holds the number of votes on each line.
     join : path or data frame
@@ -38,6 +40,11 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
         text, and those that are computed from the labels.
     categorical : list of str
         Columns to read as categories although they look like numbers.
+    text, image : list of str
+        Columns of free text, or of paths of images that start at the table's folder. They are
+        used, whatever `features` names.
+    encoder : str
+        A pretrained model for those columns, by its name on the hub or its folder.
     kinds : dict
         By name, the kind of any column that should not be guessed, such as "number" or "date".
     weight : str

@@ -30,4 +30,4 @@ def probe(
     rows = pd.concat(frames)
     shown += [kind_of(cells).spelling_shown(cells) for _, cells in rows.items()]
     named = Spelling(options.decimal, options.day_first)
-    return Table(table.name, rows, named.completed_by(Spelling.agreed(shown)))
+    return Table(table.name, rows, named.completed_by(Spelling.agreed(shown)), folder=table.folder)

@@ -11,7 +11,7 @@ from ldlkit.tables.arguments import Names, column_names
 from ldlkit.tables.cells.text import Distinct, refuse_cell
 from ldlkit.tables.features import ChosenFeatures, Role, named_features, useful_features
 from ldlkit.tables.table import Table, Tables
-from ldlkit.tables.table_options import TableOptions
+from ldlkit.tables.table_options import KIND_OPTIONS, TableOptions
 
 _VOTE_TOTAL = "total", "votes"
 _VARIES = "varies within an item"
@@ -41,7 +41,10 @@ def assign_roles(
     votes = find([*labels, *filter(None, [options.count])])
     taken |= dict.fromkeys(find(labels), Role("label"))
 
-    asked = [name for name in find(options.features) if name not in dropped]
+    named = [*find(options.features), *find(options.text), *find(options.image)]
+    asked = [name for name in dict.fromkeys(named) if name not in dropped]
+    if raters := [name for name in asked if name in taken and taken[name].role == "rater"]:
+        raise ValueError(f"{listing(raters)} cannot be both the rater and a feature.")
     if leaking := [name for name in asked if name in votes]:
         raise ValueError(f"{listing(leaking)} cannot be both a label and a feature.")
     of_items = [name for name, role in taken.items() if role.role in {"weight", "group", "split"}]
@@ -54,7 +57,8 @@ def assign_roles(
         tables.parts[-1].notes.append(f"Left out what {_VARIES}: {listing(others)}.")
 
     given = {every.find(name): kind for name, kind in (options.kinds or {}).items()}
-    given |= dict.fromkeys(find(options.categorical), "category")
+    for name, kind in KIND_OPTIONS.items():
+        given |= dict.fromkeys(find(getattr(options, name)), kind)
     if options.features:
         split = find([options.split] if options.split else [])
         chosen = named_features(tables, [name for name in asked if name not in split], given)

@@ -2,6 +2,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import pandas as pd
@@ -31,6 +32,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)
     """How many rows were dropped, for each reason."""
+    folder: Path = field(default_factory=Path)
+    """Where relative paths in its cells start: the file's folder, or else the current one."""
 
     @classmethod
     def of_frame(cls, frame: Data) -> Self:

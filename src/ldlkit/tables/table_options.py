@@ -7,6 +7,9 @@ from ldlkit.tables.columns import kind_named
 from ldlkit.tables.formats import ReadOptions, Source, read_table
 from ldlkit.tables.table import Table
 
+KIND_OPTIONS = {"categorical": "category", "text": "text", "image": "image"}
+"""The options that name columns of one kind."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(ReadOptions):
@@ -16,10 +19,14 @@ class TableOptions(ReadOptions):
     vote: Names = ()
     count: str | None = None
     item: str | None = None
+    rater: str | None = None
     join: Source | None = None
     features: Names = ()
     drop: Names = ()
     categorical: Names = ()
+    text: Names = ()
+    image: Names = ()
+    encoder: str | None = None
     kinds: Mapping[str, str] | None = None
     weight: str | None = None
     group: str | None = None
@@ -32,7 +39,7 @@ class TableOptions(ReadOptions):
         codes = [self.missing] if isinstance(self.missing, int | float) else self.missing
         object.__setattr__(self, "missing", tuple(column_names(codes)))
         super().__post_init__()
-        for name in "labels", "vote", "features", "drop", "categorical":
+        for name in "labels", "vote", "features", "drop", *KIND_OPTIONS:
             names = getattr(self, name)
             object.__setattr__(self, name, names if isinstance(names, str) else as_names(names))
         if self.join is not None and not self.item:
@@ -50,12 +57,17 @@ class TableOptions(ReadOptions):
     @property
     def roles(self) -> dict[str, str]:
         """The single columns that are set aside, by what they are for."""
-        names = "item", "count", "weight", "group", "split"
+        names = "item", "rater", "count", "weight", "group", "split"
         return {role: getattr(self, role) for role in names if getattr(self, role)}
 
     @property
     def names_columns(self) -> bool:
-        return any([self.labels, self.vote, self.features, self.drop, self.categorical, self.roles])
+        return any([self.labels, self.vote, self.features, self.drop, self.of_kinds, self.roles])
+
+    @property
+    def of_kinds(self) -> list[str]:
+        """What to look for in a header of the columns whose kind an option gives."""
+        return [end for name in KIND_OPTIONS for end in with_range_ends(getattr(self, name))]
 
     def read(self, source: Source, keep: Names = ()) -> Table:
         """The cells, with the columns to `keep`, and others that hold no numbers, as typed."""
@@ -79,6 +91,6 @@ class TableOptions(ReadOptions):
         labels = column_names(self.labels) if len(column_names(self.labels)) == 1 else []
         whole = [self.labels] if isinstance(self.labels, str) else []
         answers = with_range_ends(self.vote) or [*labels, *whole]
-        names = self.item, self.group, self.split, *answers, *with_range_ends(self.categorical)
+        names = self.item, self.rater, self.group, self.split, *answers, *self.of_kinds
         typed = [name for name, kind in (self.kinds or {}).items() if kind_named(kind).needs_text]
         return [name for name in (*names, *typed) if name]

@@ -1,7 +1,7 @@
 """From a table's cells to its labels, its features and the rest of a `Dataset`."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 from sklearn.base import clone
@@ -16,7 +16,7 @@ from ldlkit.tables.layouts import Votes, choose_layout
 from ldlkit.tables.new_rows import notes_or_refusal, read_prepared
 from ldlkit.tables.roles import assign_roles, groups_of, weights_of
 from ldlkit.tables.table import Table, Tables
-from ldlkit.tables.table_options import TableOptions
+from ldlkit.tables.table_options import KIND_OPTIONS, TableOptions
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class TrainingTable:
     def options_for_more_rows(self) -> TableOptions:
         """These options, with the features and their kinds as they were found here."""
         kinds = self.features.preparation.kinds or {}
-        return replace(self.options, features=list(kinds), kinds=kinds, categorical=(), drop=())
+        settled: dict[str, Any] = dict.fromkeys(["drop", *KIND_OPTIONS], ())
+        return replace(self.options, features=list(kinds), kinds=kinds, **settled)
 
     def dataset(self, name: str) -> Dataset:
         """With any test rows, which are read now if they have a file of their own."""
