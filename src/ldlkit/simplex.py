@@ -100,6 +100,12 @@ def floor_for(mean: Array) -> Array:
     return np.clip(mean / 20, 1e-9, 0.005)
 
 
+def restricted(P: Array, allowed: Array) -> Array:
+    """The shares among the `allowed` labels of each row; all others are exactly zero."""
+    shares = np.where(allowed, np.maximum(P, 1e-300), 0)
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
 def floored(mean: Array) -> Array:
     """The mean row as a prediction: with no share below its floor."""
     return clip(mean[None], floor_for(mean))[0]

@@ -45,6 +45,11 @@ def appended_groups(first: Array, second: Array | None, n_second: int) -> Array:
     return np.concatenate([ours, ours.max() + 1 + theirs])
 
 
+def appended_values(first: Array | None, second: Array | None) -> Array | None:
+    """Known only if both sides know them."""
+    return None if first is None or second is None else np.concatenate([first, second])
+
+
 def _named_like(first: pd.DataFrame, second: Data, noun: str) -> pd.DataFrame:
     if not isinstance(second, pd.DataFrame):
         _check_width(first, second, noun)

@@ -8,13 +8,18 @@ import pandas as pd
 from ldlkit._support.arrays import check_row_order
 from ldlkit._support.names import canonical, counted, listing, resolve
 from ldlkit._support.types import Array, Data
-from ldlkit.datasets.appending import appended_features, appended_groups, appended_labels
+from ldlkit.datasets.appending import (
+    appended_features,
+    appended_groups,
+    appended_labels,
+    appended_values,
+)
 from ldlkit.datasets.copies import copies_in
 from ldlkit.incomplete import as_incomplete
 from ldlkit.training.inputs import with_rest
 from ldlkit.training.target import Target
 
-_PER_ROW = "X", "D", "weights", "groups", "is_test"
+_PER_ROW = "X", "D", "weights", "votes", "groups", "times", "is_test"
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +35,14 @@ class Dataset:
     """What was skipped or left out in reading."""
     is_ordered: bool = field(default=False, kw_only=True)
     """Whether the labels form a scale."""
+    votes: Array | None = field(default=None, kw_only=True)
+    """Each row's number of votes, if that is known."""
+    weigh_votes: bool = field(default=True, kw_only=True)
+    """Whether models are to trust each row as far as its `votes` warrant."""
+    times: Array | None = field(default=None, kw_only=True)
+    """A number for each row that rises with time. For a date, the year and its fraction."""
+    is_forward: bool = field(default=False, kw_only=True)
+    """Whether every split is to train on earlier `times` than it tests on."""
     is_test: Array | None = field(default=None, kw_only=True)
     """Which rows are set aside for scoring, if that is given."""
     preparation: Any = field(default=None, kw_only=True)
@@ -39,9 +52,7 @@ class Dataset:
         check_row_order(**{name: getattr(self, name) for name in _PER_ROW})
         for name in _PER_ROW:
             part = getattr(self, name)
-            if isinstance(part, list | tuple) or (
-                name in {"weights", "groups", "is_test"} and part is not None
-            ):
+            if isinstance(part, list | tuple) or (name not in {"X", "D"} and part is not None):
                 object.__setattr__(self, name, part := np.asarray(part))
             if part is not None and part.shape[:1] != self.X.shape[:1]:
                 raise ValueError(
@@ -49,6 +60,8 @@ class Dataset:
                 )
         if self.is_test is not None and self.is_test.dtype != bool:
             raise ValueError(f"{self.name}: is_test must hold True or False for each row.")
+        if self.is_forward and self.times is None:
+            raise ValueError(f"{self.name}: is_forward needs the rows' times.")
         if (both := with_rest(self.D)) is not self.D:
             named = hasattr(both, "iloc")
             object.__setattr__(self, "D", both.set_axis(self.D.index) if named else both)
@@ -77,7 +90,14 @@ class Dataset:
     def target(self) -> Target:
         """All but X, checked, in the form that models and splits take."""
         target = Target.of(self.D, self.weights, self.groups, allow_gaps=True)
-        return replace(target, is_ordered=self.is_ordered, is_test=self.is_test)
+        return replace(
+            target.with_votes(self.votes),
+            weigh_votes=self.weigh_votes and self.votes is not None,
+            is_ordered=self.is_ordered,
+            times=self.times,
+            is_forward=self.is_forward,
+            is_test=self.is_test,
+        )
 
     @property
     def shares(self) -> Array:
@@ -115,6 +135,8 @@ class Dataset:
             X=appended_features(self.X, other.X),
             D=appended_labels(ours.D, theirs.D),
             weights=np.r_[self.target.weights, other.target.weights] if is_weighted else None,
+            votes=appended_values(self.votes, other.votes),
+            times=appended_values(self.times, other.times),
             groups=None
             if self.groups is None
             else appended_groups(self.groups, other.groups, len(other)),

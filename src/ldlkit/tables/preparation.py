@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from ldlkit.tables.columns import Column, Feature, kind_named, kind_of
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, Tables
 from ldlkit.training.inputs import is_class_labels
+from ldlkit.training.roles import RoleColumns, Roles, Span
 from ldlkit.training.target import Target
 
 MAX_DENSE_FLAGS = 200
@@ -35,6 +37,8 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         By name, the kind of any column that should not be guessed, such as "category".
     decimal, day_first
         How 1,234 and 01/02/2024 are read, here and in new rows, where the cells leave it open.
+    roles
+        The columns that say which labels are on offer, and the like. `read_dataset` sets them.
 
     Examples
     --------
@@ -52,10 +56,12 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         kinds: Mapping[str, str] | None = None,
         decimal: str | None = None,
         day_first: bool | None = None,
+        roles: RoleColumns | None = None,
     ) -> None:
         self.kinds = kinds
         self.decimal = decimal
         self.day_first = day_first
+        self.roles = roles
 
     def fit(self, X: Data, y: Any = None) -> Self:
         table = Table.of_frame(X)
@@ -98,6 +104,16 @@ class TablePreparation(TransformerMixin, BaseEstimator):
 
     def features(self) -> list[Feature]:
         return [feature for column in self.columns_ for feature in column.features()]
+
+    def spans(self) -> dict[str, Span]:
+        """Where each column's features stand."""
+        ends = np.cumsum([0] + [len(column.features()) for column in self.columns_]).tolist()
+        return {
+            column.name: span for column, span in zip(self.columns_, pairwise(ends), strict=True)
+        }
+
+    def roles_for(self, labels: Array) -> Roles:
+        return (self.roles or RoleColumns()).at(self.spans(), labels)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([feature.name for feature in self.features()], dtype=object)

@@ -150,6 +150,16 @@ def over_labels(y: Data, names: Array) -> Array:
     return rows @ (seen[:, None] == names)
 
 
+def as_votes(votes: Data, n_rows: int) -> Array:
+    if shape_of(votes) != (n_rows,):
+        raise ValueError(f"votes has shape {shape_of(votes)}, but there are {n_rows} rows.")
+    numbers = as_floats(np.reshape(np.asarray(votes), (-1, 1)), "votes")[:, 0]
+    if not (fine := np.isfinite(numbers) & (numbers >= 1)).all():
+        row = int(fine.argmin())
+        raise RowError(f"votes must be at least 1, but is {numbers[row]:g}", row)
+    return numbers
+
+
 def encode_groups(groups: Data, n_rows: int) -> Array | None:
     if groups is None:
         return None

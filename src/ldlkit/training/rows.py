@@ -1,11 +1,14 @@
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from ldlkit._support.arrays import RowError
 from ldlkit._support.types import Array, Matrix
 from ldlkit.training.blocks import Blocks
+from ldlkit.training.roles import Roles
 from ldlkit.training.scaling import RunningSpread
 from ldlkit.training.splits import Folds, Split, Splitting
 from ldlkit.training.target import Target
@@ -33,6 +36,8 @@ class TrainingSet:
     """What tuning is to hold out, if the user said."""
     whole: Whole | None = None
     """Set if these rows are only a sample. `mean` and `spread` are then those of the whole."""
+    roles: Roles = field(default_factory=Roles)
+    feature_names: Array | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -72,7 +77,25 @@ class TrainingSet:
         return rows if self.positions is None else self.positions[rows]
 
     def take(self, rows: Array) -> "TrainingSet":
-        return TrainingSet(self.X[rows], self.target.take(rows), self.input_rows(rows))
+        X, target, positions = self.X[rows], self.target.take(rows), self.input_rows(rows)
+        return replace(self, X=X, target=target, positions=positions, splits=None, whole=None)
+
+    def changed(self, change: Callable[["TrainingSet"], "TrainingSet"]) -> "TrainingSet":
+        """With a change to these rows, and to every block of the whole."""
+        sample = change(self)
+        if not self.whole:
+            return sample
+        return replace(sample, whole=replace(self.whole, blocks=self.whole.blocks.map(change)))
+
+    def with_roles(self, roles: Roles) -> Self:
+        """And with what the features then tell of the target."""
+        available = roles.on_offer(self.X)
+        if available is not None and (wrong := (self.D > 0) & ~available).any():
+            row, label = np.argwhere(wrong)[0]
+            problem = f"Label {str(self.target.labels[label])!r} has votes but is not on offer"
+            raise RowError(problem, int(self.input_rows(row)))
+        times = self.target.times if roles.time is None else roles.times(self.X)
+        return replace(self.with_target(available=available, times=times), roles=roles)
 
     def with_target(self, **changes: Any) -> Self:
         """The same rows with, say, other `shares` or `weights`."""

@@ -49,6 +49,7 @@ class RawBlock:
     y: Data
     weights: Data = None
     groups: Array | None = None
+    votes: Data = None
     first_row: int | None = None
 
 
@@ -71,24 +72,25 @@ def is_long(X: Data) -> bool:
     return shape[0] > 2 * sample_size(shape[1])
 
 
-def as_blocks(X: Data, y: Data, sample_weight: Data, groups: Data) -> Blocks:
+def as_blocks(X: Data, y: Data, sample_weight: Data, groups: Data, votes: Data) -> Blocks:
     """Blocks of `RawBlock`s, from long arrays or from Dask's collections."""
     if isinstance(X, Blocks):
         return X
     if is_dask(X):
-        if groups is not None:
-            raise ValueError("groups cannot be used with Dask's arrays and data frames.")
+        if groups is not None or votes is not None:
+            raise ValueError("groups and votes cannot be used with Dask's arrays and data frames.")
         return _dask_blocks(X, y, sample_weight)
     n_rows, y = X.shape[0], y if hasattr(y, "shape") else np.asarray(y)
     if y.shape[:1] != (n_rows,):
         raise ValueError(f"X has {n_rows} rows but D has shape {y.shape}.")
-    check_row_order(X=X, D=y, sample_weight=sample_weight, groups=groups)
+    check_row_order(X=X, D=y, sample_weight=sample_weight, groups=groups, votes=votes)
     weights = None if sample_weight is None else as_weights(sample_weight, n_rows)
-    parts = X, y.tocsr() if sparse.issparse(y) else y, weights, inputs.encode_groups(groups, n_rows)
+    y, groups = y.tocsr() if sparse.issparse(y) else y, inputs.encode_groups(groups, n_rows)
+    parts = X, y, weights, groups, None if votes is None else inputs.as_votes(votes, n_rows)
 
     def cut(rows: slice) -> RawBlock:
-        X, y, weights, groups = (_rows_of(part, rows) for part in parts)
-        return RawBlock(X, y, weights, groups, rows.start)
+        X, y, weights, groups, votes = (_rows_of(part, rows) for part in parts)
+        return RawBlock(X, y, weights, groups, votes, rows.start)
 
     loaders = [partial(cut, rows) for rows in row_blocks(n_rows, X.shape[1], _BLOCK_CELLS)]
     return LocalBlocks(loaders, spill=isinstance(X, np.memmap))
@@ -217,7 +219,7 @@ def _check(blank: Any, classes: Array | None, block: RawBlock) -> _Checked | Non
         return None
     estimator = copy(blank)
     with _counting_rows_of(block):
-        rows = estimator._training_set(block.X, block.y, block.weights, None)
+        rows = estimator._training_set(block.X, block.y, block.weights, None, votes=block.votes)
     if classes is not None:  # this block may lack some
         shares = np.asfortranarray(rows.D @ (rows.target.labels[:, None] == classes))
         rows = rows.with_target(shares=shares, labels=classes)

@@ -4,13 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ldlkit._support.arrays import as_floats, as_weights
+from ldlkit._support.arrays import as_weights
 from ldlkit._support.types import Array, Data
 from ldlkit.incomplete import as_incomplete, observed_mean
 from ldlkit.simplex import as_distributions
 from ldlkit.training import inputs
 
-_PER_ROW = "weights", "totals", "groups", "is_test"
+_PER_ROW = "weights", "votes", "available", "groups", "times", "is_test"
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,19 @@ class Target:
     """n x m, with rows that sum to one. A missing share is NaN."""
     labels: Array
     weights: Array
-    totals: Array | None = None
-    """What each row added up to as it was given, such as its number of votes."""
+    votes: Array | None = None
+    """Each row's number of votes, if that is known."""
+    weigh_votes: bool = False
+    """Whether a model is yet to trust each row as far as its votes warrant."""
+    available: Array | None = None
+    """Inside a fit, the n x m mask of the labels that were on offer."""
     is_ordered: bool = False
     """Whether the labels form a scale."""
     groups: Array | None = None
     """Numbers that mark related rows, which no split parts."""
+    times: Array | None = None
+    is_forward: bool = False
+    """Whether every split trains on earlier `times` than it tests on."""
     is_test: Array | None = None
     """The rows that the user set aside for scoring."""
 
@@ -45,7 +52,6 @@ class Target:
             shares,
             inputs.label_names(D, n_labels),
             as_weights(sample_weight, n_rows),
-            totals=as_floats(D, "D") @ np.ones(n_labels),
             groups=inputs.encode_groups(groups, n_rows),
         )
 
@@ -57,7 +63,7 @@ class Target:
             as_weights(sample_weight, len(rows)),
             inputs.encode_groups(groups, len(rows)),
         )
-        return cls(rows, classes, weights, totals=np.ones(len(rows)), groups=codes)
+        return cls(rows, classes, weights, votes=np.ones(len(rows)), groups=codes)
 
     def to_learn(self, sample_weight: Data, groups: Data, *, allow_gaps: bool) -> Self:
         """Itself, once it is clear that a model can take it."""
@@ -66,6 +72,11 @@ class Target:
         if self.has_gaps and not allow_gaps:
             as_distributions(self.shares)  # names the first gap, and the models that take gaps
         return self
+
+    def with_votes(self, votes: Data) -> Self:
+        if votes is None:
+            return self
+        return replace(self, votes=inputs.as_votes(votes, len(self)), weigh_votes=True)
 
     def __len__(self) -> int:
         return len(self.shares)
@@ -80,14 +91,6 @@ class Target:
     @cached_property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.shares).any())
-
-    @cached_property
-    def votes(self) -> Array | None:
-        """Each row's number of votes, if the rows were given as whole counts."""
-        if self.totals is None:
-            return None
-        counts = self.shares * self.totals[:, None]
-        return self.totals if np.allclose(counts, counts.round(), rtol=0, atol=1e-6) else None
 
     @cached_property
     def mean(self) -> Array:

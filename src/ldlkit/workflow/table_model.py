@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any, Self
 
+from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from ldlkit._support.state import storable
+from ldlkit._support.types import Data
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import final_step
@@ -43,15 +45,23 @@ class TableModel(Pipeline):
         """Its calibration and stored effects. They go when the estimator is fitted again."""
         return checks_of(self)
 
+    def fit(self, X: Data, y: Data = None, **params: Any) -> Self:
+        """As a Pipeline's, but an estimator of ours also learns what the features mean."""
+        if not isinstance(self[-1], Learner):
+            return super().fit(X, y, **params)
+        with config_context(enable_metadata_routing=False):
+            own = {f"model__{name.removeprefix('model__')}": each for name, each in params.items()}
+            return super().fit(X, y, model__table=self[0], **own)
+
     def fit_blocks(self, data: StreamedDataset, **params: Any) -> Self:
         """As `fit`, with the preparation learned from the sample, and the shares from all rows."""
         preparation = self[0].fit(data.sample.X, data.sample.target)
 
         def prepared(rows: Dataset) -> RawBlock:
             with known_rows():
-                return RawBlock(preparation.transform(rows.X), rows.D, rows.weights)
+                return RawBlock(preparation.transform(rows.X), rows.target)
 
-        self[-1].fit(data.blocks.map(prepared), None, **params)
+        self[-1].fit(data.blocks.map(prepared), None, table=preparation, **params)
         return self
 
 

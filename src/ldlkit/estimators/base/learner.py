@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.simplex import as_predictions
 from ldlkit.training import inputs, streaming
 from ldlkit.training.blocks import Blocks
+from ldlkit.training.roles import Roles, TableFeatures
 from ldlkit.training.rows import TrainingSet
 from ldlkit.training.scaling import RunningSpread, best_storage
 from ldlkit.training.splits import Folds
@@ -39,6 +41,8 @@ _CELLS_AT_ONCE = 2**21
     feature_names="feature_names_in_",
     spread="spread_",
     predictor="predictor_",
+    roles="roles_",
+    is_ordered="is_ordered_",
     checks="checks_",
 )
 class Learner(BaseEstimator):
@@ -56,6 +60,10 @@ class Learner(BaseEstimator):
     paper_settings: ClassVar[dict[str, Any]]
     takes_gaps: ClassVar[bool] = False
     """Whether it learns from rows in which some shares are missing."""
+    takes_votes: ClassVar[bool] = False
+    """Whether it allows for the numbers of votes by itself, and not through the rows' weights."""
+    takes_offers: ClassVar[bool] = False
+    """Whether its loss leaves out the labels that are not on offer, so that none need be filled."""
     checks_itself: ClassVar[bool] = False
     """Whether its fit predicts held-out rows so well that no copy need be fitted to check it."""
     uses_label_order: ClassVar[bool] = False
@@ -67,6 +75,8 @@ class Learner(BaseEstimator):
 
     label_names_: Array
     spread_: RunningSpread
+    roles_ = Roles()
+    is_ordered_ = False
 
     def fit(
         self,
@@ -75,13 +85,16 @@ class Learner(BaseEstimator):
         sample_weight: Data = None,
         groups: Data = None,
         *,
+        votes: Data = None,
         folds: Folds = None,
+        table: TableFeatures | None = None,
         on_held_out: Callable[[Target, Array], None] | None = None,
     ) -> Self:
         """Learn from features X (n x d) and shares D (n x m), which scikit-learn calls y.
 
         Rows of D may be shares, counts or percentages; their totals are not weights. A weight
-        multiplies its row's loss. Tuning holds out the rows of one of the `groups` together, or
+        multiplies its row's loss. Given each row's number of `votes`, it is also trusted as far as
+        they warrant. `table` is what a `TableModel` knows of the features. Tuning holds out the rows of one of the `groups` together, or
         uses `folds`: a number, or a scikit-learn splitter. A model that `checks_itself` calls
         `on_held_out` with the rows that it held out, and the shares that it predicted for them.
         """
@@ -89,17 +102,23 @@ class Learner(BaseEstimator):
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)
         if isinstance(X, Blocks) or (y is not None and self._needs_blocks(X)):
-            blocks = streaming.as_blocks(X, y, sample_weight, groups)
-            data = streaming.sample_of(self, blocks).split_by(folds)
+            blocks = streaming.as_blocks(X, y, sample_weight, groups, votes)
+            data = streaming.sample_of(self, blocks)
         else:
-            data = self._training_set(X, y, sample_weight, groups).split_by(folds).with_weight()
+            data = self._training_set(X, y, sample_weight, groups, votes=votes)
+        data = replace(data, feature_names=getattr(self, "feature_names_in_", None))
+        if table:
+            self.roles_ = roles = table.roles_for(data.target.labels)
+            data = data.changed(lambda rows: rows.with_roles(roles))
+            data = replace(data, feature_names=table.get_feature_names_out())
+        data = data.split_by(folds).with_weight()
         with self._threads(data):
             self.spread_ = data.spread
             if on_held_out and self.checks_itself:
                 on_held_out(data.target.take(HeldOut(data).rows), self._fit_held_out(data))
             else:
                 self._fit(data)
-        self.label_names_ = data.target.labels
+        self.label_names_, self.is_ordered_ = data.target.labels, data.target.is_ordered
         return self
 
     def can_stream(self) -> bool:
@@ -132,6 +151,14 @@ class Learner(BaseEstimator):
     def _scores(self, X: Matrix) -> Array:
         return self.predictor_.scores(X)
 
+    def _shares(self, X: Matrix) -> Array:
+        """What is predicted for checked rows: `_distribution`, among the labels on offer."""
+        return self.roles_.offered(self._distribution(X), X)
+
+    def _offered_scores(self, X: Matrix) -> Array:
+        on_offer, scores = self.roles_.on_offer(X), self._scores(X)
+        return scores if on_offer is None else np.where(on_offer, scores, -np.inf)
+
     def _fit_held_out(self, data: TrainingSet) -> Array:
         """Fit, and give the shares that tuning predicted for the rows of ``HeldOut(data)``."""
         engine: Any = self._engine(data)
@@ -163,7 +190,14 @@ class Learner(BaseEstimator):
         return Target.of(y, sample_weight, groups, allow_gaps=self.takes_gaps)
 
     def _training_set(
-        self, X: Data, y: Data, sample_weight: Data, groups: Data, *, reset: bool = True
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data,
+        groups: Data,
+        *,
+        votes: Data = None,
+        reset: bool = True,
     ) -> TrainingSet:
         """With `reset`, the number and names of the features are recorded, and else checked."""
         if y is None:
@@ -171,14 +205,14 @@ class Learner(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         features = best_storage(inputs.check_features(self, X, reset=reset))
-        check_row_order(X=X, D=y, sample_weight=sample_weight, groups=groups)
+        check_row_order(X=X, D=y, sample_weight=sample_weight, groups=groups, votes=votes)
         if isinstance(y, Target):
             target = y.to_learn(sample_weight, groups, allow_gaps=self.takes_gaps)
         else:
             target = self._target(y, sample_weight, groups)
         if len(target) != features.shape[0]:
             raise ValueError(f"X has {features.shape[0]} rows but D has {len(target)}.")
-        return TrainingSet(features, target)
+        return TrainingSet(features, target.with_votes(votes))
 
     def _checked(self, X: Data) -> Matrix:
         check_is_fitted(self)

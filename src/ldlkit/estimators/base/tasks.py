@@ -61,7 +61,9 @@ class TopLabelLearner(ClassifierMixin, Learner):
 
     def predict(self, X: Data) -> Array:
         """The top label of each row."""
-        return self._by_rows(lambda rows: self.classes_[self._scores(rows).argmax(axis=1)], X)
+        return self._by_rows(
+            lambda rows: self.classes_[self._offered_scores(rows).argmax(axis=1)], X
+        )
 
     def predict_proba(self, X: Data) -> Data:
         """The n x m shares, whose largest is at the predicted label."""
@@ -69,7 +71,7 @@ class TopLabelLearner(ClassifierMixin, Learner):
 
     def decision_function(self, X: Data) -> Array:
         """The n x m scores; with two labels, the second minus the first, as in scikit-learn."""
-        scores = self._by_rows(self._scores, X)
+        scores = self._by_rows(self._offered_scores, X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
@@ -88,7 +90,7 @@ class TopLabelLearner(ClassifierMixin, Learner):
 
 def _named_shares(model: Learner, X: Data) -> Data:
     """A data frame in gives a data frame out, if the labels came as named columns."""
-    shares = model._by_rows(model._distribution, X)
+    shares = model._by_rows(model._shares, X)
     if streaming.is_dask(X) or not (hasattr(X, "iloc") and model.label_names_.dtype == object):
         return shares
     from pandas import DataFrame
@@ -98,5 +100,5 @@ def _named_shares(model: Learner, X: Data) -> Data:
 
 def _true_and_predicted(model: Learner, X: Data, D: Data) -> tuple[Data, Array]:
     check_row_order(X=X, D=D)
-    P = model._by_rows(model._distribution, X)
+    P = model._by_rows(model._shares, X)
     return inputs.in_label_order(D, model.label_names_), P

@@ -1,0 +1,36 @@
+"""How far a row's votes can be trusted, given that rows differ by more than chance."""
+
+import numpy as np
+from scipy.optimize import brentq
+
+from ldlkit._support.types import Array
+
+_LEAST = 1e-9
+
+
+def trust(votes: Array, rho: float) -> Array:
+    """The number of independent votes that a row is worth."""
+    return votes / (1 + rho * (votes - 1))
+
+
+def overdispersion(D: Array, P: Array, votes: Array, weights: Array) -> float:
+    """The rho, from 0 to 1, for which a share in D has the variance p (1 - p) / `trust`.
+
+    It is the correlation between two votes of a row, once its predicted shares P are known.
+    Single votes say nothing of it; if there are no others, it is 1.
+    """
+    spread = 1 - np.square(P).sum(axis=1)
+    # Less what chance adds to it, a row's squared error is rho * spread on average.
+    by_chance = (1 - np.square(D).sum(axis=1)) / np.maximum(votes - 1, _LEAST)
+    excess = np.square(D - P).sum(axis=1) - by_chance
+    weights = np.where(votes > 1, weights * (1 - 1 / np.maximum(votes, 1)), 0)
+
+    def balance(rho: float) -> float:
+        precision = weights * trust(votes, rho) ** 2
+        return float(precision @ (excess - rho * spread))
+
+    if balance(1) >= 0:
+        return 1.0
+    if balance(_LEAST) <= 0:
+        return 0.0
+    return float(np.exp(brentq(lambda log: balance(np.exp(log)), np.log(_LEAST), 0, xtol=1e-4)))
