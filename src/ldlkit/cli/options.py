@@ -104,7 +104,12 @@ class ColumnOptions(FileOptions):
     text: Annotated[Text, Option(help="Columns to read as free text.")] = None
     image: Annotated[Text, Option(help="Columns of image paths, from the table's folder.")] = None
     encoder: Annotated[
-        Text, Option(metavar="NAME", help="A pretrained model for text or images: name or folder.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A pretrained model for text or images: a Hugging Face name or a folder. "
+            "Give it twice for both.",
+        ),
     ] = None
     blank_as_zero: Annotated[
         bool, Option("--blank-as-zero", help="A blank label cell means no votes.")

@@ -43,8 +43,9 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
     text, image : list of str
         Columns of free text, or of paths of images that start at the table's folder. They are
         used, whatever `features` names.
-    encoder : str
-        A pretrained model for those columns, by its name on the hub or its folder.
+    encoder : str, path or list of them
+        A pretrained model for those columns, by its name on the hub or its folder; or one for
+        text and one for images.
     kinds : dict
         By name, the kind of any column that should not be guessed, such as "number" or "date".
     weight : str

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import canonical, listing
+from ldlkit._support.names import canonical, listing, option
 from ldlkit._support.types import Array
 from ldlkit.tables.arguments import Names, column_names
 from ldlkit.tables.cells.text import Distinct, refuse_cell
@@ -64,6 +64,13 @@ def assign_roles(
         chosen = named_features(tables, [name for name in asked if name not in split], given)
     else:
         chosen = useful_features(tables, [name for name in roles if name not in taken], given, D)
+    if options.encoder and not any(
+        role.reason in {"text", "image"} for role in chosen.roles.values()
+    ):
+        raise ValueError(
+            f"{lines.name}: No feature is text or an image, so {option('encoder')} has nothing to "
+            f"encode. Name such columns with {option('text')} or {option('image')}."
+        )
     return chosen, roles | taken | chosen.roles
 
 

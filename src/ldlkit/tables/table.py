@@ -32,7 +32,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)
     """How many rows were dropped, for each reason."""
-    folder: Path = field(default_factory=Path)
+    folder: Path = field(default_factory=Path.cwd)
     """Where relative paths in its cells start: the file's folder, or else the current one."""
 
     @classmethod

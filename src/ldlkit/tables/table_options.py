@@ -1,6 +1,7 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ldlkit._support.files import PathLike
 from ldlkit._support.names import option
 from ldlkit.tables.arguments import Names, as_names, column_names, with_range_ends
 from ldlkit.tables.columns import kind_named
@@ -26,7 +27,7 @@ class TableOptions(ReadOptions):
     categorical: Names = ()
     text: Names = ()
     image: Names = ()
-    encoder: str | None = None
+    encoder: PathLike | Sequence[PathLike] | None = None
     kinds: Mapping[str, str] | None = None
     weight: str | None = None
     group: str | None = None

@@ -47,7 +47,7 @@ def read_table(
             raise ValueError("It has a header but no rows.")
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{request.name}: {error}") from None
-    table.folder = Path() if is_frame else Path(name).parent
+    table.folder = Path.cwd() if is_frame else Path(name).absolute().parent
     table.spelling = Spelling(options.decimal, options.day_first).completed_by(table.spelling)
     blank_codes(table, options.missing)
     if expected or not is_frame:
