@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from ldlkit._support.digits import score_text
 from ldlkit._support.names import printable
 
 if TYPE_CHECKING:
@@ -34,20 +35,22 @@ def show_table(title: str, header: Sequence[object], rows: Iterable[Sequence[obj
 
 
 def show_parts(parts: "pd.DataFrame") -> None:
-    rows = [(name, f"{score:.5f}", f"{weight:.0%}") for name, score, weight in parts.itertuples()]
+    rows = [
+        (name, score_text(score), f"{weight:.0%}") for name, score, weight in parts.itertuples()
+    ]
     show_table("What was tried, on held-out training rows", ["part", *parts.columns], rows)
 
 
 def show_scores(title: str, scores: "Scores") -> None:
     from ldlkit import metrics
 
-    def cell(score: dict[str, float]) -> str:
-        return f"{score['mean']:.4f}" + (f" ± {score['std']:.4f}" if score["std"] else "")
+    def cell(score: dict[str, float] | None) -> str:
+        return score_text(score["mean"], score["std"]) if score else ""
 
     rows = [
         [
             measure,
-            *(cell(of_model[measure]) for of_model in scores.values()),
+            *(cell(of_model.get(measure)) for of_model in scores.values()),
             "higher" if metrics.get(measure).larger_is_better else "lower",
         ]
         for measure in next(iter(scores.values()))

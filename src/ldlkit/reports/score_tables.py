@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ldlkit import metrics
+from ldlkit._support.digits import score_text
 from ldlkit.experiments import Comparison
 from ldlkit.experiments.cells import OK
 from ldlkit.experiments.comparison import LOSS, VERDICTS, WIN
@@ -28,7 +29,7 @@ def score_cells(mean: pd.DataFrame, std: pd.DataFrame, measure: str) -> pd.DataF
 
     def cell(name: str, model: str) -> Score:
         value, spread = mean.loc[name, model], std.loc[name, model]
-        text = f"{value:.4f}" + f" ± {spread:.4f}" * bool(np.isfinite(spread))
+        text = score_text(value, spread)
         return Score("n/a" if np.isnan(value) else text, bool(best.loc[name, model]))
 
     cells = [[cell(name, model) for model in mean.columns] for name in mean.index]
