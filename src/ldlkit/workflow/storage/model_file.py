@@ -16,7 +16,7 @@ from ldlkit.estimators.scoring import final_step
 from ldlkit.workflow.storage.encoding import UnknownKindError, decode, encode
 from ldlkit.workflow.storage.older_formats import upgraded
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 2**32
 _MAX_COMPRESSION = 100
 _MANIFEST = "model.json"

@@ -7,9 +7,21 @@ Node = dict[str, Any]
 
 def upgraded(content: Any, number: int) -> Any:
     """The "model" entry of a file of that format, as this release would have written it."""
-    for upgrade in [_from_format_1][number - 1 :]:
+    for upgrade in [_from_format_1, _from_format_2][number - 1 :]:
         content = upgrade(content)
     return content
+
+
+def _from_format_2(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_from_format_2(part) for part in node]
+    if not isinstance(node, dict):
+        return node
+    node = {name: _from_format_2(value) for name, value in node.items()}
+    match node:
+        case {"kind": "date-column", "state": state}:
+            state.pop("is_yes_no", None)
+    return node
 
 
 # Format 1 held the code's own names. These are their successors.
