@@ -1,0 +1,45 @@
+"""What a perfect model would score against so few votes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ldlkit._support.types import Array
+from ldlkit.training.spread import Spread
+from ldlkit.training.target import Target
+
+Score = TypeVar("Score")
+
+_FEWEST_REPEATS = 50
+_CELLS_DRAWN = 2**19
+_MOST_DRAWS_OF_A_ROW = 50
+
+
+def noise_floor(
+    target: Target, predictions: Array, score: Callable[[Target, Array], Score]
+) -> Score | None:
+    """The `score` of a model that knew each row's true shares, against as many votes as it has.
+
+    True shares are drawn from what the votes and the held-out `predictions` say of them, and
+    new votes from those. It is None unless enough rows have more than one vote: a single vote
+    does not show whether a second would agree.
+    """
+    if target.votes is None or target.has_gaps:
+        return None
+    target, P = target.take(counted := target.weights > 0), predictions[counted]
+    votes = np.maximum(np.round(target.votes), 1).astype(np.int64)  # type: ignore[call-overload]
+    if np.sum(votes - 1) < _FEWEST_REPEATS:
+        return None
+    counts = target.shares * votes[:, None]
+    if counts[P == 0].any():  # so a zero does not mean that the label was not on offer
+        P = P + 1e-6
+    spread, rng = Spread.of(counts, P), np.random.default_rng(0)
+
+    n_draws = min(_CELLS_DRAWN // P.shape[1], _MOST_DRAWS_OF_A_ROW * len(P))
+    rows = rng.choice(len(P), n_draws, p=target.weights / target.weights.sum())
+    distinct, which = np.unique(rows, return_inverse=True)
+    truth = spread.given(counts[distinct], P[distinct]).draw(which, rng)
+    shares = rng.multinomial(votes[rows], truth) / votes[rows, None]
+    return score(replace(target.take(rows), shares=shares, weights=np.ones(n_draws)), truth)
