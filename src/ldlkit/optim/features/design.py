@@ -28,6 +28,8 @@ class Design:
     fit_intercept: bool
     axes: Array | None = None
     center: Array | None = None
+    n_sloped: int | None = None
+    """If given, features act on only so many of the first scores. The rest are intercepts."""
 
     @classmethod
     def build(
@@ -61,6 +63,10 @@ class Design:
                 rows[block, : len(variances)] = rows[block] @ rotation
         return cls(rows[:, : len(variances)], variances, scaling, fit_intercept, axes)
 
+    @property
+    def total_variance(self) -> float:
+        return float(self.variances.sum())
+
     def take(self, rows: Array) -> Self:
         """Some of the rows, in the same coordinates."""
         if sparse.issparse(self.rows):
@@ -72,18 +78,25 @@ class Design:
 
     def scores(self, parameters: Array) -> Array:
         """The n x m outputs, in column order: sums over a few labels are fastest that way."""
-        weights, bias = parameters[:-1], parameters[-1]
+        if self.n_sloped is None:
+            return self._sloped_scores(parameters[:-1], parameters[-1])
+        scores = np.full((self.rows.shape[0], parameters.shape[1]), parameters[-1], order="F")
+        sloped = parameters[:, : self.n_sloped]
+        scores[:, : self.n_sloped] = self._sloped_scores(sloped[:-1], sloped[-1])
+        return scores
+
+    def _sloped_scores(self, weights: Array, bias: Array) -> Array:
         if self.center is not None:
             return np.add(self.rows @ weights, bias - self.center @ weights, order="F")
         return (weights.T.astype(self.rows.dtype) @ self.rows.T + bias[:, None]).T
 
     def pull_back(self, slopes: Array) -> Array:
         """The gradient in the parameters, given the gradient in the scores."""
-        gradient = np.empty((len(self.variances) + 1, slopes.shape[1]))
-        totals = slopes.sum(axis=0)
-        gradient[:-1] = self.rows.T @ slopes.astype(self.rows.dtype, copy=False)
+        gradient = np.zeros((self.rows.shape[1] + 1, slopes.shape[1]))
+        totals, sloped = slopes.sum(axis=0), slice(self.n_sloped)
+        gradient[:-1, sloped] = self.rows.T @ slopes[:, sloped].astype(self.rows.dtype, copy=False)
         if self.center is not None:
-            gradient[:-1] -= np.outer(self.center, totals)
+            gradient[:-1, sloped] -= np.outer(self.center, totals[sloped])
         gradient[-1] = totals if self.fit_intercept else 0
         return gradient
 

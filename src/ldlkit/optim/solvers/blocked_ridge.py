@@ -28,12 +28,16 @@ class BlockedRidge(RidgePenalised):
 
     def _data_term(self, loss: Any, parameters: Array) -> tuple[float, Array]:
         axes = self.design.axes
-        plain = parameters if axes is None else np.vstack([axes @ parameters[:-1], parameters[-1]])
+        plain = parameters if axes is None else _turned(axes, parameters)
         sums = self.blocks.sum(partial(_block_sums, loss, plain))
         gradient = sums[1:].reshape(plain.shape)
-        if axes is not None:
-            gradient = np.vstack([axes.T @ gradient[:-1], gradient[-1]])
-        return sums[0], gradient
+        return sums[0], gradient if axes is None else _turned(axes.T, gradient)
+
+
+def _turned(axes: Array, parameters: Array) -> Array:
+    """The features' weights come last but for the intercept."""
+    others, weights, intercept = np.split(parameters, [-1 - axes.shape[1], -1])
+    return np.vstack([others, axes @ weights, intercept])
 
 
 def _block_sums(width: float, parameters: Array, block: tuple[Design, KinkedLoss]) -> Array:

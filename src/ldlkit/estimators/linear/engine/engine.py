@@ -4,6 +4,7 @@ from typing import Protocol, Self
 
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import Learner, TrainingSet
+from ldlkit.estimators.linear.engine.choices import Choices
 from ldlkit.estimators.linear.engine.links import Link, Softmax
 from ldlkit.estimators.linear.engine.losses import KL, DataLoss, Term
 from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel
@@ -49,6 +50,8 @@ class LinearEngine:
     terms: Sequence[Term] = ()
     kernel: Kernel | None = None
     """Puts each row's likeness to some landmarks in the place of X."""
+    choices: Choices | None = None
+    """For a softmax: leaves out the labels not on offer, and adds effects that labels share."""
 
     def fit(self, data: TrainingSet) -> LinearModel:
         return self.link.finish(self.penalty.minimise(self, data), data)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel
 from ldlkit.estimators.tuning.held_out import HeldOut, Setting, Trial
 from ldlkit.incomplete import fill_gaps
 from ldlkit.optim.losses.base import Loss, through_softmax
+from ldlkit.optim.losses.cumulative import cumulative_shares, scores_of
 from ldlkit.optim.losses.masked import summing_to_one, through_unit_sum
-from ldlkit.simplex import clip, floor_for, softmax
+from ldlkit.simplex import clip, floor_for, floored, softmax
 
 
 @storable("identity-link")
@@ -23,8 +24,15 @@ from ldlkit.simplex import clip, floor_for, softmax
 class Link:
     """As it stands, the identity: a score for each label, to which the loss applies directly."""
 
+    n_sloped: ClassVar[int | None] = None
+    """If given, features act on only so many of the first scores."""
+
     def n_scores(self, data: TrainingSet) -> int:
         return data.n_labels
+
+    def start(self, data: TrainingSet) -> Array:
+        """The intercepts from which a solver sets out."""
+        return np.zeros(self.n_scores(data))
 
     def through(self, loss: Loss) -> Loss:
         """A loss of the link's outputs, as a loss of the scores."""
@@ -61,6 +69,23 @@ class Softmax(Link):
 
     def shares(self, scores: Array) -> Array:
         return softmax(scores)
+
+
+@storable("cumulative-link")
+@dataclass(frozen=True)
+class Cumulative(Link):
+    """For a scale: features move a row along it, and cut points divide it among the labels."""
+
+    n_sloped = 1
+
+    def n_scores(self, data: TrainingSet) -> int:
+        return data.n_labels - 1
+
+    def start(self, data: TrainingSet) -> Array:
+        return scores_of(floored(data.mean))
+
+    def shares(self, scores: Array) -> Array:
+        return cumulative_shares(scores)
 
 
 @storable("floored-link", floor="floor")

@@ -8,6 +8,7 @@ from ldlkit._support.types import Array
 from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.linear.engine.links import Link, Softmax
 from ldlkit.optim.losses.base import KinkedLoss, Loss
+from ldlkit.optim.losses.cumulative import cumulative_kl
 from ldlkit.optim.losses.distribution import kl_of_scores, squared_error, total
 
 
@@ -77,6 +78,10 @@ def _at_any_width(loss: Loss) -> KinkedLoss:
 KL = _KullbackLeibler.smooth(
     lambda data: kl_of_scores(data.D, data.weights), stiffness=lambda data: 1 / data.n_labels
 )
+CUMULATIVE_KL = DataLoss.smooth(
+    lambda data: cumulative_kl(data.D, data.weights), stiffness=lambda data: 1 / 4
+)
+"""KL, of the scores of the `Cumulative` link."""
 SQUARED_ERROR = DataLoss.smooth(
     lambda data: squared_error(data.D, data.weights), stiffness=lambda data: 1 / data.n_labels**2
 )

@@ -1,9 +1,12 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
+from ldlkit.estimators.linear.engine.choices import Choices
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.optim.features.kernels import Kernel
 
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
     objective="objective",
     objective_history="history",
     specific_coefficients="specific_coef",
+    choices="choices",
+    shared_coefficients="shared_coef",
 )
 @dataclass(frozen=True)
 class LinearModel:
@@ -39,11 +44,17 @@ class LinearModel:
     history: Array | None = None
     specific_coef: Array | None = None
     """The part of `coef` that is specific to single labels, where a penalty tells it apart."""
+    choices: Choices | None = None
+    shared_coef: Array = field(default_factory=lambda: np.zeros(0))
+    """The effect of each of the choices' per-label features."""
 
     def linear_scores(self, X: Matrix) -> Array:
-        if self.kernel is None:
-            return X @ self.coef.T + self.intercept
-        return self.kernel.times(X, self.coef.T) + self.intercept
+        """Of all labels, whether they are on offer or not."""
+        scores = self.kernel.times(X, self.coef.T) if self.kernel else X @ self.coef.T
+        if self.choices:
+            values = self.choices.values(X, len(self.coef))
+            scores = scores + np.tensordot(self.shared_coef, values, axes=1)
+        return scores + self.intercept
 
     def scores(self, X: Matrix) -> Array:
         """One for each label."""
@@ -66,6 +77,8 @@ class LinearModel:
         if self.specific_coef is not None:
             shown["specific_coef_"] = self.specific_coef
             shown["common_coef_"] = self.coef - self.specific_coef
+        if self.choices:
+            shown["shared_coef_"] = dict(zip(self.choices.names, self.shared_coef, strict=True))
         chosen = {f"{name}_": value for name, value in self.chosen.items()}
         return shown | chosen | self.link.attributes
 

@@ -13,6 +13,7 @@ from ldlkit.estimators.linear.engine.losses import Term
 from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel, Tuning
 from ldlkit.estimators.linear.engine.solvers import Solver, Task
 from ldlkit.estimators.tuning.held_out import HeldOut, Trial, quick_folds
+from ldlkit.optim.features.choices import ChoiceDesign
 from ldlkit.optim.features.design import Design
 from ldlkit.optim.solvers import Solution
 from ldlkit.optim.solvers.blocked_ridge import BlockedRidge
@@ -57,8 +58,12 @@ class RidgePath:
     def __init__(self, engine: LinearEngine, data: TrainingSet) -> None:
         assert isinstance(engine.penalty, Ridge)
         self.engine, self.ridge, self.data = engine, engine.penalty, data
-        self.design = self._design()
+        self._shaped = _shaper(engine, data)
+        self.design = self._shaped(self._design(), data)
         self.zeros = self.design.zeros(engine.link.n_scores(data))
+
+    def start(self, rows: TrainingSet) -> Array:
+        return np.vstack([self.zeros[:-1], self.engine.link.start(rows)])
 
     def tune(self) -> tuple[Weights, Tuning]:
         """Alpha first, and then one term's weight after another."""
@@ -83,7 +88,7 @@ class RidgePath:
         data, settings, solver = self.data, self.engine.settings, self.ridge.solver
         problem = self.problem(weights.alpha * data.share_of_whole)
         loss = self.engine.loss.of_scores(data, self.engine.link, weights.terms)
-        task = Task(problem, loss, data, self.zeros, settings.tol, settings.max_iter)
+        task = Task(problem, loss, data, self.start(data), settings.tol, settings.max_iter)
         solution = solver.final(task)
         if data.whole:
             blocked = self._blocked(data.whole, weights, problem.stiffness / data.share_of_whole)
@@ -95,7 +100,7 @@ class RidgePath:
         solution.warn_unless_converged(self.engine.settings.name)
         chosen = {term.name: float(term.weight) for term in weights.terms if term.name}
         chosen |= {"alpha": weights.alpha}
-        return LinearModel(
+        model = LinearModel(
             *self.design.to_user_units(solution.x),
             self.engine.link,
             self.engine.kernel,
@@ -104,6 +109,10 @@ class RidgePath:
             float(solution.value),
             np.array(solution.history) if self.ridge.keeps_history else None,
         )
+        if not isinstance(self.design, ChoiceDesign):
+            return model
+        shared = self.design.shared_effects(solution.x)
+        return replace(model, choices=self.engine.choices, shared_coef=shared)
 
     def problem(self, alpha: float) -> RidgePenalised:
         return RidgePenalised(self.design, alpha, self._stiffness(self.data))
@@ -129,7 +138,7 @@ class RidgePath:
 
     def _tune_alpha(self, held_out: HeldOut) -> tuple[float, Tuning]:
         n_rows, n_features = self.data.X.shape
-        unit = self._stiffness(self.data) * (self.design.variances.sum() / n_features or 1.0)
+        unit = self._stiffness(self.data) * (self.design.total_variance / n_features or 1.0)
         strongest = 1.5 + max(np.ceil(np.log10(n_features / n_rows) * 2) / 2, 0)
         alphas = (
             unit * np.append(_CONSTANT_MODEL, 10 ** np.arange(strongest, -4.1, -0.5))
@@ -156,7 +165,8 @@ class RidgePath:
         engine, tol = self.engine, 5 * self.engine.settings.tol
 
         def path(train: Array, test: Array) -> Iterator[Array]:
-            rows, parameters = self.data.labels_only().take(train), self.zeros
+            rows = self.data.labels_only().take(train)
+            parameters = self.start(rows)
             seen, unseen = self.design.take(train), self.design.take(test)
             for weights in candidates:
                 problem = RidgePenalised(seen, weights.alpha, self._stiffness(rows))
@@ -168,7 +178,7 @@ class RidgePath:
         return engine.link.choose(held_out, held_out.walk(candidates, path))
 
     def _blocked(self, whole: Whole, weights: Weights, stiffness: float) -> BlockedRidge:
-        engine = self.engine
+        engine, shaped = self.engine, self._shaped
         build = partial(
             Design.build,
             scaling=self.design.scaling,
@@ -177,7 +187,16 @@ class RidgePath:
             tol=engine.settings.tol,
         )
         loss = partial(engine.loss.of_scores, link=engine.link, terms=weights.terms)
-        blocks = whole.blocks.map(lambda rows: (build(rows.X, rows.weights), rows.labels_only()))
+        blocks = whole.blocks.map(
+            lambda rows: (shaped(build(rows.X, rows.weights), rows), rows.labels_only())
+        )
         blocks = blocks.stored().map(lambda block: (block[0], loss(block[1])))
         blocks = blocks if blocks.on_disk else blocks.stored()
         return BlockedRidge(self.design, weights.alpha, stiffness, blocks)
+
+
+def _shaper(engine: LinearEngine, data: TrainingSet) -> Callable[[Design, TrainingSet], Design]:
+    """What turns the design of some rows' features into the one that the engine's parts need."""
+    if engine.choices:
+        return engine.choices.designer(data)
+    return lambda plain, rows: replace(plain, n_sloped=engine.link.n_sloped)
