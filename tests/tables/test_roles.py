@@ -22,11 +22,11 @@ VOTES = pd.DataFrame(
 FILMS = pd.DataFrame({"film": ["a", "c", "b"], "minutes": [90, 100, 110]})
 
 
-def test_identifiers_and_free_text_are_left_out_unless_named():
+def test_identifiers_are_left_out_unless_named():
     table = TOWNS.assign(userId=range(60), remark=[f"a few words on town {i}" for i in range(60)])
     data = read_dataset(table, LABELS, drop="Coastal")
-    assert list(data.X) == ["region", "income", "polled"]
-    assert "'id' (identifier), 'userId' (identifier), 'remark' (free text)" in data.notes[0]
+    assert list(data.X) == ["region", "income", "polled", "remark"]
+    assert "'id' (identifier), 'userId' (identifier)." in data.notes[0]
     assert list(read_dataset(table, "yes..maybe", features=["userid", "region..polled"]).X) == [
         "userId",
         "region",

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ldlkit._support.names import option
 from ldlkit.tables.columns import Column, kind_named, kind_of
-from ldlkit.tables.columns.category import CategoryColumn, levels_foretell
+from ldlkit.tables.columns.category import CategoryColumn, hardly_recurs, levels_foretell
+from ldlkit.tables.columns.text import TextColumn
 from ldlkit.tables.leaks import find_leaks
 from ldlkit.tables.leaks.running import running_numbers
 from ldlkit.tables.preparation import TablePreparation
@@ -44,6 +45,8 @@ def named_features(
     for name in names:
         cells = (table := tables.holding(name))[name]
         kinds[name] = _kind(cells, given.get(name))
+        if name not in given and kinds[name] is CategoryColumn and hardly_recurs(cells):
+            kinds[name] = TextColumn  # as levels, they would tell nothing of a new row
         columns[name] = _read(cells, table, kinds[name])
     return _chosen(tables, columns, kinds, given, {})
 
@@ -67,8 +70,9 @@ def useful_features(
     for name in set(running_numbers(columns, D)) - set(given):
         left_out[name] = "running number"
         del columns[name]
-    if D is not None and columns:
-        left_out |= find_leaks(tables.side_by_side(columns), D)
+    suspects = {name: cells for name, cells in columns.items() if not kinds[name].is_content}
+    if D is not None and suspects:
+        left_out |= find_leaks(tables.side_by_side(suspects), D)
     if left_out:
         reasons = [f"{name!r} ({left_out[name]})" for name in names if name in left_out]
         reasons[_MOST_NAMED:] = [f"{len(reasons) - _MOST_NAMED} more"] * (
@@ -95,6 +99,8 @@ def _read(cells: pd.Series, table: Table, kind: Kind) -> pd.Series:
         with table.naming_errors():
             return kind.read(cells, table)
     except ValueError as error:
+        if kind.is_content:
+            raise
         hint = f"({option('categorical')} reads a column as categories.)"
         raise ValueError(f"{error} {hint}") from None
 

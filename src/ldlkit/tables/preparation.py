@@ -1,5 +1,6 @@
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from ldlkit.tables.as_trained import known_rows, read_as_trained, warn_if_unlike
 from ldlkit.tables.columns import Column, Feature, kind_named, kind_of
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, Tables
+from ldlkit.tables.text_pairs import TextPair
 from ldlkit.training.inputs import is_class_labels
 from ldlkit.training.roles import RoleColumns, Roles, Span
 from ldlkit.training.target import Target
@@ -23,9 +25,15 @@ from ldlkit.training.target import Target
 MAX_DENSE_FLAGS = 200
 
 
-@storable("table-preparation", columns="columns_", decimal_mark="decimal_", day_first="day_first_")
+@storable(
+    "table-preparation",
+    columns="columns_",
+    pairs="pairs_",
+    decimal_mark="decimal_",
+    day_first="day_first_",
+)
 class TablePreparation(TransformerMixin, BaseEstimator):
-    """Turns a data frame of numbers, categories, dates and blanks into a numeric matrix.
+    """Turns a data frame of numbers, categories, dates, text and blanks into a numeric matrix.
 
     Columns are matched by name, in any order and letter case; other columns are ignored. Put it
     before a model in a Pipeline, so that it is learned inside each training fold. With over 200
@@ -40,6 +48,9 @@ class TablePreparation(TransformerMixin, BaseEstimator):
     roles
         The columns that say which labels are on offer, and the like. `read_dataset` sets them.
 
+    encoder
+        A pretrained model for text or images, by Hugging Face name or folder; or a list of both.
+
     Examples
     --------
     >>> table = pd.DataFrame({"age": [30, None, 50], "town": ["Ely", "ELY ", "Rye"]})
@@ -48,6 +59,7 @@ class TablePreparation(TransformerMixin, BaseEstimator):
     """
 
     columns_: list[Column]
+    pairs_: Sequence[TextPair] = ()
     decimal_: str | None = None
     day_first_: bool | None = None
 
@@ -57,21 +69,25 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         decimal: str | None = None,
         day_first: bool | None = None,
         roles: RoleColumns | None = None,
+        encoder: Any = None,
     ) -> None:
         self.kinds = kinds
         self.decimal = decimal
         self.day_first = day_first
         self.roles = roles
+        self.encoder = encoder
 
     def fit(self, X: Data, y: Any = None) -> Self:
         table = Table.of_frame(X)
         table.spelling = Spelling(self.decimal, self.day_first)
         given = {table.find(name): k for name, k in (self.kinds or {}).items() if name in table}
-        shares, self.columns_ = _shares_in(y, len(table.frame)), []
+        shares, cells, self.columns_ = _shares_in(y, len(table.frame)), {}, []
         # In order of name, so that the order of a file's columns changes nothing.
         for name in sorted(table.frame.columns, key=lambda name: (canonical(name), name)):
             kind = kind_named(given[name]) if name in given else kind_of(table[name])
-            self.columns_.append(kind.learn(kind.read(table[name], table), shares))
+            cells[name] = kind.read(table[name], table)
+            self.columns_.append(kind.learn(cells[name], shares).with_encoder(self.encoder))
+        self.pairs_ = TextPair.among(self.columns_, cells)
         spelling = Spelling.agreed(table.shown).completed_by(table.spelling)
         self.decimal_, self.day_first_ = spelling.decimal, spelling.day_first
         return self
@@ -88,6 +104,7 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         cells = read_as_trained(Tables([table]), self.columns_, self.spelling())
         warn_if_unlike_training(cells, self.columns_)
         blocks = [_encoded(column, cells[column.name]) for column in self.columns_]
+        blocks += [pair.encode(cells) for pair in self.pairs_]
         n_sparse = sum(block.shape[1] for block in blocks if sparse.issparse(block))
         if n_sparse > MAX_DENSE_FLAGS and not self._gives_frames():
             return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
@@ -102,18 +119,30 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         """What training showed, which settles 1,234 and 01/02/2024 where new rows do not."""
         return Spelling(self.decimal_, self.day_first_)
 
+    def parts(self) -> list[Column | TextPair]:
+        """All that makes features, in their order."""
+        return [*self.columns_, *self.pairs_]
+
     def features(self) -> list[Feature]:
-        return [feature for column in self.columns_ for feature in column.features()]
+        return [feature for part in self.parts() for feature in part.features()]
 
     def spans(self) -> dict[str, Span]:
-        """Where each column's features stand."""
-        ends = np.cumsum([0] + [len(column.features()) for column in self.columns_]).tolist()
-        return {
-            column.name: span for column, span in zip(self.columns_, pairwise(ends), strict=True)
-        }
+        """Where each part's features stand."""
+        ends = np.cumsum([0] + [len(part.features()) for part in self.parts()]).tolist()
+        return {part.name: span for part, span in zip(self.parts(), pairwise(ends), strict=True)}
 
     def roles_for(self, labels: Array) -> Roles:
-        return (self.roles or RoleColumns()).at(self.spans(), labels)
+        return replace((self.roles or RoleColumns()).at(self.spans(), labels), blocks=self.blocks())
+
+    def blocks(self) -> dict[str, Span]:
+        """Where the features stand that share a scale."""
+        runs = groupby((part.name, each.block) for part in self.parts() for each in part.features())
+        blocks, stop = {}, 0
+        for (name, block), features in runs:
+            start, stop = stop, stop + len(list(features))
+            if block:
+                blocks[f"{name} ({block})"] = start, stop
+        return blocks
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([feature.name for feature in self.features()], dtype=object)

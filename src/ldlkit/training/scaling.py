@@ -77,7 +77,9 @@ class Scaling:
         return coef, bias - coef @ self.offset
 
 
-@storable("spread", total_weight="total_weight", mean="mean", deviations="deviations")
+@storable(
+    "spread", total_weight="total_weight", mean="mean", deviations="deviations", blocks="blocks"
+)
 @dataclass
 class RunningSpread:
     """Each feature's mean and squared deviations over all the batches so far."""
@@ -85,6 +87,8 @@ class RunningSpread:
     total_weight: float
     mean: Array
     deviations: Array
+    blocks: tuple[tuple[int, int], ...] = ()
+    """From start to stop, features that are standardised as one: to a total variance of 1."""
 
     @classmethod
     def of(cls, X: Matrix, weights: Array) -> Self:
@@ -95,7 +99,7 @@ class RunningSpread:
         total, gap = self.total_weight + other.total_weight, other.mean - self.mean
         share = other.total_weight / total
         deviations = self.deviations + other.deviations + self.total_weight * share * gap**2
-        return RunningSpread(total, self.mean + share * gap, deviations)
+        return RunningSpread(total, self.mean + share * gap, deviations, self.blocks)
 
     @property
     def std(self) -> Array:
@@ -111,6 +115,8 @@ class RunningSpread:
             return Scaling(offset, np.ones_like(offset), far)
         # What a constant column shows of spread is the rounding error of its mean.
         varies = spread > 1e-12 * np.abs(offset)
+        for start, stop in self.blocks:  # or a rare word would be all but free of the penalty
+            spread[start:stop] = np.linalg.norm(spread[start:stop])
         return Scaling(offset, varies / np.where(varies, spread, 1), far)
 
 

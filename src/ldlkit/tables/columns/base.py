@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,18 @@ class Feature(NamedTuple):
     """One of the numbers that a column becomes."""
 
     name: str
-    form: Literal["amount", "flag", "level"] = "amount"
-    """A flag is 0 or 1. So is a level, and a row has at most one of its column's levels."""
+    form: Literal["amount", "flag", "level", "word", "piece", "embedding"] = "amount"
+    """A flag is 0 or 1. So is a level, and a row has at most one of its column's levels. A word
+    may be a phrase, and a piece is a character n-gram."""
+
+    @property
+    def block(self) -> str | None:
+        """The sort of block that it is in, if it is one of many that share a scale."""
+        return {"word": "n-grams", "piece": "n-grams", "embedding": "embedding"}.get(self.form)
+
+    @property
+    def is_in_block(self) -> bool:
+        return self.block is not None
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,8 @@ class Column(ABC):
     """Of the kinds that recognise a column, the highest takes it. The built-in ones are lower."""
     needs_text: ClassVar[bool] = False
     """Whether a file's cells must arrive as typed, so that 01 does not become 1."""
+    is_content: ClassVar[bool] = False
+    """Whether a cell is a work of its own, such as a text, and neither an amount nor a level."""
 
     name: str
 
@@ -72,6 +84,10 @@ class Column(ABC):
     @abstractmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
         """From the training rows' cells as read, which may all be blank, and any shares at hand."""
+
+    def with_encoder(self, names: Any) -> Self:
+        """Once learned: with the pretrained model that suits it, of those that the user named."""
+        return self
 
     def read_new(self, cells: pd.Series, table: Table, spelling: Spelling) -> pd.Series:
         """New cells, read as in training. `AmbiguousError` if `spelling` does not settle them."""

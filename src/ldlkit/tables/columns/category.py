@@ -43,14 +43,7 @@ class CategoryColumn(Column):
     def reason_to_leave_out(cls, cells: pd.Series) -> str | None:
         if is_nested(cells):
             return "lists or records"
-        filled = some_filled(cells, 5000)
-        if 2 * (n_distinct := filled.nunique()) > len(filled):  # a sample overstates how distinct
-            filled = cells.dropna()
-            n_distinct = filled.nunique()
-        if n_distinct > 2 and n_distinct > len(filled) * (0.5 if len(filled) > 40 else 0.9):
-            words = np.mean([len(str(cell).split()) for cell in filled.iloc[:200]])
-            return "free text" if words > 3 else "identifier"
-        return None
+        return "identifier" if is_mostly_distinct(cells) else None
 
     @classmethod
     def read(cls, cells: pd.Series, table: Table) -> pd.Series:
@@ -100,6 +93,18 @@ class CategoryColumn(Column):
         unknown = positions < 0
         positions[unknown] = known.get_indexer([_digest(key) for key in wanted[unknown]])
         return positions[codes + 1], codes < 0
+
+
+def is_mostly_distinct(cells: pd.Series) -> bool:
+    filled = some_filled(cells, 5000)
+    if 2 * (n_distinct := filled.nunique()) > len(filled):  # a sample overstates how distinct
+        filled = cells.dropna()
+        n_distinct = filled.nunique()
+    return n_distinct > max(2, len(filled) * (0.5 if len(filled) > 40 else 0.9))
+
+
+def hardly_recurs(cells: pd.Series) -> bool:
+    return not is_nested(cells) and cells.nunique() > max(2 * _MANY_LEVELS, 0.9 * cells.count())
 
 
 def _digest(key: str) -> str:

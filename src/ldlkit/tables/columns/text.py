@@ -1,0 +1,99 @@
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ldlkit._support.names import counted
+from ldlkit._support.types import Array, Matrix
+from ldlkit.tables.cells.missing import MISSING_KEYS
+from ldlkit.tables.cells.samples import is_nested, some_filled
+from ldlkit.tables.cells.text import as_text
+from ldlkit.tables.columns.base import Column, Feature, column_kind
+from ldlkit.tables.columns.category import is_mostly_distinct
+from ldlkit.tables.remarks import Remark
+from ldlkit.tables.table import Table
+from ldlkit.tables.text.vocabulary import Vocabulary
+from ldlkit.tables.text.words import count_of_plain_words
+
+MAX_CHARACTERS = 20_000
+_MANY = 50
+
+
+@column_kind("text", vocabulary="vocabulary")
+@dataclass(frozen=True)
+class TextColumn(Column):
+    """Free text, as its length, its words and phrases, and the pieces of its words."""
+
+    precedence: ClassVar[int] = 5
+    needs_text: ClassVar[bool] = True
+    is_content: ClassVar[bool] = True
+
+    vocabulary: Vocabulary
+
+    @classmethod
+    def recognises(cls, cells: pd.Series) -> bool:
+        if cells.dtype.kind not in "OU" or is_nested(cells):
+            return False
+        filled = some_filled(cells)
+        some = [str(cell)[:500] for cell in filled.iloc[:: len(filled) // 300 + 1]]
+        if len(distinct := set(some)) < 3:
+            return False
+        lengths = {text: count_of_plain_words(text) for text in distinct}
+        n_words = np.mean(list(lengths.values()))
+        # Names and titles have a capital in each word, so they need more words to be text.
+        if 2 * sum(any(map(str.islower, text.split())) for text in distinct) < len(distinct):
+            n_words = np.mean([lengths[text] for text in some])
+            if n_words <= 3:
+                return False
+        return bool(n_words >= 2 and (is_mostly_distinct(cells) or _is_open(cells, n_words)))
+
+    @classmethod
+    def read(cls, cells: pd.Series, table: Table) -> pd.Series:
+        texts = as_text(cells).str.strip()
+        return texts.mask(texts.str[:20].str.casefold().isin(MISSING_KEYS))
+
+    @classmethod
+    def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
+        return _on_long_texts(cells)
+
+    @classmethod
+    def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
+        return cls(str(cells.name), Vocabulary.of(texts_in(cells)))
+
+    def remarks(self, cells: pd.Series) -> list[Remark]:
+        return super().remarks(cells) + list(map(Remark, _on_long_texts(cells)))
+
+    def features(self) -> list[Feature]:
+        words, pieces = self.vocabulary.words.terms, self.vocabulary.pieces.terms
+        return [
+            Feature(f"{self.name} (length)"),
+            *(Feature(f"{self.name}: {word}", "word") for word in words),
+            *(Feature(f"{self.name} has '{piece}'", "piece") for piece in pieces),
+        ]
+
+    def encode(self, cells: pd.Series) -> Matrix:
+        texts = texts_in(cells)
+        lengths = np.log1p(list(map(len, texts)))[:, None]
+        return sparse.hstack([sparse.csr_array(lengths), self.vocabulary.encode(texts)], "csr")
+
+
+def texts_in(cells: pd.Series) -> list[str]:
+    return [text[:MAX_CHARACTERS] for text in cells.fillna("")]
+
+
+def _is_open(cells: pd.Series, n_words: float) -> bool:
+    """Whether texts that recur are still no fixed list: many come once, or they are sentences."""
+    counts = cells.value_counts()
+    n_once, n_distinct = (counts == 1).sum(), (counts > 0).sum()
+    return n_once > max(_MANY, n_distinct / 2) or (n_distinct > _MANY and n_words > 8)
+
+
+def _on_long_texts(cells: pd.Series) -> list[str]:
+    if not (long := (cells.fillna("").str.len() > MAX_CHARACTERS).to_numpy(bool)).any():
+        return []
+    return [
+        f"Cut {cells.name!r} after {MAX_CHARACTERS:,} characters in {counted(long.sum(), 'row')}, "
+        f"the first of which is row {cells.index[long.argmax()]}."
+    ]
