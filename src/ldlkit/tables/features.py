@@ -1,6 +1,6 @@
 """Which of a training table's columns are features, and of what kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -47,32 +47,42 @@ def named_features(
         kinds[name] = _kind(cells, given.get(name))
         if name not in given and kinds[name] is CategoryColumn and hardly_recurs(cells):
             kinds[name] = TextColumn  # as levels, they would tell nothing of a new row
-        columns[name] = _read(cells, table, kinds[name])
+        columns[name] = _read(cells, table, kinds[name], guessed=name not in given)
     return _chosen(tables, columns, kinds, given, {})
 
 
 def useful_features(
-    tables: Tables, names: Sequence[str], given: Mapping[str, str], D: pd.DataFrame | None
+    tables: Tables,
+    names: Sequence[str],
+    given: Mapping[str, str],
+    D: pd.DataFrame | None,
+    kept: Collection[str] = (),
 ) -> ChosenFeatures:
-    """Those of these columns that are of use, and do not give the labels D away."""
+    """Those of these columns that are of use, and do not give the labels D away.
+
+    The `kept` ones stay in any case, and may show that others give the labels away.
+    """
     kinds, columns, left_out = {}, {}, {}
     for name in names:
         cells = (table := tables.holding(name))[name]
         kinds[name] = kind = _kind(cells, given.get(name))
-        reason = None if name in given else _reason_to_leave_out(cells, kind)
+        reason = None if name in given or name in kept else _reason_to_leave_out(cells, kind)
         if reason == "identifier" and kind is CategoryColumn and D is not None:
-            levels = tables.side_by_side({name: _read(cells, table, kind)})[name]
+            levels = tables.side_by_side(
+                {name: _read(cells, table, kind, guessed=name not in given)}
+            )[name]
             reason = None if levels_foretell(levels, D.to_numpy(float)) else reason
         if reason:
             left_out[name] = reason
         else:
-            columns[name] = _read(cells, table, kind)
-    for name in set(running_numbers(columns, D)) - set(given):
+            columns[name] = _read(cells, table, kind, guessed=name not in given)
+    for name in set(running_numbers(columns, D)) - {*given, *kept}:
         left_out[name] = "running number"
         del columns[name]
     suspects = {name: cells for name, cells in columns.items() if not kinds[name].is_content}
     if D is not None and suspects:
-        left_out |= find_leaks(tables.side_by_side(suspects), D)
+        leaks = find_leaks(tables.side_by_side(suspects), D)
+        left_out |= {name: reason for name, reason in leaks.items() if name not in kept}
     if left_out:
         reasons = [f"{name!r} ({left_out[name]})" for name in names if name in left_out]
         reasons[_MOST_NAMED:] = [f"{len(reasons) - _MOST_NAMED} more"] * (
@@ -94,12 +104,12 @@ def _reason_to_leave_out(cells: pd.Series, kind: Kind) -> str | None:
     return "empty" if is_empty else kind.reason_to_leave_out(cells)
 
 
-def _read(cells: pd.Series, table: Table, kind: Kind) -> pd.Series:
+def _read(cells: pd.Series, table: Table, kind: Kind, *, guessed: bool) -> pd.Series:
     try:
         with table.naming_errors():
             return kind.read(cells, table)
     except ValueError as error:
-        if kind.is_content:
+        if kind.is_content or not guessed:
             raise
         hint = f"({option('categorical')} reads a column as categories.)"
         raise ValueError(f"{error} {hint}") from None
