@@ -53,7 +53,7 @@ def test_a_scale_is_put_in_order(scale):
 def test_other_answers_are_unordered_and_a_note_says_how_to_order_them(answers):
     data = answered(steps := answers.split("|"))
     assert not data.is_ordered
-    assert "pass vote='answer' and list them in their order with labels=" in data.notes[0]
+    assert "pass ordered=True and vote='answer', and list them in their order" in data.notes[0]
     table = pd.DataFrame({"size": 1, "answer": steps[::-1]})
     assert read_dataset(table, steps, vote="answer").label_names == steps
 

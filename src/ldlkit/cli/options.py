@@ -129,8 +129,19 @@ class ColumnOptions(FileOptions):
 class DataOptions(ColumnOptions):
     """For those that train or score a model."""
 
+    ordered: Annotated[
+        bool | None,
+        Option(
+            "--ordered/--unordered",
+            help="Whether the labels form a scale. Default: if their names show one.",
+        ),
+    ] = None
     weight: Annotated[
-        Text, Option(help="A column of row weights, or 'total' for the number of votes.")
+        Text,
+        Option(
+            help="A column of row weights, 'total' for the number of votes, or 'equal'. "
+            "Default: trust each row as far as its votes warrant."
+        ),
     ] = None
     group: Annotated[Text, Option(help="Rows that agree in this column stay in one fold.")] = None
     split: Annotated[

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,8 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
     join : path or data frame
         A table with one row for each `item`, to take features from.
     features, drop : list of str
-        The columns to use, or not to use. By default all others are used, except identifiers, free
-        text, and those that are computed from the labels.
+        The columns to use, or not to use. By default all others are used, except identifiers and
+        those that are computed from the labels.
     categorical : list of str
         Columns to read as categories although they look like numbers.
     text, image : list of str
@@ -48,8 +49,11 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
         text and one for images.
     kinds : dict
         By name, the kind of any column that should not be guessed, such as "number" or "date".
+    ordered : bool
+        Whether the labels form a scale. By default, they do if their names show one.
     weight : str
-        A column of row weights, or "total" for each row's number of votes.
+        A column of row weights, "total" for each row's number of votes, or "equal". By default,
+        a row of counts is trusted as far as its number of votes warrants.
     group : str
         A column whose equal values mark related rows, which stay in one fold.
     split : str
@@ -76,6 +80,8 @@ def read_matrices(source: Source, options: TableOptions) -> Dataset:
     if options.names_columns:
         raise ValueError(f"{source} has no named columns, so options that name any do not apply.")
     data = (datasets.load_mat if Path(str(source)).suffix else datasets.load)(str(source))
+    if options.ordered is not None:
+        data = replace(data, is_ordered=options.ordered)
     if options.test is None:
         return data
     if not is_matrix_source(options.test):

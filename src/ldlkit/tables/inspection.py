@@ -94,20 +94,16 @@ def _labels(data: Dataset) -> pd.DataFrame:
     target = data.target
     winners = np.nan_to_num(target.shares).argmax(axis=1)
     columns = {"mean share": target.mean, "rows won": np.bincount(winners, None, target.shape[1])}
-    if _votes(data) is not None:
+    if data.votes is not None:
         columns["votes"] = np.asarray(data.D).sum(axis=0).round().astype(np.int64)
     return pd.DataFrame(columns, pd.Index(data.label_names, name="label"))
-
-
-def _votes(data: Dataset) -> Any:
-    return None if data.target.has_gaps else data.target.votes
 
 
 def _facts(data: Dataset) -> list[str]:
     order = "form a scale, in this order" if data.is_ordered else "are unordered"
     facts = [f"The {len(data.label_names):,} labels {order}."]
-    if (votes := _votes(data)) is None:
-        facts.append("They are shares, so the number of votes per row is unknown.")
+    if (votes := data.votes) is None:
+        facts.append("They are not counts, so the number of votes per row is unknown.")
     elif votes.min() == votes.max():
         facts.append(f"Votes per row: {votes[0]:,.0f}.")
     else:

@@ -75,7 +75,7 @@ def assign_roles(
 
 
 def weights_of(tables: Tables, options: TableOptions, D: pd.DataFrame) -> Array | None:
-    if not (weight := options.weight):
+    if not (weight := options.weight) or (options.weighs_equally and weight not in tables):
         return None
     if _weighs_by_votes(options) or (weight not in tables and canonical(weight) in _VOTE_TOTAL):
         if D.isna().any(axis=None):

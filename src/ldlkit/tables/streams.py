@@ -52,7 +52,7 @@ def stream_dataset(
     given = TableOptions(labels=labels, **options)
     parts = parts_of(source, given.expected_columns, given)
     first, settled = _settle_columns(parts, given)
-    read = partial(_read_part, options=settled)
+    read = partial(_read_part, options=settled, are_counts=first.votes is not None)
     if on_dask:
         from dask.delayed import delayed
 
@@ -67,19 +67,21 @@ def stream_dataset(
     picks = even_sample(blocks, counts, sample_size(first.X.shape[1]))
     categories = first.X.select_dtypes("category").columns
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
-    weights = None if first.weights is None else np.concatenate([pick.weights for pick in picks])
+    per_row = {
+        name: np.concatenate([getattr(pick, name) for pick in picks])
+        for name in ("weights", "votes", "times")
+        if getattr(first, name) is not None
+    }
     distinct = dict.fromkeys(note for of_part in notes for note in of_part)
     later = [note for note in distinct if not note.startswith(_ON_COLUMNS)]
     later[5:] = [f"There are {len(later) - 5:,} more such notes."] * (len(later) > 5)
-    sample = Dataset(
-        Path(source).stem,
-        X,
-        pd.concat([pick.D for pick in picks]),
-        weights,
-        None,
-        [note for note in first.notes if note.startswith(_ON_COLUMNS)] + later,
-        is_ordered=first.is_ordered,
-        preparation=first.preparation,
+    sample = replace(
+        first,
+        name=Path(source).stem,
+        X=X,
+        D=pd.concat([pick.D for pick in picks]),
+        notes=[note for note in first.notes if note.startswith(_ON_COLUMNS)] + later,
+        **per_row,
     )
     return StreamedDataset(blocks, sample, sum(counts))
 
@@ -102,8 +104,10 @@ def _settle_columns(parts: list[Part], options: TableOptions) -> tuple[Dataset, 
     return first.dataset(table.name), first.options_for_more_rows()
 
 
-def _read_part(part: Part, options: TableOptions) -> Dataset | None:
+def _read_part(part: Part, options: TableOptions, are_counts: bool) -> Dataset | None:
     try:
-        return TrainingTable.of(options.read(part), options).dataset("part")
+        data = TrainingTable.of(options.read(part), options).dataset("part")
     except NoVotesError:
         return None
+    # One part may look like percentages, or not, by chance.
+    return replace(data, votes=data.D.sum(axis=1).clip(lower=1) if are_counts else None)

@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ldlkit._support.files import PathLike
-from ldlkit._support.names import option
+from ldlkit._support.names import canonical, option
 from ldlkit.tables.arguments import Names, as_names, column_names, with_range_ends
 from ldlkit.tables.columns import kind_named
 from ldlkit.tables.formats import ReadOptions, Source, read_table
@@ -29,6 +29,7 @@ class TableOptions(ReadOptions):
     image: Names = ()
     encoder: PathLike | Sequence[PathLike] | None = None
     kinds: Mapping[str, str] | None = None
+    ordered: bool | None = None
     weight: str | None = None
     group: str | None = None
     split: str | None = None
@@ -62,8 +63,13 @@ class TableOptions(ReadOptions):
         return {role: getattr(self, role) for role in names if getattr(self, role)}
 
     @property
+    def weighs_equally(self) -> bool:
+        return canonical(self.weight) == "equal"
+
+    @property
     def names_columns(self) -> bool:
-        return any([self.labels, self.vote, self.features, self.drop, self.of_kinds, self.roles])
+        roles = self.roles.keys() - {"weight" if self.weighs_equally else None}
+        return any([self.labels, self.vote, self.features, self.drop, self.of_kinds, roles])
 
     @property
     def of_kinds(self) -> list[str]:

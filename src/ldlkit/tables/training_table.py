@@ -13,6 +13,7 @@ from ldlkit.tables.features import ChosenFeatures, Role
 from ldlkit.tables.formats import Source
 from ldlkit.tables.items import join_items
 from ldlkit.tables.layouts import Votes, choose_layout
+from ldlkit.tables.layouts.counts import are_whole
 from ldlkit.tables.new_rows import notes_or_refusal, read_prepared
 from ldlkit.tables.roles import assign_roles, groups_of, weights_of
 from ldlkit.tables.table import Table, Tables
@@ -74,6 +75,9 @@ class TrainingTable:
         lines = options.read(source)
         lines.presumed = preparation.spelling().completed_by(lines.presumed)
         votes = self.votes.layout.read(lines)
+        votes = replace(votes, are_counts=self.votes.are_counts and are_whole(votes.D))
+        if self.votes.are_counts and not votes.are_counts:
+            lines.notes.append("They are not counts, so no row's number of votes is used.")
         tables = with_joined(votes.table, self.joined, options)
         if missing := [name for name in self.features.X if name not in tables]:
             raise ValueError(f"{lines.name}: It lacks the features {listing(missing)}.")
@@ -96,4 +100,14 @@ def _dataset(
     D = votes.D
     weights, groups = weights_of(tables, options, D), groups_of(tables, options.group)
     X.index = D.index = pd.Index(as_text(votes.table[options.item])) if options.item else D.index
-    return Dataset(name, X, D, weights, groups, tables.notes, is_ordered=votes.is_ordered)
+    return Dataset(
+        name,
+        X,
+        D,
+        weights,
+        groups,
+        tables.notes,
+        is_ordered=votes.is_ordered if options.ordered is None else options.ordered,
+        votes=D.to_numpy(float).sum(axis=1) if votes.are_counts else None,
+        weigh_votes=not options.weight,
+    )

@@ -86,9 +86,24 @@ def advice_on_order(answers: Answers, columns: Sequence[str]) -> list[str]:
             f"its own. If it means no answer, pass {option('missing', ','.join(apart))}."
         ]
     return [
-        f"The answers are taken as unordered. If they form a scale, pass "
-        f"{option('vote', ','.join(columns))} and list them in their order with {option('labels')}."
+        f"The answers are taken as unordered. If they form a scale, pass {_how_to_order(columns)}."
     ]
+
+
+def check_order(answers: Answers, columns: Sequence[str]) -> None:
+    """For labels that nobody listed but that are said to form a scale. The alphabet is none."""
+    are_numbers = all(re.fullmatch(r"-?[\d.]+", label) for label in answers.labels)
+    if not (answers.is_ordered or are_numbers or len(answers.labels) == 2):
+        raise ValueError(
+            f"The answers {listing(answers.labels)} show no order. Pass {_how_to_order(columns)}."
+        )
+
+
+def _how_to_order(columns: Sequence[str]) -> str:
+    return (
+        f"{option('ordered', True)} and {option('vote', ','.join(columns))}, "
+        f"and list them in their order with {option('labels')}"
+    )
 
 
 def _with_span_spelt_out(listed: Sequence[str]) -> Sequence[str]:

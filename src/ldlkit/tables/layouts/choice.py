@@ -34,7 +34,7 @@ def choose_layout(table: Table, options: TableOptions) -> Layout:
         return LabelColumns(labels, options.blank_as_zero, options.allow_gaps)
     separator = list_separator([table[columns[0]]], ())
     return (not separator and SingleShare.recognise(table, labels[0])) or VoteColumns(
-        columns, separator=separator, missing=options.missing
+        columns, separator=separator, missing=options.missing, ordered=options.ordered
     )
 
 
@@ -48,6 +48,11 @@ def _of_votes(table: Table, options: TableOptions) -> Layout:
             f"{option('item')}, the column that names each item. If each row is an item of its "
             f"own, use {option('labels', columns[0])}."
         )
+    if options.rater and (options.count or len(columns) > 1 or not options.item):
+        raise ValueError(
+            f"{option('rater')} is for a table with a line for each vote: it needs "
+            f"{option('item')}, one column in {option('vote')}, and no {option('count')}."
+        )
     return VoteColumns(
         columns,
         labels,
@@ -56,6 +61,8 @@ def _of_votes(table: Table, options: TableOptions) -> Layout:
         options.count,
         options.blank_as_zero,
         options.missing,
+        options.rater,
+        options.ordered,
     )
 
 

@@ -11,6 +11,7 @@ from ldlkit._support.types import Array
 from ldlkit.incomplete import as_incomplete
 from ldlkit.tables.cells.numbers import holds_numbers, is_percent
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
+from ldlkit.tables.layouts.counts import are_counts
 from ldlkit.tables.layouts.scales import is_scale
 from ldlkit.tables.layouts.sums import check_row_sums, label_that_is_a_total
 from ldlkit.tables.layouts.votes import Votes, keep_rows
@@ -50,7 +51,7 @@ class LabelColumns:
                         f"Leave it out of {option('labels')}."
                     )
                 table.notes += check_row_sums(D, in_percent=in_percent)
-        return Votes(table, D, self, is_scale(self.columns))
+        return Votes(table, D, self, is_scale(self.columns), are_counts(D, self.columns))
 
     def _gaps(self, D: pd.DataFrame) -> Array:
         blank = D.isna().to_numpy()

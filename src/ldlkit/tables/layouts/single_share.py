@@ -1,6 +1,5 @@
 """One column of shares, which stands for two labels: the share and its rest."""
 
-import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,13 +9,10 @@ import pandas as pd
 from ldlkit.tables.cells.numbers import holds_numbers, is_percent
 from ldlkit.tables.cells.samples import some_filled
 from ldlkit.tables.cells.text import refuse_cell
+from ldlkit.tables.layouts.counts import PERCENT_NAME
 from ldlkit.tables.layouts.label_columns import amounts
 from ldlkit.tables.layouts.votes import Votes, keep_rows
 from ldlkit.tables.table import Table
-
-_PERCENT_NAME = re.compile(
-    r"%|pct|p[eo]u?r ?cent|pro[cz]ent|(?<![a-z])share(?![a-z])", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class SingleShare:
         are_no_answers = (
             (2 * numbers % 1 > 0).any() and numbers.nunique() > 11 and numbers.min() >= 0
         )
-        is_so = _PERCENT_NAME.search(name) or are_no_answers or _has_its_rest(table, name)
+        is_so = PERCENT_NAME.search(name) or are_no_answers or _has_its_rest(table, name)
         return cls(name, 100) if is_so else None
 
     def read(self, table: Table) -> Votes:
@@ -62,7 +58,7 @@ class SingleShare:
         if (over := share > 1).any():
             with table.naming_errors():
                 refuse_cell(cells, int(over.argmax()), "is over 100%, which no share can be.")
-        if self.whole == 100 and not _PERCENT_NAME.search(self.name):
+        if self.whole == 100 and not PERCENT_NAME.search(self.name):
             table.notes.append(f"Read {self.name!r} as percentages, with their rest as a label.")
         keep_rows(table, known := ~np.isnan(share))
         D = {self.name: share[known], f"not {self.name}": 1 - share[known]}

@@ -11,13 +11,20 @@ from ldlkit._support.arrays import MAX_CELLS
 from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.numbers import holds_numbers
-from ldlkit.tables.cells.text import refuse_cell
+from ldlkit.tables.cells.text import Distinct, refuse_cell
 from ldlkit.tables.items import item_numbers, one_row_per_item
-from ldlkit.tables.layouts.answers import Answers, advice_on_order, check_labels, read_answers
+from ldlkit.tables.layouts.answers import (
+    Answers,
+    advice_on_order,
+    check_labels,
+    check_order,
+    read_answers,
+)
+from ldlkit.tables.layouts.counts import are_counts
 from ldlkit.tables.layouts.label_columns import amounts
 from ldlkit.tables.layouts.sums import label_that_is_a_total
 from ldlkit.tables.layouts.vote_lists import single_votes
-from ldlkit.tables.layouts.votes import Votes, keep_rows
+from ldlkit.tables.layouts.votes import SingleVotes, Votes, keep_rows
 from ldlkit.tables.limits import check_size
 from ldlkit.tables.table import Table
 
@@ -33,6 +40,9 @@ class VoteColumns:
     count: str | None = None
     blank_as_zero: bool = False
     missing: Collection[str] = ()
+    rater: str | None = None
+    ordered: bool | None = None
+    """What the user said of the labels."""
 
     @property
     def description(self) -> str:
@@ -45,7 +55,7 @@ class VoteColumns:
         return "a vote on each line" if self.item else "one answer in each row"
 
     def read(self, table: Table) -> Votes:
-        answers, lines = self._answers(table)
+        answers, lines, columns = self._answers(table)
         codes, labels = answers.codes[answers.codes >= 0], answers.labels
         sizes = self._counts(table)[lines] if self.count else None
         items = item_numbers(table, self.item) if self.item else np.arange(len(table.frame))
@@ -54,12 +64,14 @@ class VoteColumns:
             check_size(n_cells, MAX_CELLS, "pairs of item and label")
             counts = np.bincount(items[lines] * len(labels) + codes, sizes, n_cells)
         counts = counts.reshape(-1, len(labels))
+        single = self._single(table, items[lines], codes, lines, columns)
         has_votes: Array = counts.sum(axis=1) > 0
         if not has_votes.all():
             keep_rows(table, has_votes[items])
             counts, items = counts[has_votes], pd.factorize(items[has_votes[items]])[0]
         rows, varying = one_row_per_item(table, self.item, items) if self.item else (table, [])
         D = pd.DataFrame(counts, rows.frame.index, labels, copy=False)
+        D.columns.name = self.columns[0] if len(self.columns) == 1 else None
         with table.naming_errors():
             if self.count:
                 _refuse_lines_of_totals(D)
@@ -67,10 +79,11 @@ class VoteColumns:
                 _refuse_uncounted_lines(
                     counts, [table[n] for n in varying if n not in self.columns]
                 )
-        return Votes(rows, D, replace(self, labels=labels), answers.is_ordered)
+        is_counted = not self.count or are_counts(D, [self.count])
+        return Votes(rows, D, replace(self, labels=labels), answers.is_ordered, is_counted, single)
 
-    def _answers(self, table: Table) -> tuple[Answers, Array]:
-        """Drops the lines that have no answer, and gives each answer's place among the others."""
+    def _answers(self, table: Table) -> tuple[Answers, Array, Array]:
+        """Drops the lines that have no answer, and gives each answer's line and column."""
         with table.naming_errors():
             votes = (single_votes(table[name], self.separator) for name in self.columns)
             cells, lines = zip(*votes, strict=True)
@@ -82,8 +95,25 @@ class VoteColumns:
         keep_rows(table, kept, f"with no {what}{blanks}")
         with table.naming_errors():
             check_labels(answers, self.columns[0], are_given=bool(self.labels or self.count))
-        table.notes += [] if self.labels else advice_on_order(answers, self.columns)
-        return answers, (kept.cumsum() - 1)[voted]
+            if self.ordered and not self.labels:
+                check_order(answers, self.columns)
+        if not self.labels and self.ordered is None:
+            table.notes += advice_on_order(answers, self.columns)
+        columns = np.repeat(np.arange(len(lines)), list(map(len, lines)))[answers.codes >= 0]
+        return answers, (kept.cumsum() - 1)[voted], columns
+
+    def _single(
+        self, table: Table, rows: Array, labels: Array, lines: Array, columns: Array
+    ) -> SingleVotes | None:
+        if self.rater:
+            raters, _, names = Distinct.of(table[self.rater], missing=[""]).categories()
+            if raters.min() < 0:
+                with table.naming_errors():
+                    problem = "is blank, but every vote needs a rater."
+                    refuse_cell(table[self.rater], int(raters.argmin()), problem)
+            return SingleVotes(rows, labels, raters[lines], names)
+        is_by_rater = len(self.columns) > 1 and not (self.separator or self.count)
+        return SingleVotes(rows, labels, columns, self.columns) if is_by_rater else None
 
     def _counts(self, table: Table) -> Array:
         counts = amounts(table, name := str(self.count)).to_numpy()

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import pandas as pd
 
@@ -9,6 +9,15 @@ from ldlkit.tables.table import Table
 
 class NoVotesError(ValueError):
     pass
+
+
+class SingleVotes(NamedTuple):
+    """Who gave each vote. The arrays hold positions: in D's rows, its columns, and the names."""
+
+    rows: Array
+    labels: Array
+    raters: Array
+    rater_names: list[str]
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,9 @@ class Votes:
     layout: "Layout"
     """Reads the same labels, in the same way, from another table."""
     is_ordered: bool = False
+    are_counts: bool = False
+    """Whether D counts votes."""
+    single: SingleVotes | None = None
 
 
 class Layout(Protocol):
