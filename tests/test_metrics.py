@@ -20,6 +20,8 @@ EXPECTED = {
     "clark": (1.040629, True),
     "canberra": (1.392857, True),
     "kl": (0.169108, False),
+    "cross_entropy": (1.198761, False),
+    "manhattan": (0.4, True),
     "cosine": (0.918141, True),
     "intersection": (0.8, True),
     "euclidean": (0.244949, True),
@@ -68,6 +70,8 @@ def test_against_scipy():
     oracles = {
         "kl": stats.entropy,
         "jensen_shannon": lambda d, p: distance.jensenshannon(d, p) ** 2,
+        "cross_entropy": lambda d, p: -d @ np.log(p),
+        "manhattan": distance.cityblock,
         "canberra": distance.canberra,
         "spearman": lambda d, p: stats.spearmanr(d, p)[0],
         "kendall": lambda d, p: stats.kendalltau(d, p)[0],

@@ -132,6 +132,12 @@ def kl(D: Array, P: Array, *, floor: float = KL_FLOOR) -> Array:
 
 
 @_distance
+def cross_entropy(D: Array, P: Array, *, floor: float = KL_FLOOR) -> Array:
+    """The log loss of one vote, in nats: `kl` plus the entropy of the true row."""
+    return kl.formula(D, P, floor=floor) - _dot(D, np.log(D + (D == 0)))
+
+
+@_distance
 def chebyshev(D: Array, P: Array) -> Array:
     """The largest error in any one share."""
     return np.abs(D - P).max(axis=1)
@@ -168,9 +174,15 @@ def euclidean(D: Array, P: Array) -> Array:
 
 
 @_distance
+def manhattan(D: Array, P: Array) -> Array:
+    """Sum of |d - p|, the L1 distance."""
+    return np.abs(D - P).sum(axis=1)
+
+
+@_distance
 def sorensen(D: Array, P: Array) -> Array:
     """Half the L1 distance, which is one minus `intersection`."""
-    return np.abs(D - P).sum(axis=1) / 2
+    return manhattan.formula(D, P) / 2
 
 
 @_distance
@@ -256,7 +268,7 @@ def mu(D: Array, P: Array) -> Array:
     return 1 - np.minimum(kl.formula(D, P), cap) / cap
 
 
-def _degree_of_predicted_label(D: Array, P: Array) -> Array:
+def _share_of_predicted_label(D: Array, P: Array) -> Array:
     return D[np.arange(len(D)), P.argmax(axis=1)]
 
 
@@ -271,7 +283,7 @@ def zero_one_loss(D: Array, P: Array, *, ties: Literal["any", "first"] = "any") 
         return (P.argmax(axis=1) != D.argmax(axis=1)).astype(float)
     if ties != "any":
         raise ValueError(f"ties must be 'any' or 'first', not {ties!r}.")
-    return (_degree_of_predicted_label(D, P) < D.max(axis=1)).astype(float)
+    return (_share_of_predicted_label(D, P) < D.max(axis=1)).astype(float)
 
 
 @_distance
@@ -280,4 +292,4 @@ def error_probability(D: Array, P: Array) -> Array:
 
     No model can score below ``error_probability(D, D)``.
     """
-    return 1 - _degree_of_predicted_label(D, P)
+    return 1 - _share_of_predicted_label(D, P)
