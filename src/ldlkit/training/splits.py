@@ -10,15 +10,14 @@ from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, Shuffl
 from ldlkit._support.names import counted, option
 from ldlkit._support.rules import COUNT, Number
 from ldlkit._support.types import Array, Data
+from ldlkit.training.forward import LATER_SHARE, Split, forward_splits
 from ldlkit.training.target import Target
-
-Split: TypeAlias = tuple[Array, Array]
-"""The positions of the training rows and of the test rows."""
 
 Folds: TypeAlias = Any
 """A number of folds, a scikit-learn splitter, or a list of `Split`s."""
 
 DEFAULT_FOLDS = 10
+FORWARD_FOLDS = 5
 
 _FOLD_COUNT = Number(least=2, whole=True, also=(None,))
 _SHARE = Number(positive=True, below=1, also=(None,))
@@ -34,6 +33,7 @@ _RULES = {
 class Splitting:
     """How to split: as the target's test rows or the user's `folds` say, or else at random.
 
+    A target that `is_forward` is split in time instead, and given splits must be forward too.
     Random splits are k-fold or, with a `test_size`, a hold-out instead. Repeat r is seeded
     with ``seed + r``, so more repeats add splits and change none.
     """
@@ -72,6 +72,9 @@ class Splitting:
         ]
 
     def is_random(self, target: Target) -> bool:
+        return self._is_open(target) and not target.is_forward
+
+    def _is_open(self, target: Target) -> bool:
         return self.folds in _FOLD_COUNT and not len(_test_rows(target))
 
     def describe(self, target: Target, subject: str = "") -> str:
@@ -83,11 +86,14 @@ class Splitting:
             method = counted(len(self.folds), "given split")
         elif _is_splitter(self.folds):
             method = _name(self.folds)
+        elif target.is_forward:
+            method = f"{counted(len(self._forward(target)), 'split')} forward in time"
         elif self.test_size:
             method = f"random {grouped}hold-out of {100 * self.test_size:g}%"
         else:
             method = f"{self.folds or DEFAULT_FOLDS}-fold {grouped}cross-validation"
-        text = f"{self.repeats} x " * (self.repeats > 1 or bool(self.test_size)) + method + subject
+        is_drawn = self.repeats > 1 or (bool(self.test_size) and not target.is_forward)
+        text = f"{self.repeats} x " * is_drawn + method + subject
         if self.train_share:
             text += f", training on {100 * self.train_share:g}% of the rest"
         return text + f", seed {self.seed}" * (self.is_random(target) or bool(self.train_share))
@@ -115,9 +121,23 @@ class Splitting:
         parts = splitter.split(rows, groups=units)
         return [(rows[np.sort(train)], rows[np.sort(test)]) for train, test in parts]
 
+    def _forward(self, target: Target) -> list[Split]:
+        rows = np.flatnonzero(target.weights)
+        assert target.times is not None
+        n_folds = 1 if self.test_size else self.folds or FORWARD_FOLDS
+        splits = forward_splits(target.times[rows], n_folds, self.test_size or LATER_SHARE)
+        if not splits:
+            raise ValueError("All rows have the same time, so they cannot be split forward.")
+        return [(rows[train], rows[test]) for train, test in splits]
+
     def _given(self, target: Target) -> list[Split]:
         if self.repeats > 1 and not self.train_share:
-            raise ValueError(f"The splits are given, so {option('repeats')} cannot draw new ones.")
+            fixed = "forward in time" if self._is_open(target) else "given"
+            raise ValueError(
+                f"The splits are {fixed}, so {option('repeats')} cannot draw new ones."
+            )
+        if self._is_open(target):
+            return self._forward(target)
         if len(_test_rows(target)):
             if self.folds is not None or self.test_size:
                 other = option("test_size" if self.test_size else "folds")
@@ -172,6 +192,13 @@ def _checked(pair: Any, target: Target, name: str) -> Split:
         row = uses.argmax()
         fault = "both trains and tests on" if row in train and row in test else "repeats"
         raise ValueError(f"{name} {fault} row {row}.")
+    if target.is_forward and (times := target.times) is not None:
+        first, last = test[times[test].argmin()], train[times[train].argmax()]
+        if times[last] >= times[first]:
+            raise ValueError(
+                f"{name} is not forward in time: it trains on row {last}, which is no earlier than "
+                f"its test row {first}."
+            )
     return train, test
 
 

@@ -1,5 +1,7 @@
 """Which rows belong together, and so must be held out together."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -8,6 +10,17 @@ from ldlkit.training.scaling import RunningSpread
 
 MIN_UNITS = 5
 """With fewer, nothing can be told from luck."""
+
+
+class Leaving(NamedTuple):
+    """For a model that leaves out rows by itself: those of one number go together."""
+
+    numbers: Array
+    is_forward: bool = False
+    """Whether all of higher numbers go with them, as being later. Those of 0 then always stay."""
+
+    def take(self, rows: Array | slice) -> "Leaving":
+        return Leaving(self.numbers[rows], self.is_forward)
 
 
 def copy_numbers(X: Matrix, D: Array, spread: RunningSpread | None = None) -> Array:

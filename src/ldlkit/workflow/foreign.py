@@ -23,15 +23,15 @@ def core_of(model: Any) -> Any:
 
 
 def fit_foreign(model: Any, data: Dataset, y: Data) -> Any:
-    """Fit with the data's weights. Any search inside holds out the rows of a group together."""
+    """Fit with the data's weights. Any search inside splits as the data's groups or times ask."""
     parameters = {}
     if data.weights is not None:
         parameters["sample_weight"] = data.weights
     own_folds = {}
-    if data.groups is not None:
+    if data.groups is not None or data.is_forward:
         own_folds = {s: s.cv for s in [model, *model.get_params().values()] if is_search(s)}
-        if not own_folds and has_fit_parameter(core_of(model), "groups"):
-            parameters["groups"] = data.groups
+    if data.groups is not None and not own_folds and has_fit_parameter(core_of(model), "groups"):
+        parameters["groups"] = data.groups
     for search, folds in own_folds.items():
         search.cv = Splitting(5 if folds is None else folds).of(data.target)
     fit_passing(model, data.X, y, parameters)

@@ -136,7 +136,8 @@ class AutoLDL(DistributionLearner):
             self.weights_ = weights[weights > 0]
 
         powers = self.sharpening_.power / ENSEMBLE_GAIN, 0
-        blend, constant = (replace(self.sharpening_, power=power).apply(P) for power in powers)
+        on_rows = self.sharpening_.for_rows(truth)
+        blend, constant = (replace(on_rows, power=power).apply(P) for power in powers)
         for name, shares in ({"blend": blend} | predictions | {"constant": constant}).items():
             self.held_out_scores_[name] = metrics.get(self.measure)(
                 truth.D, shares, sample_weight=truth.weights

@@ -94,9 +94,10 @@ class Learner(BaseEstimator):
 
         Rows of D may be shares, counts or percentages; their totals are not weights. A weight
         multiplies its row's loss. Given each row's number of `votes`, it is also trusted as far as
-        they warrant. `table` is what a `TableModel` knows of the features. Tuning holds out the rows of one of the `groups` together, or
-        uses `folds`: a number, or a scikit-learn splitter. A model that `checks_itself` calls
-        `on_held_out` with the rows that it held out, and the shares that it predicted for them.
+        they warrant. Tuning holds out the rows of one of the `groups` together, or uses `folds`: a
+        number, or a scikit-learn splitter. `table` is what a `TableModel` knows of the features.
+        A model that `checks_itself` calls `on_held_out` with the rows that it held out, and the
+        shares that it predicted for them.
         """
         self._check_parameters()
         for learned in [name for name in vars(self) if name.endswith("_")]:

@@ -29,8 +29,8 @@ def tuned_kernel(model: Any, data: TrainingSet) -> Kernel | None:
     space = Space.of(data.X, data.spread, model.standardize)
     rows, gamma = space.place(data.X), model.gamma
     if gamma == "auto":
-        units = HeldOut(data).units
-        gamma, _ = choose_width(rows, np.sqrt(data.D), data.weights, units, model.kernel)
+        leaving = HeldOut(data).leaving
+        gamma, _ = choose_width(rows, np.sqrt(data.D), data.weights, leaving, model.kernel)
     return Kernel(space, choose_landmarks(rows, model.n_landmarks), gamma, model.kernel)
 
 

@@ -21,6 +21,7 @@ from ldlkit.estimators.tuning.widths import choose_width, pairwise_squares
 from ldlkit.optim.features.kernels import Kernel, choose_landmarks, likeness
 from ldlkit.optim.features.spaces import AnySpace, RankSpace, Space, StretchedSpace
 from ldlkit.optim.solvers import kernel_ridge
+from ldlkit.training.units import Leaving
 
 MAX_LEARNED = 3000
 _AUTO_OR_POSITIVE = Number(positive=True, also=("auto",))
@@ -99,8 +100,8 @@ class KernelRidgeLDL(DistributionLearner):
             )
 
     def _fit_held_out(self, data: TrainingSet) -> Array:
-        P = self._fit_with(data, HeldOut(data))
-        return self.sharpening_.apply(P) if self.sharpening_ else P
+        P = self._fit_with(data, held_out := HeldOut(data))
+        return self.sharpening_.for_rows(held_out).apply(P) if self.sharpening_ else P
 
     def _fit_with(self, data: TrainingSet, held_out: HeldOut) -> Array:
         links = LINKS if self.link == "auto" else [self.link]
@@ -116,7 +117,7 @@ class KernelRidgeLDL(DistributionLearner):
             solution = self._solve_learned(space, rows, targets, data, held_out)
         elif len(data) <= self.max_exact:
             self.kernel_ = Kernel(space, rows, self.gamma_, self.kernel)
-            solution = self._solve_exact(rows, targets, data.weights, held_out.units)
+            solution = self._solve_exact(rows, targets, data.weights, held_out.leaving)
             solution = solution._replace(held_out=solution.held_out[held_out.rows])
         else:
             solution = self._solve_landmarks(space, rows, targets, data, held_out)
@@ -126,7 +127,9 @@ class KernelRidgeLDL(DistributionLearner):
             part = slice(index * data.n_labels, (index + 1) * data.n_labels)
             P = from_targets(link, solution.held_out[:, part], data.mean)
             sharpening = Sharpening.fit(P, held_out, data.mean, metrics.kl.loss)
-            loss = held_out.weights @ metrics.kl.loss(held_out.D, sharpening.apply(P))
+            loss = held_out.weights @ metrics.kl.loss(
+                held_out.D, sharpening.for_rows(held_out).apply(P)
+            )
             trials.append((loss, link, part, P, sharpening))
         _, self.link_, part, P, sharpening = min(trials, key=lambda trial: trial[0])
         self.sharpening_ = sharpening if self.link == "auto" else None
@@ -136,14 +139,14 @@ class KernelRidgeLDL(DistributionLearner):
     def _choose_width(self, rows: Matrix, data: TrainingSet, held_out: HeldOut) -> None:
         roots = to_targets("sqrt" if self.link == "auto" else self.link, data.D, data.mean)
         self.gamma_, self.alpha_ = choose_width(
-            rows, roots, data.weights, held_out.units, self.kernel, self.gamma, self.alpha
+            rows, roots, data.weights, held_out.leaving, self.kernel, self.gamma, self.alpha
         )
 
     def _solve_exact(
-        self, rows: Matrix, targets: Array, weights: Array, units: Array
+        self, rows: Matrix, targets: Array, weights: Array, leaving: Leaving
     ) -> kernel_ridge.RidgeSolution:
         kernel = likeness(pairwise_squares(rows), self.kernel, self.gamma_)
-        return kernel_ridge.solve_exact(kernel, targets, weights, self.alpha_, units)
+        return kernel_ridge.solve_exact(kernel, targets, weights, self.alpha_, leaving)
 
     def _solve_landmarks(
         self, space: AnySpace, rows: Matrix, targets: Array, data: TrainingSet, held_out: HeldOut
@@ -162,8 +165,9 @@ class KernelRidgeLDL(DistributionLearner):
         by_fold = [equations(test) for _, test in held_out.splits]
         whole = sum(by_fold, equations(np.delete(np.arange(len(data)), held_out.rows)))
         predictions = []
-        for (_, test), own in zip(held_out.splits, by_fold, strict=True):
-            coefficients, intercept = kernel_ridge.solve_landmarks(whole - own, inner, self.alpha_)
+        for (train, test), own in zip(held_out.splits, by_fold, strict=True):
+            seen = equations(train) if held_out.is_forward else whole - own
+            coefficients, intercept = kernel_ridge.solve_landmarks(seen, inner, self.alpha_)
             predictions.append(kernel.times(data.X[test], coefficients) + intercept)
         solution = kernel_ridge.solve_landmarks(whole, inner, self.alpha_)
         return kernel_ridge.RidgeSolution(*solution, np.concatenate(predictions))
@@ -176,19 +180,21 @@ class KernelRidgeLDL(DistributionLearner):
             raise ValueError(
                 f"space='learned' takes at most {MAX_LEARNED} rows and features; use 'ranks'."
             )
-        rows, weights, units = dense(rows), data.weights, held_out.units
+        rows, weights, leaving = dense(rows), data.weights, held_out.leaving
 
         def stretch(seen: Array | slice) -> Array:
-            first = self._solve_exact(rows[seen], np.sqrt(data.D[seen]), weights[seen], units[seen])
+            first = self._solve_exact(
+                rows[seen], np.sqrt(data.D[seen]), weights[seen], leaving.take(seen)
+            )
             return _stretch(rows[seen], first.coefficients, self.kernel, self.gamma_)
 
         predictions = [
-            self._solve_exact(rows @ stretch(train), targets, weights, units).held_out[test]
+            self._solve_exact(rows @ stretch(train), targets, weights, leaving).held_out[test]
             for train, test in held_out.splits
         ]
         space = StretchedSpace(space, stretch(slice(None)))
         self.kernel_ = Kernel(space, rows @ space.stretch, self.gamma_, self.kernel)
-        solution = self._solve_exact(self.kernel_.landmarks, targets, weights, units)
+        solution = self._solve_exact(self.kernel_.landmarks, targets, weights, leaving)
         return solution._replace(held_out=np.concatenate(predictions))
 
     def _distribution(self, X: Matrix) -> Array:

@@ -1,4 +1,5 @@
 import time
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any
@@ -21,12 +22,16 @@ from ldlkit.optim.ensemble.training import Training, best_stage
 from ldlkit.optim.features.damping import Damping
 from ldlkit.optim.features.views import Views
 from ldlkit.simplex import softmax
+from ldlkit.training.forward import block_numbers
 from ldlkit.training.streaming import sample_size
+from ldlkit.training.target import Target
 
 _FIRST_WEIGHTS = 128_000
 """Of one network, to aim for."""
 _NARROWEST, _WIDEST = 32, 128
 _MOST_VISITS = 6_000_000
+
+FoldsOf = Callable[[Target], Array]
 
 
 @register
@@ -36,6 +41,7 @@ class DistributionNetwork(DistributionLearner):
     Each has two hidden layers of GELU units, and is trained by AdamW with a running average of its
     weights. The rows left out set the dropout, end the training, and say how far predictions
     depart from the mean. Of the features that are mostly zero, the 4,000 most frequent are used.
+    Forward in time, up to half of the networks see only earlier rows; they decide, and are dropped.
 
     Parameters
     ----------
@@ -124,24 +130,20 @@ class EnsembleEngine:
         held_out = HeldOut(data)
         model, P = self._train(data, held_out)
         sharpening = Sharpening.fit(P, held_out, data.mean, metrics.kl.loss)
-        return replace(model, sharpening=sharpening), sharpening.apply(P)
+        return replace(model, sharpening=sharpening), sharpening.for_rows(held_out).apply(P)
 
     def _train(self, data: TrainingSet, held_out: HeldOut) -> tuple[EnsembleModel, Array]:
         """A model that is still the constant, for want of its sharpening, and held-out shares."""
         model, deadline = self.model, time.monotonic() + (self.model.time_budget or np.inf)
         views = Views.of(data.X, data.weights, data.spread, _FIRST_WEIGHTS // _NARROWEST)
-        folds = np.full(len(data), -1)
-        folds[held_out.rows] = held_out.units[held_out.rows] % model.n_networks
+        folds, folds_of, n_dropped = self._folds(data, held_out)
         inputs = views.place(data.X)
         damping = Damping.of(inputs.common, data.weights, len(views.ranked))
         inputs = damping.apply(inputs)
-        examples = Examples(inputs, data.D, data.weights, folds)
+        examples = Examples(inputs, data.D, data.weights, folds, held_out.is_forward)
         n_rows, others = len(data), None
         if data.whole:
-            blocks = data.whole.blocks.map(
-                partial(_examples, views, damping, data.target.groups, folds)
-            )
-            blocks = blocks.stored()
+            blocks = data.whole.blocks.map(partial(_examples, views, damping, folds_of)).stored()
             counts = np.array(list(blocks.map(len).results()))
             n_rows, n_sampled = counts.sum(), sample_size(data.X.shape[1])
             if n_rows > n_sampled:
@@ -151,9 +153,20 @@ class EnsembleEngine:
         seed = check_random_state(model.random_state).randint(2**31)
         training = Training(examples, held_out.rows, model.n_networks, self._width(views), seed)
         best = best_stage(training.stages(self._n_visits(n_rows), others), n_rows, deadline)
-        networks = replace(best.networks, parameters=best.networks.parameters.astype(np.float16))
+        kept = best.networks.parameters[n_dropped:].astype(np.float16)
+        networks = replace(best.networks, parameters=kept)
         constant = Sharpening.constant(data.mean)
         return EnsembleModel(views, damping, networks, constant, best.n_steps), best.held_out
+
+    def _folds(self, data: TrainingSet, held_out: HeldOut) -> tuple[Array, FoldsOf, int]:
+        """The folds of these rows and of any block's, and how many networks only judge."""
+        n_networks = self.model.n_networks
+        if held_out.starts is not None:
+            starts = held_out.starts[:: -(-len(held_out.starts) // (n_networks // 2))]
+            return _by_time(starts, data.target), partial(_by_time, starts), len(starts)
+        folds = np.full(len(data), -1)
+        folds[held_out.rows] = held_out.units[held_out.rows] % n_networks
+        return folds, partial(_by_group, data.target.groups, folds), 0
 
     def _width(self, views: Views) -> int:
         if not isinstance(self.model.n_hidden, str):
@@ -168,13 +181,20 @@ class EnsembleEngine:
         return min(max(80 * n_rows, 6000), 115_000 + 4 * n_rows, _MOST_VISITS)
 
 
-def _examples(
-    views: Views, damping: Damping, groups: Array | None, folds: Array, block: TrainingSet
-) -> Examples:
+def _examples(views: Views, damping: Damping, folds_of: FoldsOf, block: TrainingSet) -> Examples:
+    inputs = damping.apply(views.place(block.X))
+    return Examples(inputs, block.D, block.weights, folds_of(block.target))
+
+
+def _by_time(starts: Array, block: Target) -> Array:
+    assert block.times is not None
+    return block_numbers(block.times, starts)
+
+
+def _by_group(groups: Array | None, folds: Array, block: Target) -> Array:
     """A row of a block is in the fold that its group has in the sample."""
-    own = np.full(len(block), -1)
-    if groups is not None and block.target.groups is not None:
-        by_group = np.full(max(groups.max(), block.target.groups.max()) + 1, -1)
-        by_group[groups] = folds
-        own = by_group[block.target.groups]
-    return Examples(damping.apply(views.place(block.X)), block.D, block.weights, own)
+    if groups is None or block.groups is None:
+        return np.full(len(block), -1)
+    by_group = np.full(max(groups.max(), block.groups.max()) + 1, -1)
+    by_group[groups] = folds
+    return by_group[block.groups]

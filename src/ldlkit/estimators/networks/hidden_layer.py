@@ -139,7 +139,8 @@ class HiddenLayer:
             P, sharpening = trial.outputs, None
             if self.sharpens and trial.setting:  # stage 0 is the constant predictor
                 sharpening = Sharpening.fit(P := _positive(P), held_out, data.mean, metrics.kl.loss)
-            yield Trial((trial.setting, sharpening), sharpening.apply(P) if sharpening else P)
+                P = sharpening.for_rows(held_out).apply(P)
+            yield Trial((trial.setting, sharpening), P)
 
     def _stages(
         self, design: Design, data: TrainingSet, seed: int, lengths: list[int]

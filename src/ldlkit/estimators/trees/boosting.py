@@ -30,7 +30,7 @@ class DistributionBoosting(DistributionLearner):
     """Gradient boosting on the cross-entropy of soft labels; one tree a round serves all labels.
 
     One model is boosted on each training fold, until their held-out KL stops falling. Their
-    scores are averaged.
+    scores are averaged. Forward in time, one more is boosted on all rows, and it alone is kept.
 
     Parameters
     ----------
@@ -72,35 +72,39 @@ class DistributionBoosting(DistributionLearner):
         return TreeEngine(self, self._grow)
 
     def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Grown:
-        weights, n_folds = data.weights / data.weights.mean(), len(held_out.splits)
-        start = np.log(floored(data.mean))
-        folds = [
-            (np.isin(np.arange(len(data)), train), test, np.tile(start, (len(data), 1)).copy("F"))
-            for train, test in held_out.splits
-        ]
+        weights, every = data.weights / data.weights.mean(), np.arange(len(data))
+        splits = held_out.splits + [(every, every[:0])] * held_out.is_forward
+        n_kept = 1 if held_out.is_forward else len(splits)
 
-        def step(scores: Array, seen: Array, draw: Draw) -> Trees:
-            seen = seen if np.count_nonzero(seen) >= grower.min_samples_leaf else weights
+        def start(train: Array) -> Array:
+            mean = data.target.take(train).mean if held_out.is_forward else data.mean
+            return np.tile(np.log(floored(mean)), (len(data), 1)).copy("F")
+
+        folds = [(np.isin(every, train), test, start(train)) for train, test in splits]
+
+        def step(scores: Array, drawn: Array, is_train: Array, draw: Draw) -> Trees:
+            if np.count_nonzero(seen := drawn * is_train) < grower.min_samples_leaf:
+                seen = weights * is_train if held_out.is_forward else weights
             tree, leaves = self._newton_tree(grower, data, softmax(scores), seen, draw)
             scores += tree.values.T.take(leaves, axis=1).T
-            return replace(tree, values=tree.values / n_folds)
+            return replace(tree, values=tree.values / n_kept)
 
         trees: list[Trees] = []
         best_loss, best_shares, kept = np.inf, held_out.D, 0
-        for round_ in range(1, max(self.n_trees // n_folds, 1) + 1):
+        for round_ in range(1, max(self.n_trees // len(splits), 1) + 1):
             drawn = weights * draw_units(grower.random, held_out.units, 0.7)
             tasks = [
-                partial(step, scores, drawn * is_train, grower.draw(data.n_labels))
+                partial(step, scores, drawn, is_train, grower.draw(data.n_labels))
                 for is_train, _, scores in folds
             ]
-            trees += in_parallel(operator.call, tasks)
+            trees += in_parallel(operator.call, tasks)[-n_kept:]
             shares = softmax(np.concatenate([scores[test] for _, test, scores in folds]))
             loss = held_out.weights @ metrics.kl.loss(held_out.D, shares)
             if loss < best_loss * (1 - 1e-4):
                 best_loss, best_shares, kept = loss, shares, round_
             if round_ - kept >= _PATIENCE or time.monotonic() > deadline:
                 break
-        return Grown(Trees.join(trees[: kept * n_folds]), np.maximum(best_shares, 1e-12), kept)
+        return Grown(Trees.join(trees[: kept * n_kept]), np.maximum(best_shares, 1e-12), kept)
 
     def _newton_tree(
         self, grower: Grower, data: TrainingSet, P: Array, weights: Array, draw: Draw

@@ -78,12 +78,15 @@ class Grown:
     n_rounds: int | None = None
 
 
+Grow = Callable[[Grower, TrainingSet, HeldOut, float], Grown]
+"""Its last argument is the deadline."""
+
+
 @dataclass(frozen=True)
 class TreeEngine:
     model: Any
     """The estimator, for the parameters in `RULES` and its `random_state`."""
-    grow: Callable[[Grower, TrainingSet, HeldOut, float], Grown]
-    """Its last argument is the deadline."""
+    grow: Grow
 
     def fit(self, data: TrainingSet) -> TreeModel:
         held_out = HeldOut(data)
@@ -91,8 +94,8 @@ class TreeEngine:
         return replace(trees, sharpening=trees.sharpening.unless_luck(P, held_out, metrics.kl.loss))
 
     def fit_held_out(self, data: TrainingSet) -> tuple[TreeModel, Array]:
-        trees, P = self._fit_with(data, HeldOut(data))
-        return trees, trees.sharpening.apply(P)
+        trees, P = self._fit_with(data, held_out := HeldOut(data))
+        return trees, trees.sharpening.for_rows(held_out).apply(P)
 
     def _fit_with(self, data: TrainingSet, held_out: HeldOut) -> tuple[TreeModel, Array]:
         model, random = self.model, check_random_state(self.model.random_state)

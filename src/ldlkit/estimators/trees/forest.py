@@ -5,13 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from ldlkit._support.types import Array
 from ldlkit.estimators.base import (
     DistributionLearner,
     Method,
     TrainingSet,
     register,
 )
-from ldlkit.estimators.trees.engine import RULES, Grown, TreeEngine, draw_units, mean_of_leaves
+from ldlkit.estimators.trees.engine import (
+    RULES,
+    Grow,
+    Grown,
+    TreeEngine,
+    draw_units,
+    mean_of_leaves,
+)
 from ldlkit.estimators.trees.filled_forest import grow_filled
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.optim.solvers.tree_growth import Grower
@@ -57,7 +65,8 @@ class DistributionForest(DistributionLearner):
     random_state: Any = 0
 
     def _engine(self, data: TrainingSet) -> TreeEngine:
-        return TreeEngine(self, partial(grow_filled, self.n_trees) if self.compact else self._grow)
+        grow = partial(grow_filled, self.n_trees) if self.compact else self._grow
+        return TreeEngine(self, partial(_never_on_later_rows, grow))
 
     def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Grown:
         roots, with_ones = np.sqrt(data.D), np.column_stack([data.D, np.ones(len(data))])
@@ -72,3 +81,18 @@ class DistributionForest(DistributionLearner):
             trees.append(replace(tree, values=sums[:, :-1] / sums[:, -1:]))
             unseen_sums += trees[-1].values[leaves[held_out.rows]] * ~seen[held_out.rows, None]
         return Grown(Trees.join(trees), mean_of_leaves(unseen_sums, data.mean))
+
+
+def _never_on_later_rows(
+    grow: Grow, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float
+) -> Grown:
+    """Forward in time, held-out rows are predicted by forests of their own."""
+    if not held_out.is_forward:
+        return grow(grower, data, held_out, deadline)
+
+    def forest(rows: Array | slice) -> Trees:
+        seen = data.take(np.arange(len(data))[rows]).with_target(is_forward=False)
+        return grow(replace(grower, rows=grower.rows[rows]), seen, HeldOut(seen), deadline).trees
+
+    totals = [forest(train).total(grower.rows[test]) for train, test in held_out.splits]
+    return Grown(forest(slice(None)), mean_of_leaves(np.concatenate(totals), data.mean))

@@ -24,7 +24,7 @@ class Distinct:
     @classmethod
     def of(cls, data: TrainingSet) -> Self:
         held_out = HeldOut(data)
-        if data.splits or not held_out.possible:
+        if data.splits or held_out.is_forward or not held_out.possible:
             return cls(data, np.arange(len(held_out.rows)))
         groups, copies = data.target.groups, copy_numbers(data.X, data.D, data.spread)
         if groups is None or len(np.unique(groups)) != held_out.units.max() + 1:

@@ -7,14 +7,17 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ldlkit._support.types import Array
+from ldlkit.simplex import floored
+from ldlkit.training.forward import LATER_SHARE, block_numbers, forward_splits
 from ldlkit.training.rows import TrainingSet
 from ldlkit.training.splits import Split
-from ldlkit.training.units import MIN_UNITS, copy_numbers
+from ldlkit.training.units import MIN_UNITS, Leaving, copy_numbers
 
 Setting = TypeVar("Setting")
 
 # One held-out fold of this many rows tells candidates apart as well as all folds would.
 _ENOUGH_HELD_OUT = 8000
+_MOST_FORWARD = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class HeldOut:
     """Folds of a training set, and a comparison of what is predicted for them.
 
     Unless the user gave folds, they follow from the rows' contents. So they need no seed, and do
-    not depend on the order of rows or labels, nor on the features' units.
+    not depend on the order of rows or labels, nor on the features' units. A target that
+    `is_forward` is split in time.
     """
 
     def __init__(
@@ -38,9 +42,18 @@ class HeldOut:
         units = _independent_units(data)
         self.possible = units.max() + 1 >= MIN_UNITS
         """If not, nothing can be tuned, and defaults fall back on the constant."""
-        self.splits = data.splits or _dealt_out(units, n_folds, enough)
-        self.units = _by_test_set(data.splits, len(data)) if data.splits else units
-        """For a model that leaves out rows by itself: those of one number go together."""
+        splits = data.splits or _in_time(data, n_folds, enough)
+        self.splits = splits or _dealt_out(units, n_folds, enough)
+        self.is_forward = bool(splits) and data.target.is_forward
+        self.units = _by_test_set(splits, len(data)) if splits and not self.is_forward else units
+        """For a model that draws rows by itself: those of one number go together."""
+        self.leaving, self.starts, self.earlier_means = Leaving(self.units), None, None
+        if self.is_forward and (times := data.target.times) is not None:
+            self.starts = np.unique([times[test].min() for _, test in splits])
+            self.leaving = Leaving(block_numbers(times, self.starts) + 1, is_forward=True)
+            # The constant's predictions, which must not know later rows either.
+            means = [floored(data.target.take(train).mean) for train, _ in splits]
+            self.earlier_means = np.repeat(means, [len(test) for _, test in splits], axis=0)
         self.rows = np.concatenate([test for _, test in self.splits])
         self.D, self.weights = np.asfortranarray(data.D[self.rows]), data.weights[self.rows]
         self.independent = np.unique(units[self.rows], return_inverse=True)[1]
@@ -104,6 +117,13 @@ def _independent_units(data: TrainingSet) -> Array:
         if len(groups) >= MIN_UNITS:
             return numbers
     return copy_numbers(data.X, data.D, data.spread)
+
+
+def _in_time(data: TrainingSet, n_folds: int, enough: int) -> list[Split]:
+    if not data.target.is_forward or data.target.times is None:
+        return []
+    share = min(enough / len(data), LATER_SHARE)
+    return forward_splits(data.target.times, min(n_folds, _MOST_FORWARD), share)
 
 
 def _dealt_out(units: Array, n_folds: int, enough: int) -> list[Split]:

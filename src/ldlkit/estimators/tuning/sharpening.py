@@ -32,21 +32,29 @@ class Sharpening:
     @classmethod
     def fit(cls, P: Array, held_out: HeldOut, mean: Array, loss: RowLoss) -> Self:
         """P holds positive predictions for the held-out rows."""
-        log_mean, logs = cls.constant(mean).log_mean, np.log(P)
-        weights = held_out.weights / held_out.weights.sum()
-        log_center = np.log(weights @ P)
-        departures = np.asfortranarray(logs - log_center)
+        weights, constant = held_out.weights / held_out.weights.sum(), cls.constant(mean)
+        if not held_out.is_forward:  # later rows need not centre on the mean
+            constant = replace(constant, log_center=np.log(weights @ P))
+        rows = constant.for_rows(held_out)
+        log_mean, departures = rows.log_mean, np.asfortranarray(np.log(P) - rows.log_center)
         found = minimize_scalar(
             lambda power: weights @ loss(held_out.D, softmax(log_mean + power * departures)),
             bounds=(0, 2.5),
             options={"xatol": 0.01},
         )
-        return cls(round(float(found.x), 2), log_mean, log_center)
+        return replace(constant, power=round(float(found.x), 2))
+
+    def for_rows(self, held_out: HeldOut) -> Self:
+        """As it applies to the held-out rows."""
+        if held_out.earlier_means is None:
+            return self
+        log_means = np.log(held_out.earlier_means)
+        return replace(self, log_mean=log_means, log_center=log_means)
 
     def unless_luck(self, P: Array, held_out: HeldOut, loss: RowLoss) -> Self:
         """Itself, or the constant if that is not clearly worse."""
         constant = replace(self, power=0.0)
-        losses = (loss(held_out.D, each.apply(P)) for each in (self, constant))
+        losses = (loss(held_out.D, each.for_rows(held_out).apply(P)) for each in (self, constant))
         return self if held_out.is_clearly_lower(*losses) else constant
 
     def apply(self, P: Array) -> Array:

@@ -20,12 +20,13 @@ def shrunk_sharpening(P: Array, held_out: HeldOut, mean: Array, loss: RowLoss) -
     The fewer the rows, the more a lucky model would cost, so the larger k is.
     """
     best = Sharpening.fit(P, held_out, mean, loss)
+    on_rows = best.for_rows(held_out)
     shares = held_out.weights / held_out.weights.sum()
     constant, below, above = (
-        shares * loss(held_out.D, replace(best, power=best.power * part).apply(P))
+        shares * loss(held_out.D, replace(on_rows, power=best.power * part).apply(P))
         for part in (0, 0.9, 1.1)
     )
-    gain = constant.sum() - shares @ loss(held_out.D, best.apply(P))
+    gain = constant.sum() - shares @ loss(held_out.D, on_rows.apply(P))
     if gain <= 0:
         return replace(best, power=0.0)
     # The sandwich estimate: the spread of the units' slopes, over the curvature.

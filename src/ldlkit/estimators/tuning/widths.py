@@ -8,6 +8,7 @@ from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array, Matrix
 from ldlkit.optim.features.kernels import likeness, squared_distances
 from ldlkit.optim.solvers.kernel_ridge import solve_exact
+from ldlkit.training.units import Leaving
 
 # A cheap search on few rows leaves only a step or two for the one on many.
 _SAMPLE_SIZES = 400, 1400
@@ -31,7 +32,7 @@ def choose_width(
     rows: Matrix,
     targets: Array,
     weights: Array,
-    units: Array,
+    leaving: Leaving,
     family: str,
     gamma: float | str = "auto",
     alpha: float | str = "auto",
@@ -40,11 +41,17 @@ def choose_width(
     if not isinstance(gamma, str) and not isinstance(alpha, str):
         return gamma, alpha
     free = np.array([isinstance(gamma, str), isinstance(alpha, str)])
-    point, order = (0, 0), np.argsort(units, kind="stable")
+    point, order = (0, 0), np.argsort(leaving.numbers, kind="stable")
     for size in _SAMPLE_SIZES:
         sample = order[np.linspace(0, len(order) - 1, min(size, len(order))).astype(int)]
         search = _Search(
-            rows[sample], targets[sample], weights[sample], units[sample], family, gamma, alpha
+            rows[sample],
+            targets[sample],
+            weights[sample],
+            leaving.take(sample),
+            family,
+            gamma,
+            alpha,
         )
         moves = _MOVES + _VALLEY_MOVES * (size == _SAMPLE_SIZES[0])
         point = search.descend(point, [move for move in moves if not np.any(move * ~free)])
@@ -59,16 +66,16 @@ class _Search:
         rows: Matrix,
         targets: Array,
         weights: Array,
-        units: Array,
+        leaving: Leaving,
         family: str,
         gamma: float | str,
         alpha: float | str,
     ) -> None:
-        self.squares, self.targets, self.weights, self.units = (
+        self.squares, self.targets, self.weights, self.leaving = (
             pairwise_squares(rows),
             targets,
             weights,
-            units,
+            leaving,
         )
         self.family, self.gamma, self.alpha = family, gamma, alpha
         self.typical = (
@@ -88,7 +95,7 @@ class _Search:
     def descend(self, point: tuple[int, int], moves: list[tuple[int, int]]) -> tuple[int, int]:
         # Begin inside the lattice: at its edges the error is flat, whatever more rows would show.
         point = min(max(point[0], -2), 2), min(max(point[1], -3), 2)
-        improved = self.units.min() < self.units.max()
+        improved = bool(np.ptp(self.leaving.numbers))
         if improved:  # near neighbours may matter even where broad trends explain little
             point = min(point, _NARROW, key=self.error)
         while improved:
@@ -105,5 +112,5 @@ class _Search:
     def _error(self, point: tuple[int, int]) -> float:
         gamma, alpha = self.setting(point)
         kernel = likeness(self.squares, self.family, gamma)
-        predicted = solve_exact(kernel, self.targets, self.weights, alpha, self.units).held_out
+        predicted = solve_exact(kernel, self.targets, self.weights, alpha, self.leaving).held_out
         return self.weights @ np.square(predicted - self.targets).sum(axis=1)

@@ -21,13 +21,22 @@ class Examples:
     weights: Array
     folds: Array
     """For each row, the network that must not see it, or -1."""
+    is_forward: bool = False
+    """Whether the networks of lower folds must not see it either, as it is later than theirs."""
+
+    def seen_by(self, fold: int) -> Array:
+        return np.flatnonzero(self.folds < fold if self.is_forward else self.folds != fold)
 
     def __len__(self) -> int:
         return len(self.D)
 
     def take(self, rows: Array) -> Self:
         return type(self)(
-            self.inputs.take(rows), self.D[rows], self.weights[rows], self.folds[rows]
+            self.inputs.take(rows),
+            self.D[rows],
+            self.weights[rows],
+            self.folds[rows],
+            self.is_forward,
         )
 
     def joined(self, others: list[Self]) -> Self:
@@ -37,7 +46,8 @@ class Examples:
             sparse.vstack([part.inputs.rare for part in parts], format="csr"),
         )
         rest = zip(*((part.D, part.weights, part.folds) for part in parts), strict=True)
-        return type(self)(inputs, *map(np.concatenate, rest))
+        D, weights, folds = map(np.concatenate, rest)
+        return type(self)(inputs, D, weights, folds, self.is_forward)
 
 
 def slices(sample: Examples, n_sampled: int, blocks: Blocks, counts: Array) -> Iterator[Examples]:

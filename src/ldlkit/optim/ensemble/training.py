@@ -48,9 +48,9 @@ class _Pupil:
     random: np.random.Generator
     queue: Array
 
-    def batches(self, folds: Array, n_steps: int, size: int) -> Array:
-        rows, parts = np.flatnonzero(folds != self.fold), [self.queue]
-        rows = rows if len(rows) else np.arange(len(folds))
+    def batches(self, examples: Examples, n_steps: int, size: int) -> Array:
+        rows, parts = examples.seen_by(self.fold), [self.queue]
+        rows = rows if len(rows) else np.arange(len(examples))
         n_rounds = -((len(self.queue) - n_steps * size) // len(rows))
         parts += [self.random.permutation(rows) for _ in range(n_rounds)]
         drawn, self.queue = np.split(np.concatenate(parts), [n_steps * size])
@@ -66,7 +66,8 @@ class Training:
         self._examples, D, weights = examples, examples.D, examples.weights
         (common, rare), folds = examples.inputs, examples.folds
         self._random, self._judged = np.random.default_rng(seed), judged
-        self._mean_weight, mean = weights.mean(), floored(weights @ D / weights.sum())
+        known = weights * (folds < 0) if examples.is_forward else weights
+        self._mean_weight, mean = weights.mean(), floored(known @ D / known.sum())
         self._constant_loss = max(self._loss(np.tile(mean, (len(judged), 1))), 1e-12)
         sizes = common.shape[1] + rare.shape[1], n_hidden, max(n_hidden // 2, 32), len(mean)
         # Scaled to the spread of the shares, one rate suits nearly uniform ones and votes alike.
@@ -99,7 +100,7 @@ class Training:
                 pupil.queue = pupil.queue[:0]
             while self._n_steps < end:
                 length = min(max(self._n_steps // 4, _FIRST_STAGE), end - self._n_steps)
-                yield self._stage(lesson, examples.folds, length)
+                yield self._stage(lesson, examples, length)
             if end == last:
                 return
 
@@ -116,7 +117,7 @@ class Training:
             self._networks.scale,
         )
 
-    def _stage(self, lesson: Lesson, folds: Array, n_steps: int) -> Stage:
+    def _stage(self, lesson: Lesson, examples: Examples, n_steps: int) -> Stage:
         # Rounded, so that noise in the last digits of the loss does not change the masks.
         unexplained = round(self._unexplained, 2)
         rate = _FINE_RATE + (_ROUGH_RATE - _FINE_RATE) * unexplained**2
@@ -129,7 +130,7 @@ class Training:
         held_out = np.empty((len(self._judged), sizes[-1]))
 
         def teach(pupil: _Pupil) -> None:
-            batches = pupil.batches(folds, n_steps, self._batch)
+            batches = pupil.batches(examples, n_steps, self._batch)
             draws = pupil.random.integers(_DRAWS, size=(n_steps, 4))
             descend(pupil.state, sizes, lesson, batches, draws, keep, noise, done, rate, memory)
             own = replace(self._networks, parameters=pupil.state[1:2])

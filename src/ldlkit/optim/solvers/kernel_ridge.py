@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from ldlkit._support.types import Array
+from ldlkit.training.units import Leaving
 
 
 class RidgeSolution(NamedTuple):
@@ -16,7 +17,7 @@ class RidgeSolution(NamedTuple):
 
 
 def solve_exact(
-    kernel: Array, targets: Array, weights: Array, alpha: float, units: Array
+    kernel: Array, targets: Array, weights: Array, alpha: float, leaving: Leaving
 ) -> RidgeSolution:
     """One Cholesky factorisation also gives each row's prediction with its whole unit left out."""
     n_rows = len(kernel)
@@ -36,14 +37,18 @@ def solve_exact(
     coefficients = solved[:, 1:] - np.outer(of_ones, shift)
 
     diagonal = np.einsum("ij,ij->j", root, root) - of_ones**2 / total
-    errors = coefficients / diagonal[:, None]
-    for rows in _shared_units(units):
+    errors = np.zeros_like(targets) if leaving.is_forward else coefficients / diagonal[:, None]
+    for rows in _left_together(leaving):
         block = root[:, rows].T @ root[:, rows] - np.outer(of_ones[rows], of_ones[rows]) / total
         errors[rows] = np.linalg.solve(block, coefficients[rows])
     return RidgeSolution(coefficients, mean + shift, targets - errors)
 
 
-def _shared_units(units: Array) -> list[Array]:
+def _left_together(leaving: Leaving) -> list[Array]:
+    """A row is predicted as in the last set that holds it."""
+    units = leaving.numbers
+    if leaving.is_forward:
+        return [np.flatnonzero(units >= unit) for unit in np.unique(units)[1:]]
     rows = np.flatnonzero(np.bincount(units)[units] > 1)
     rows = rows[np.argsort(units[rows], kind="stable")]
     return np.split(rows, np.flatnonzero(np.diff(units[rows])) + 1) if rows.size else []
