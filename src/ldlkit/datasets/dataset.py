@@ -39,6 +39,8 @@ class Dataset:
     """Each row's number of votes, if that is known."""
     weigh_votes: bool = field(default=True, kw_only=True)
     """Whether models are to trust each row as far as its `votes` warrant."""
+    group_column: str | None = field(default=None, kw_only=True)
+    """The table's column that the `groups` come from."""
     times: Array | None = field(default=None, kw_only=True)
     """A number for each row that rises with time. For a date, the year and its fraction."""
     is_forward: bool = field(default=False, kw_only=True)

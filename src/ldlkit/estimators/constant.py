@@ -21,11 +21,15 @@ from ldlkit.simplex import floored
 class MeanDistribution(DistributionLearner):
     """Predicts the mean training distribution, `mean_`, for every row.
 
+    Where some labels were not on offer, it holds the proportions that best suit the others.
+
     >>> MeanDistribution().fit([[0], [0]], [[90, 10], [0, 2]]).predict([[5]]).tolist()
     [[0.45, 0.55]]
     """
 
     method = Method("mean", "", "The constant predictor: the best KL without any features.")
+
+    takes_votes = takes_offers = True
 
     def _fit(self, data: TrainingSet) -> None:
         self.mean_ = floored(data.mean)
@@ -40,6 +44,7 @@ class MajorityLabel(TopLabelLearner):
     """Predicts the label that is most often on top; `frequencies_` says how often each is."""
 
     method = Method("majority", "", "The best 0/1 loss without any features.")
+    takes_votes = True
 
     def _fit(self, data: TrainingSet) -> None:
         counts = np.bincount(data.D.argmax(axis=1), data.weights, data.n_labels)

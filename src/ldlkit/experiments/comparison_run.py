@@ -1,7 +1,7 @@
 """Running several models on the same splits of several data sets."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from ldlkit.experiments.isolation import stop_workers
 from ldlkit.experiments.store import Store
 from ldlkit.incomplete import fill_gaps
 from ldlkit.training.splits import Folds, Split, Splitting
-from ldlkit.workflow.held_out.folds import without_features
+from ldlkit.workflow.held_out.folds import earlier_results, without_features
 from ldlkit.workflow.held_out.measuring import HOW_GAPS_COUNT, MEASURES, usable_measures
 
 _Cell = tuple[Entrant, Dataset, Split]
@@ -89,6 +89,10 @@ def compare(
     check_jobs(n_jobs)
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
     entrants, sets = enter(models, tune, max_candidates, seed), named_sets(data, split, test)
+    trivial = [*TRIVIAL]
+    for name, baseline in _shared_baselines(sets.values()).items():
+        if entrants.setdefault(name, entrant := Entrant(baseline)) is entrant:
+            trivial.append(name)
     splits = {name: splits_of(part, splitting, entrants) for name, part in sets.items()}
     scoring = Scoring(usable_measures(sets.values(), measures), ties, kl_floor, inner_folds, seed)
     for part in sets.values():  # a wrong option shows once, here, and not in every cell
@@ -107,7 +111,7 @@ def compare(
             split_key = fingerprint(rows)
             for model, entrant in entrants.items():
                 key = fingerprint(part_key, split_key, model_keys[model])
-                cells[key] = entrant, featureless if model in TRIVIAL else whole, rows
+                cells[key] = entrant, featureless if model in trivial else whole, rows
                 keys.setdefault((name, model), []).append(key)
 
     outcomes = _run(cells, scoring, store, time_limit, n_jobs, show_progress)
@@ -130,6 +134,11 @@ def compare(
         count = f"{len(failures)} of {len(result.folds)} cells did not finish"
         warnings.warn(f"{count}. The first is {model} on {name}: {reason}", stacklevel=2)
     return result
+
+
+def _shared_baselines(sets: Iterable[Dataset]) -> dict[str, Any]:
+    first, *others = (earlier_results(data, is_later=data.is_forward) for data in sets)
+    return {name: each for name, each in first.items() if all(name in other for other in others)}
 
 
 def _run(

@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from ldlkit import metrics
@@ -13,12 +15,15 @@ from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.scoring import takes_gaps
 from ldlkit.incomplete import hide_degrees
+from ldlkit.training.noise_floor import noise_floor
 from ldlkit.training.splits import Folds, Split, Splitting
 from ldlkit.workflow.data_sources import as_dataset
 from ldlkit.workflow.fitting import as_estimator, name_of
 from ldlkit.workflow.held_out.evaluation import Evaluation
 from ldlkit.workflow.held_out.folds import Fold, FoldScores
 from ldlkit.workflow.held_out.measuring import MEASURES, Measuring, usable_measures
+
+_LATER_FOLDS = 3
 
 
 def evaluate(
@@ -37,16 +42,20 @@ def evaluate(
     kl_floor: float = metrics.KL_FLOOR,
     hide: float = 0.0,
     n_jobs: int | None = None,
+    keep_models: bool = False,
     show_progress: bool = False,
 ) -> Evaluation:
     """Score an estimator, or the model of that name, beside the constant predictor.
 
     Preparation and tuning happen inside each training set. Weights count in fitting and scoring.
+    Where the data allows, the scores include those of the "previous" and the "last" result and the
+    "noise floor", and the result has a second one for `later` dates.
 
     Parameters
     ----------
     folds : int, scikit-learn splitter, or list of (train, test) positions
         By default 10 shuffled folds, which keep together a group, or the copies of a table's row.
+        With a time, 5 splits that each train on all earlier rows, and together test the later half.
     repeats, test_size, train_share, seed
         How often to split anew; a share to hold out at random, in place of folds; and the share of
         each training set to use, for a learning curve.
@@ -61,6 +70,8 @@ def evaluate(
     n_jobs : int, optional
         Folds at a time, in worker processes; -1 uses all cores. Scores are the same up to
         rounding. Workers take a second or two to start, and each holds its own copy of the data.
+    keep_models : bool
+        Whether the result is to hold each fold's fitted copy, as a report needs.
     """
     check_jobs(n_jobs)
     estimator, data = as_estimator(model), as_dataset(data, split=split, test=test)
@@ -77,17 +88,33 @@ def evaluate(
         training = data.with_shares(hide_degrees(data.shares, hide, seed))
         basis += f" {100 * hide:g}% of the training shares were hidden."
 
-    tasks = (delayed(_run)(estimator, data, each, training, measuring) for each in splits)
-    results = []
+    later = _later_splits(data) if splitting.is_random(data.target) else []
+    every = splits + later
+    tasks = (delayed(_run)(estimator, data, s, training, measuring, keep_models) for s in every)
+    results, models = [], []
     warned: dict[str, Any] = {}
-    with progress(f"Evaluating {name_of(estimator)}", len(splits), show_progress) as advance:
-        for result, caught in Parallel(n_jobs, return_as="generator")(tasks):
+    with progress(f"Evaluating {name_of(estimator)}", len(every), show_progress) as advance:
+        for result, fitted, caught in Parallel(n_jobs, return_as="generator")(tasks):
             results.append(result)
+            models += fitted
             warned |= {str(warning): warning for warning in caught}
             advance(1)
     for warning in warned.values():
         warnings.warn(warning, stacklevel=2)
-    return Evaluation.of(data, results, basis)
+
+    main = Evaluation.of(data, results[: len(splits)], basis)
+    floor = noise_floor(data.target.take(main.tested), main.predictions[main.tested], measuring.of)
+    main = replace(main, noise_floor=floor, models=models[: len(splits)])
+    if not later:
+        return main
+    basis = f"For later dates: {counted(len(later), 'split')} forward in time."
+    return replace(main, later=Evaluation.of(data, results[len(splits) :], basis))
+
+
+def _later_splits(data: Dataset) -> list[Split]:
+    if data.times is None or not np.ptp(data.times[data.target.weights > 0]):
+        return []
+    return Splitting(_LATER_FOLDS).of(replace(data.target, is_forward=True))
 
 
 def check_jobs(n_jobs: int | None) -> None:
@@ -96,10 +123,10 @@ def check_jobs(n_jobs: int | None) -> None:
 
 
 def _run(
-    model: Any, data: Dataset, split: Split, training: Dataset, measuring: Measuring
-) -> tuple[tuple[Array, Array, FoldScores], list[Any]]:
-    """A fold's result, and its warnings, which a worker cannot give to the caller."""
+    model: Any, data: Dataset, split: Split, training: Dataset, measuring: Measuring, keep: bool
+) -> tuple[tuple[Array, Array, FoldScores], list[Any], list[Any]]:
+    """A fold's result, its model if that is to be kept, and the warnings, which a worker cannot give to the caller."""
     with warnings.catch_warnings(record=True) as caught:
         fold = Fold.of(model, data, split, training)
         scores = fold.scores_beside_trivial(model, measuring)
-    return (split[1], fold.P, scores), [warning.message for warning in caught]
+    return (split[1], fold.P, scores), [fold.fitted] * keep, [warning.message for warning in caught]

@@ -73,6 +73,9 @@ class LocalBlocks(Blocks):
         return LocalBlocks(list(compress(self._loaders, kept)), spill=self._spill)
 
     def results(self) -> Iterator[Any]:
+        if len(self._loaders) == 1:
+            yield self._loaders[0]()
+            return
         n_threads = min(blas_threads(), _MOST_THREADS)
         with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
             for start in range(0, len(self._loaders), 8 * n_threads):  # bounds what waits its turn

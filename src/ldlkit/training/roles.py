@@ -62,7 +62,15 @@ class Roles:
         return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
 
     def times(self, X: Matrix) -> Array | None:
-        return None if self.time is None else dense(X[:, [self.time]])[:, 0].astype(float)
+        return None if self.time is None else self.time_of(X)
+
+    def time_of(self, X: Matrix) -> Array:
+        return dense(X[:, [self.time]])[:, 0].astype(float)
+
+    @property
+    def n_series(self) -> int:
+        start, stop = self.series or (0, 0)
+        return stop - start + 1
 
     def series_numbers(self, X: Matrix) -> Array:
         """0 for a row with none of the levels, and so for all rows of a single series."""

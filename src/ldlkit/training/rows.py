@@ -7,7 +7,7 @@ import numpy as np
 
 from ldlkit._support.arrays import RowError
 from ldlkit._support.types import Array, Matrix
-from ldlkit.training.blocks import Blocks
+from ldlkit.training.blocks import Blocks, LocalBlocks
 from ldlkit.training.roles import Roles
 from ldlkit.training.scaling import RunningSpread
 from ldlkit.training.splits import Folds, Split, Splitting
@@ -63,11 +63,17 @@ class TrainingSet:
     @property
     def mean(self) -> Array:
         """The constant prediction."""
-        return self.whole.mean if self.whole else self.target.mean
+        return self.whole.mean if self.whole and self.target.available is None else self.target.mean
 
     @cached_property
     def spread(self) -> RunningSpread:
-        return self.whole.spread if self.whole else RunningSpread.of(self.X, self.weights)
+        spread = self.whole.spread if self.whole else RunningSpread.of(self.X, self.weights)
+        return replace(spread, blocks=tuple(self.roles.blocks.values()))
+
+    @property
+    def blocks(self) -> Blocks:
+        """All rows, also if these are only a sample."""
+        return self.whole.blocks if self.whole else LocalBlocks([lambda: self], spill=False)
 
     @property
     def share_of_whole(self) -> float:
@@ -86,6 +92,18 @@ class TrainingSet:
         if not self.whole:
             return sample
         return replace(sample, whole=replace(self.whole, blocks=self.whole.blocks.map(change)))
+
+    def reweighted(self, change: Callable[["TrainingSet"], "TrainingSet"]) -> "TrainingSet":
+        """As `changed`, for a change to weights or shares, which the whole's moments follow."""
+        data = self.changed(change)
+        if not data.whole:
+            return data
+        parts = data.whole.blocks.map(lambda rows: (rows.spread, rows.weights @ rows.D))
+        spreads, sums = zip(*parts.results(), strict=True)
+        spread = sum(spreads[1:], spreads[0])
+        return replace(
+            data, whole=Whole(data.whole.blocks, spread, sum(sums) / spread.total_weight)
+        )
 
     def with_roles(self, roles: Roles) -> Self:
         """And with what the features then tell of the target."""

@@ -11,6 +11,7 @@ from ldlkit.simplex import as_distributions
 from ldlkit.training import inputs
 
 _PER_ROW = "weights", "votes", "available", "groups", "times", "is_test"
+_MOST_ROUNDS = 200
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ class Target:
         """The constant prediction."""
         if self.has_gaps:
             return observed_mean(self.shares, self.weights)
-        return self.weights @ self.shares / self.weights.sum()
+        mean = self.weights @ self.shares / self.weights.sum()
+        return mean if self.available is None else _among_offers(mean, self.available, self.weights)
 
     def take(self, rows: Array | slice) -> Self:
         known: dict[str, Any] = {
@@ -113,3 +115,20 @@ class Target:
             if getattr(self, name) is not None
         }
         return replace(self, shares=np.asfortranarray(parts.pop("shares")), **parts)
+
+
+def _among_offers(mean: Array, available: Array, weights: Array) -> Array:
+    """The proportions that give the mean, once each row's are shared among its offers.
+
+    This is Hunter's (2004) iteration for Luce's choice model.
+    """
+    offers, proportions = available.astype(float), mean
+    for _ in range(_MOST_ROUNDS):
+        before, proportions = (
+            proportions,
+            mean / ((weights / (offers @ proportions)) @ offers + 1e-300),
+        )
+        proportions /= proportions.sum()
+        if np.abs(proportions - before).max() < 1e-7:
+            break
+    return proportions

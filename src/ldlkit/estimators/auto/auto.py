@@ -12,6 +12,7 @@ from ldlkit._support.state import stores
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.auto.blending import blend_weights, mixture
 from ldlkit.estimators.auto.candidates import fit_candidates
+from ldlkit.estimators.auto.later import blend_in_time, forecast_beside
 from ldlkit.estimators.auto.top_label import toward_top
 from ldlkit.estimators.base import (
     FLAG,
@@ -23,6 +24,7 @@ from ldlkit.estimators.base import (
     TrainingSet,
     register,
 )
+from ldlkit.estimators.pilot import filled
 from ldlkit.estimators.tuning.calibration import Calibration
 from ldlkit.estimators.tuning.distinct import Distinct
 from ldlkit.estimators.tuning.held_out import HeldOut
@@ -40,12 +42,14 @@ _TUNED_BY_KL = {"zero_one_loss", "error_probability", "spearman", "kendall", "dp
     held_out_scores="held_out_scores_",
     sharpening="sharpening_",
     calibration="calibration_",
+    forecast="forecast_",
 )
 class AutoLDL(DistributionLearner):
     """Blends a linear model, networks and trees, with weights from out-of-fold predictions.
 
     The blend is drawn toward the constant predictor as far as its gain could be luck. The fitted
-    model holds no training row, which is no formal guarantee of privacy.
+    model holds no training row, which is no formal guarantee of privacy. For a table with a time,
+    it predicts later rows from the level and drift of each series as well, where that helps.
 
     Parameters
     ----------
@@ -74,13 +78,15 @@ class AutoLDL(DistributionLearner):
     """
 
     method = Method("auto", "", "The default: the most accurate, with nothing to tune.")
-    checks_itself = True
+    checks_itself = takes_offers = True
     is_threaded = True
     rules = {
         "measure": Choice(*metrics.MEASURES),
         "keep_rows": FLAG,
         "time_budget": Number(positive=True, also=(None,)),
     }
+
+    forecast_ = None
 
     measure: str = "kl"
     _: KW_ONLY
@@ -97,6 +103,11 @@ class AutoLDL(DistributionLearner):
         weights = pd.Series(dict(zip(self.members_, self.weights_, strict=True)), dtype=float)
         table = pd.DataFrame({self.measure: pd.Series(self.held_out_scores_, dtype=float)})
         weights["constant"], weights["blend"] = float(not self.members_), float(bool(self.members_))
+        if self.forecast_ and not self.forecast_.model:  # they are then the weights for later rows
+            trends = pd.Series(self.forecast_.weights, dtype=float)
+            weights = pd.concat(
+                [weights * (1 - trends.sum()), trends, pd.Series({"forecast": 1.0})]
+            )
         return table.assign(weight=weights.reindex(table.index, fill_value=0))
 
     @property
@@ -111,7 +122,15 @@ class AutoLDL(DistributionLearner):
 
     def _fit_held_out(self, data: TrainingSet) -> Array:
         distinct = Distinct.of(data)
-        return self._fit_blend(distinct.data)[distinct.places]
+        P = self._fit_blend(distinct.data)[distinct.places]
+        if data.roles.time is None or not (held_out := HeldOut(data)).possible:
+            return P
+        if not held_out.is_forward:
+            self.forecast_ = forecast_beside(self, data)
+            return P
+        self.forecast_, shares = blend_in_time(data, held_out.offered(P))
+        self._keep_scores(shares, held_out)
+        return shares["forecast"]
 
     def _fit_blend(self, data: TrainingSet) -> Array:
         truth = HeldOut(data)
@@ -123,11 +142,15 @@ class AutoLDL(DistributionLearner):
             return self.sharpening_.apply(np.ones(truth.D.shape))
 
         for_top = self.measure == "zero_one_loss"
-        lesson = toward_top(data) if for_top else data
+        lesson = toward_top(filled(data)) if for_top else data
         held_out = HeldOut(lesson)
         found = fit_candidates(lesson, self.random_state, self.keep_rows, self.time_budget)
         predictions = {name: each.shares for name, each in found.items()}
-        loss = metrics.get("kl" if self.measure in _TUNED_BY_KL else self.measure).loss
+        measure = metrics.get("kl" if self.measure in _TUNED_BY_KL else self.measure)
+
+        def loss(D: Array, P: Array) -> Array:
+            return measure.loss(D, held_out.offered(P))
+
         weights = blend_weights(predictions, held_out, loss)
         P = mixture(weights, list(predictions.values()))
         self.sharpening_ = shrunk_sharpening(P, held_out, lesson.mean, loss)
@@ -138,14 +161,18 @@ class AutoLDL(DistributionLearner):
         powers = self.sharpening_.power / ENSEMBLE_GAIN, 0
         on_rows = self.sharpening_.for_rows(truth)
         blend, constant = (replace(on_rows, power=power).apply(P) for power in powers)
-        for name, shares in ({"blend": blend} | predictions | {"constant": constant}).items():
-            self.held_out_scores_[name] = metrics.get(self.measure)(
-                truth.D, shares, sample_weight=truth.weights
-            )
+        self._keep_scores({"blend": blend} | predictions | {"constant": constant}, truth)
         if not for_top:
             return blend
         self.calibration_ = Calibration.fit(np.log(blend), truth.D, truth.weights, data.mean)
         return self.calibration_.apply(np.log(blend))
+
+    def _keep_scores(self, shares: dict[str, Array], truth: HeldOut) -> None:
+        for name, P in shares.items():
+            score = metrics.get(self.measure)(
+                truth.D, truth.offered(P), sample_weight=truth.weights
+            )
+            self.held_out_scores_[name] = score
 
     def _distribution(self, X: Matrix) -> Array:
         return by_blocks(self._blend, X)
@@ -153,9 +180,10 @@ class AutoLDL(DistributionLearner):
     def _blend(self, X: Matrix) -> Array:
         P = np.ones((X.shape[0], len(self.sharpening_.log_mean)))
         if self.members_:
-            P = mixture(self.weights_, [model._distribution(X) for model in self.members_.values()])
+            P = mixture(self.weights_, [model._shares(X) for model in self.members_.values()])
         P = self.sharpening_.apply(P)
-        return self.calibration_.apply(np.log(P)) if self.calibration_ else P
+        P = self.calibration_.apply(np.log(P)) if self.calibration_ else P
+        return self.forecast_.shares(X, self.forecast_.roles.offered(P, X)) if self.forecast_ else P
 
     def _check_state(self) -> None:
         for model in self.members_.values():

@@ -11,10 +11,12 @@ from sklearn.utils import check_random_state
 from ldlkit import metrics
 from ldlkit._support.parallel import in_parallel
 from ldlkit._support.types import Array
+from ldlkit.estimators.auto.ordered import BlendedOrdered
 from ldlkit.estimators.auto.softmax import BlendedSoftmax
 from ldlkit.estimators.base import Learner, TrainingSet
 from ldlkit.estimators.kernel.ridge import KernelRidgeLDL
 from ldlkit.estimators.networks.ensemble import DistributionNetwork
+from ldlkit.estimators.pilot import filled
 from ldlkit.estimators.trees.boosting import DistributionBoosting
 from ldlkit.estimators.trees.forest import DistributionForest
 from ldlkit.estimators.tuning.held_out import HeldOut
@@ -34,14 +36,17 @@ def fit_candidates(
     data: TrainingSet, random_state: Any, keep_rows: bool, time_budget: float | None
 ) -> dict[str, Candidate]:
     deadline = time.monotonic() + (time_budget or np.inf)
-    seed, sample = check_random_state(random_state).randint(2**31), replace(data, whole=None)
+    seed, held_out = check_random_state(random_state).randint(2**31), HeldOut(data)
+    complete = filled(data)
 
     def fit(name: str, model: Learner) -> Candidate | None:
-        if time_budget and name != "softmax":
+        if time_budget and name not in {"softmax", "ordered"}:
             if (left := deadline - time.monotonic()) < 0.2 * time_budget:
                 return None
             _shrink_to(model, left / 2, len(data))
-        return Candidate(model, model._fit_as_member(data if name == "network" else sample))
+        rows = data if model.takes_offers else complete
+        shares = model._fit_as_member(rows if name == "network" else replace(rows, whole=None))
+        return Candidate(model, held_out.offered(shares))
 
     def fit_all(models: dict[str, Learner]) -> dict[str, Candidate]:
         fitted = in_parallel(lambda named: fit(*named), models.items())
@@ -51,6 +56,8 @@ def fit_candidates(
         "softmax": BlendedSoftmax(),
         "network": DistributionNetwork(random_state=seed),
     }
+    if data.target.is_ordered and data.n_labels > 2:
+        models["ordered"] = BlendedOrdered()
     if data.n_labels <= _MOST_LABELS_FOR_TREES:
         models["forest"] = DistributionForest(64, compact=True, random_state=seed)
     found = fit_all(models | _kernels(data) if keep_rows else models)
@@ -65,7 +72,9 @@ def _more_trees(found: dict[str, Candidate], data: TrainingSet, seed: int) -> di
         return held_out.weights @ metrics.kl.loss(held_out.D, P)
 
     forest, best = loss(found["forest"].shares), min(loss(P) for _, P in found.values())
-    constant = loss(np.broadcast_to(np.maximum(data.mean, 1e-12), held_out.D.shape))
+    constant = loss(
+        held_out.offered(np.broadcast_to(np.maximum(data.mean, 1e-12), held_out.D.shape))
+    )
     if forest < min(1.15 * best, 0.85 * constant):
         boosting = DistributionBoosting(750, learning_rate=0.15, max_depth=6, compact=True)
         return {"boosting": boosting.set_params(random_state=seed)}

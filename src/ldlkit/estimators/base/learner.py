@@ -43,6 +43,7 @@ _CELLS_AT_ONCE = 2**21
     predictor="predictor_",
     roles="roles_",
     is_ordered="is_ordered_",
+    overdispersion="overdispersion_",
     checks="checks_",
 )
 class Learner(BaseEstimator):
@@ -114,11 +115,14 @@ class Learner(BaseEstimator):
             data = replace(data, feature_names=table.get_feature_names_out())
         data = data.split_by(folds).with_weight()
         with self._threads(data):
-            self.spread_ = data.spread
+            lesson = self._lesson(data)
+            self.spread_ = lesson.spread
             if on_held_out and self.checks_itself:
-                on_held_out(data.target.take(HeldOut(data).rows), self._fit_held_out(data))
+                rows = HeldOut(lesson).rows
+                shares = self.roles_.offered(self._fit_held_out(lesson), data.X[rows])
+                on_held_out(data.target.take(rows), shares)
             else:
-                self._fit(data)
+                self._fit(lesson)
         self.label_names_, self.is_ordered_ = data.target.labels, data.target.is_ordered
         return self
 
@@ -139,6 +143,15 @@ class Learner(BaseEstimator):
         if self.is_threaded:
             return all_cores()
         return nullcontext() if data.whole else threads_for(math.prod(data.X.shape))
+
+    def _lesson(self, data: TrainingSet) -> TrainingSet:
+        """With the votes and the offers worked in, as far as the method does not do that itself."""
+        from ldlkit.estimators import pilot  # which is built on this class
+
+        votes = data.target.votes
+        if data.target.weigh_votes and not self.takes_votes and votes is not None and np.ptp(votes):
+            data, self.overdispersion_ = pilot.trusted(data)
+        return data if self.takes_offers else pilot.filled(data)
 
     def _engine(self, data: TrainingSet) -> Engine:
         raise NotImplementedError
@@ -168,10 +181,18 @@ class Learner(BaseEstimator):
 
     def _fit_as_member(self, data: TrainingSet) -> Array:
         """`_fit_held_out` for a blend, which has checked the rows already."""
+        self._take_on(data)
+        return self._fit_held_out(data)
+
+    def _fit_checked(self, data: TrainingSet) -> Self:
+        """`_fit` for a part of another model."""
+        self._take_on(data)
+        self._fit(data)
+        return self
+
+    def _take_on(self, data: TrainingSet) -> None:
         self.spread_, self.n_features_in_ = data.spread, data.X.shape[1]
-        shares = self._fit_held_out(data)
-        self.label_names_ = np.arange(data.n_labels)
-        return shares
+        self.label_names_, self.roles_ = np.arange(data.n_labels), data.roles
 
     def _check_parameters(self) -> None:
         check_parameters(self, self.rules)

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ldlkit._support.types import Array
-from ldlkit.simplex import floored
+from ldlkit.simplex import floored, restricted
 from ldlkit.training.forward import LATER_SHARE, block_numbers, forward_splits
 from ldlkit.training.rows import TrainingSet
 from ldlkit.training.splits import Split
@@ -56,9 +56,14 @@ class HeldOut:
             self.earlier_means = np.repeat(means, [len(test) for _, test in splits], axis=0)
         self.rows = np.concatenate([test for _, test in self.splits])
         self.D, self.weights = np.asfortranarray(data.D[self.rows]), data.weights[self.rows]
+        self.available = None if data.target.available is None else data.target.available[self.rows]
         self.independent = np.unique(units[self.rows], return_inverse=True)[1]
         """For each held-out row, the number of its group or of its copies."""
         self._shares = self.weights / self.weights.sum()
+
+    def offered(self, P: Array) -> Array:
+        """Shares for the held-out rows, among the labels that were on offer."""
+        return P if self.available is None else restricted(P, self.available)
 
     def walk(
         self, settings: Iterable[Setting], path: Callable[[Array, Array], Iterable[Array]]

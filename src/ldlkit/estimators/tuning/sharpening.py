@@ -33,7 +33,8 @@ class Sharpening:
     def fit(cls, P: Array, held_out: HeldOut, mean: Array, loss: RowLoss) -> Self:
         """P holds positive predictions for the held-out rows."""
         weights, constant = held_out.weights / held_out.weights.sum(), cls.constant(mean)
-        if not held_out.is_forward:  # later rows need not centre on the mean
+        # Later rows need not centre on the mean, nor do shares among fewer labels.
+        if not held_out.is_forward and held_out.available is None:
             constant = replace(constant, log_center=np.log(weights @ P))
         rows = constant.for_rows(held_out)
         log_mean, departures = rows.log_mean, np.asfortranarray(np.log(P) - rows.log_center)

@@ -21,7 +21,7 @@ from ldlkit.estimators.scoring import final_step, predict_distribution, takes_ga
 from ldlkit.incomplete import fill_gaps
 from ldlkit.simplex import clip, floor_for, one_hot, project
 from ldlkit.training.target import Target
-from ldlkit.workflow.fitting import fit_dataset, with_preparation
+from ldlkit.workflow.fitting import fit_copy, with_preparation
 from ldlkit.workflow.foreign import core_of, fit_foreign
 
 _ROUNDING = 1e-6
@@ -33,7 +33,7 @@ def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     if isinstance(model, _TRIVIAL) and seen.has_gaps:  # they stand beside every other model
         seen = seen.with_shares(fill_gaps(seen.shares, seen.target.mean))
     if isinstance(final_step(model), Learner):
-        fitted = fit_dataset(model, seen)
+        fitted = fit_copy(model, seen)
         return fitted, np.asarray(predict_distribution(fitted, X))
 
     core, target = core_of(model), seen.target

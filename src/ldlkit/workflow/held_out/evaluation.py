@@ -1,11 +1,12 @@
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.digits import score_text
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.incomplete import fill_gaps
@@ -24,6 +25,12 @@ class Evaluation:
     predictions: Array
     """Each row's shares, from the first fold that held it out; NaN if none did."""
     basis: str
+    noise_floor: dict[str, float] | None = None
+    """By measure, what a perfect model would score against the rows' numbers of votes."""
+    later: "Evaluation | None" = None
+    """For a table with a date that was split at random, the same for forecasts of later dates."""
+    models: list[Any] = field(default_factory=list)
+    """Each fold's fitted copy, if they were to be kept."""
 
     @classmethod
     def of(
@@ -47,13 +54,18 @@ class Evaluation:
     @cached_property
     def scores(self) -> Scores:
         """`scores[model][measure]` holds the "mean" and the "std" over the folds."""
-        return {
+        scores = {
             str(model): {
                 measure: {"mean": float(values.mean()), "std": float(values.std(ddof=0))}
                 for measure, values in rows.items()
             }
             for model, rows in self.folds.groupby("model", sort=False)
+            if len(rows) == len(self.folds.index.unique("fold"))
         }
+        if self.noise_floor:
+            floor = self.noise_floor.items()
+            scores["noise floor"] = {name: {"mean": value, "std": 0.0} for name, value in floor}
+        return scores
 
     @cached_property
     def review(self) -> Review:
@@ -65,4 +77,6 @@ class Evaluation:
         return Review.of(D, P, data.label_names, data.row_names[rows], self.scores, basis)
 
     def __repr__(self) -> str:
-        return f"{self.basis}\n{self.folds.groupby('model', sort=False).mean().T.round(4)}"
+        means = pd.DataFrame(self.scores).map(lambda score: score["mean"])
+        later = f"\n\n{self.later!r}" if self.later else ""
+        return f"{self.basis}\n{means.to_string(float_format=score_text)}{later}"

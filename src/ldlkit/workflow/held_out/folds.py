@@ -9,7 +9,9 @@ from sklearn.base import is_classifier
 
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
+from ldlkit.estimators.baselines import LastResult, PreviousResult
 from ldlkit.tables.as_trained import known_rows
+from ldlkit.training.roles import RoleColumns
 from ldlkit.training.splits import Split
 from ldlkit.workflow.fitting import as_estimator, name_of
 from ldlkit.workflow.held_out.adapting import fit_and_predict
@@ -20,8 +22,24 @@ FoldScores: TypeAlias = dict[str, dict[str, float]]
 
 
 def without_features(data: Dataset) -> Dataset:
-    """All that a trivial predictor needs, which spares preparing a table for it."""
+    """All that a trivial predictor needs, which spares preparing a whole table for it."""
+    if columns := _roles_of(data).columns:
+        return replace(data, X=data.X[columns])
     return replace(data, X=np.zeros((len(data), 1)), preparation=None)
+
+
+def earlier_results(data: Dataset, *, is_later: bool) -> dict[str, Any]:
+    """The baselines that the data allows, beside the constant. `is_later` are the test rows."""
+    roles, baselines = _roles_of(data), dict[str, Any]()
+    if roles.previous:
+        baselines["previous"] = PreviousResult()
+    if roles.time and is_later:
+        baselines["last"] = LastResult()
+    return baselines
+
+
+def _roles_of(data: Dataset) -> RoleColumns:
+    return getattr(data.preparation, "roles", None) or RoleColumns()
 
 
 @dataclass(frozen=True)
@@ -42,9 +60,17 @@ class Fold:
             return cls(seen, unseen, *fit_and_predict(model, seen, unseen.X))
 
     def scores_beside_trivial(self, model: Any, measuring: Measuring) -> FoldScores:
-        """Of the model and the constant predictor; for a classifier, of the majority label too."""
+        """Of the model, the constant and any earlier results; for a classifier, the majority too."""
+        trivial = ["mean", "majority"] if is_classifier(model) else ["mean"]
+        baselines = {name: as_estimator(name) for name in trivial}
+        baselines |= earlier_results(self.seen, is_later=self._is_later())
         predictions = {name_of(model): self.P}
-        seen, blank = without_features(self.seen), np.zeros((len(self.unseen), 1))
-        for name in ["mean", "majority"] if is_classifier(model) else ["mean"]:
-            _, predictions[name] = fit_and_predict(as_estimator(name), seen, blank)
+        seen, unseen = without_features(self.seen), without_features(self.unseen)
+        with known_rows():
+            for name, baseline in baselines.items():
+                _, predictions[name] = fit_and_predict(baseline, seen, unseen.X)
         return {name: measuring.of(self.unseen.target, P) for name, P in predictions.items()}
+
+    def _is_later(self) -> bool:
+        seen, unseen = self.seen.times, self.unseen.times
+        return seen is not None and unseen is not None and seen.max() < unseen.min()

@@ -1,6 +1,6 @@
 """Which measures a data set allows, and their values for predicted shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,8 +55,11 @@ class Measuring:
         }
 
 
-def usable_measures(sets: Iterable[Dataset], measures: Sequence[str] = MEASURES) -> list[str]:
-    """The measures' names. Those that gaps rule out are dropped from the default, else refused."""
+def usable_measures(sets: Collection[Dataset], measures: Sequence[str] = MEASURES) -> list[str]:
+    """The measures' names. Those that gaps rule out are dropped from the default, else refused.
+
+    For ordered labels, the default gains the Wasserstein distance.
+    """
     listed = [measures] if isinstance(measures, str | metrics.Measure) else measures
     if not listed:
         raise ValueError("There is no measure to compare by.")
@@ -65,4 +68,6 @@ def usable_measures(sets: Iterable[Dataset], measures: Sequence[str] = MEASURES)
     unusable = [name for name in names if name in _NEED_EVERY_SHARE and with_gaps]
     if unusable and tuple(names) != MEASURES:
         raise ValueError(f"{with_gaps[0]} has missing shares, so {listing(unusable)} is unknown.")
+    if measures is MEASURES and not with_gaps and all(data.is_ordered for data in sets):
+        names.append("wasserstein")
     return [name for name in names if name not in unusable]

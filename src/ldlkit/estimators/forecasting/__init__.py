@@ -1,0 +1,1 @@
+"""Predicting rows that are later than all training rows."""

@@ -1,0 +1,109 @@
+"""Tuning an `Extrapolation`, on forecasts that start at many times among the held-out rows."""
+
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from ldlkit import metrics
+from ldlkit._support.types import Array
+from ldlkit.estimators.base import Learner, TrainingSet
+from ldlkit.estimators.forecasting.extrapolation import Extrapolation, history_of, without_time
+from ldlkit.estimators.forecasting.trend import Smoothing, Trend
+from ldlkit.estimators.tuning.held_out import HeldOut
+from ldlkit.simplex import floor_for
+from ldlkit.training.forward import block_numbers, cutoffs
+
+_ORIGINS = 12
+_BLOCKS_AHEAD = 4
+_MEMORIES = 0, 1 / 512, 1 / 128, 1 / 32, 1 / 8, 1 / 2, 4
+"""As shares of the time that the rows span."""
+_POOLINGS = 0, 0.3, 3, 30
+"""In rows."""
+_DRIFTS = (0, 1), *product((0.5, 1), (1, 1 / 4, 1 / 8))
+"""With their reaches."""
+_CLEAR_LEAD = 2
+
+
+class Backtest:
+    """It departs from repeating the last result only where that clearly pays.
+
+    `kind` is the class of the base, if there is to be one.
+    """
+
+    def __init__(self, data: TrainingSet, held_out: HeldOut, kind: type[Learner] | None) -> None:
+        self._data, self._splits, self._kind = data, held_out.splits, kind
+        self._bases = [self._base(data.take(train)) for train, _ in self._splits]
+        self._times = times = data.roles.time_of(data.X)
+        histories = [history_of(base, data) for base in self._bases]
+        seen_until = np.array([times[train].max() for train, _ in self._splits])
+        origins = np.union1d(
+            cutoffs(times, _ORIGINS, len(held_out.rows) / len(data)), held_out.starts
+        )
+        blocks, self._trials = block_numbers(times, origins), []
+        for block, origin in enumerate(origins):
+            if (earlier := np.flatnonzero(seen_until < origin)).size:
+                history = histories[earlier[seen_until[earlier].argmax()]]
+                ahead = (block <= blocks) & (blocks < block + _BLOCKS_AHEAD)
+                self._trials.append((history.take(blocks < block), history.take(ahead)))
+        self._sums, self._losses = cache(self._sums_for), cache(self._losses_of)
+        self.smoothing = self._tuned()
+
+    def held_out_shares(self, smoothing: Smoothing) -> Array:
+        data = self._data
+        return np.concatenate(
+            [
+                Extrapolation.of(data.take(train), base, smoothing).shares(data.X[test])
+                for (train, test), base in zip(self._splits, self._bases, strict=True)
+            ]
+        )
+
+    def on_all_rows(self) -> Extrapolation:
+        return Extrapolation.of(self._data, self._base(self._data), self.smoothing)
+
+    def time_matters(self) -> bool:
+        """Whether the best forecast clearly beats one that takes all earlier rows alike."""
+        timeless = [Smoothing(np.inf, pooling) for pooling in (0, self._data.weights.sum())]
+        return all(self._is_better(self.smoothing, rival) for rival in timeless)
+
+    def _tuned(self) -> Smoothing:
+        span, row, best = np.ptp(self._times), self._data.weights.mean(), Smoothing()
+        levels = [
+            {"memory": float(span * memory), "pooling": float(row * rows)}
+            for memory, rows in product(_MEMORIES, _POOLINGS if self._data.roles.series else [0])
+        ]
+        drifts = [{"drift": drift, "reach": reach} for drift, reach in _DRIFTS]
+        for changes in levels, drifts, levels:
+            rivals = (best._replace(**change) for change in changes)
+            rival = min(rivals, key=lambda smoothing: self._losses(smoothing).sum())
+            best = rival if self._is_better(rival, best) else best
+        return best
+
+    def _is_better(self, smoothing: Smoothing, rival: Smoothing) -> bool:
+        """A single origin has no standard error, and has to be believed."""
+        gains = self._losses(rival) - self._losses(smoothing)
+        error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0
+        return gains.mean() > max(_CLEAR_LEAD * error, 0.005 * self._losses(rival).mean())
+
+    def _base(self, rows: TrainingSet) -> Learner | None:
+        if self._kind is None:
+            return None
+        return self._kind()._fit_checked(
+            replace(rows, X=without_time(rows.X, rows.roles), whole=None)
+        )
+
+    def _sums_for(self, memory: float, reach: float) -> list[Array]:
+        n_series, since = self._data.roles.n_series, Smoothing(reach=reach).since
+        return [
+            seen.sums(seen.ends(n_series, since(seen.times)), memory) for seen, _ in self._trials
+        ]
+
+    def _losses_of(self, smoothing: Smoothing) -> Array:
+        """The summed KL of the forecast from each origin."""
+        losses, floor = [], floor_for(self._data.mean)
+        every_sums = self._sums(smoothing.memory, smoothing.reach)
+        for sums, (_, ahead) in zip(every_sums, self._trials, strict=True):
+            P = Trend.of(sums, smoothing, floor).shares(ahead.series, ahead.times, ahead.expected)
+            losses.append(ahead.weights @ metrics.kl.loss(ahead.D, P))
+        return np.array(losses)
