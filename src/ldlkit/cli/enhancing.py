@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import ldlkit
+from ldlkit._support.digits import score_text
 from ldlkit.cli.options import (
     ColumnOptions,
     Source,
@@ -78,7 +79,7 @@ def _show_recovery(scores: "pd.DataFrame", name: str, threshold: float, as_json:
     rows = [
         [
             measure,
-            *(f"{value:.4f}" for value in values),
+            *(score_text(value) for value in values),
             "higher" if ldlkit.metrics.get(measure).larger_is_better else "lower",
         ]
         for measure, values in scores.items()

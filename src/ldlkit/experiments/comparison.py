@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ldlkit import metrics
+from ldlkit._support.digits import score_text
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import printable, resolve
 from ldlkit.experiments import significance
@@ -196,7 +197,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         measure = self.measures[0]
-        means = self.mean(measure).round(4).rename(index=printable, columns=printable)
+        means = self.mean(measure).map(score_text).rename(index=printable, columns=printable)
         failed = f"\n{len(self.failures)} cells did not finish; see .failures."
         title = f"Mean {measure}; {self.splitting}."
         return f"{title}\n{means.to_string()}{failed * (not self.failures.empty)}"

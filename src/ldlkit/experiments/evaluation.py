@@ -125,7 +125,7 @@ def check_jobs(n_jobs: int | None) -> None:
 def _run(
     model: Any, data: Dataset, split: Split, training: Dataset, measuring: Measuring, keep: bool
 ) -> tuple[tuple[Array, Array, FoldScores], list[Any], list[Any]]:
-    """A fold's result, its model if that is to be kept, and the warnings, which a worker cannot give to the caller."""
+    """A fold's result, any kept model, and the warnings, which a worker cannot give the caller."""
     with warnings.catch_warnings(record=True) as caught:
         fold = Fold.of(model, data, split, training)
         scores = fold.scores_beside_trivial(model, measuring)

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ldlkit import plots
+from ldlkit._support.digits import score_text
 from ldlkit.experiments import Comparison
 from ldlkit.reports.document import Figure, Section, Table
 from ldlkit.reports.score_tables import as_table, is_best
@@ -120,6 +121,6 @@ def _numbers(measure: str, means: pd.DataFrame) -> Table:
     def joined(key: object) -> str:
         return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
-    cells = means.map("{:.4f}".format)
+    cells = means.map(score_text)
     cells.index, cells.columns = means.index.map(joined), means.columns.swaplevel().map(joined)
     return as_table(f"Mean {measure}", cells)

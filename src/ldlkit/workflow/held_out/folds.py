@@ -60,7 +60,7 @@ class Fold:
             return cls(seen, unseen, *fit_and_predict(model, seen, unseen.X))
 
     def scores_beside_trivial(self, model: Any, measuring: Measuring) -> FoldScores:
-        """Of the model, the constant and any earlier results; for a classifier, the majority too."""
+        """Of the model, the constant and any earlier results; for a classifier, the majority."""
         trivial = ["mean", "majority"] if is_classifier(model) else ["mean"]
         baselines = {name: as_estimator(name) for name in trivial}
         baselines |= earlier_results(self.seen, is_later=self._is_later())
