@@ -12,6 +12,8 @@ from warnings import warn
 from ldlkit._support.environment import cache_folder
 
 _SECONDS_TO_WAIT = 60
+_DAMAGE = "SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"
+_FAILURES = OSError, sqlite3.Error, UnicodeError  # SQLite's message may quote damaged bytes
 
 _unsaved: dict[Path, dict[bytes, bytes]] = {}
 """What could not be written, so that the folds of this run still share it."""
@@ -38,7 +40,7 @@ class Cache:
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         keys, unsaved = list(keys), _unsaved.get(self.path, {})
         found = {key: unsaved[key] for key in keys if key in unsaved}
-        with suppress(OSError, sqlite3.Error), self._database() as database:
+        with suppress(*_FAILURES), self._database() as database:
             query = "SELECT CAST(value AS BLOB), checksum FROM results WHERE key = ?"
             for key in keys:
                 for value, checksum in database.execute(query, [key]):
@@ -48,17 +50,17 @@ class Cache:
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
         rows = [(key, value, zlib.crc32(key + value)) for key, value in values.items()]
-        try:
-            with self._database() as database:
+        for _ in range(2):  # the first try may find the file damaged, and remove it
+            with suppress(*_FAILURES), self._database() as database:
                 database.executemany("REPLACE INTO results VALUES (?, ?, ?)", rows)
-        except (OSError, sqlite3.Error):
-            if not _unsaved:
-                warn(
-                    f"Cannot write to {self.path.parent}, so the next run will encode again. "
-                    "LDLKIT_CACHE can name another folder.",
-                    stacklevel=2,
-                )
-            _unsaved.setdefault(self.path, {}).update(values)
+                return
+        if not _unsaved:
+            warn(
+                f"Cannot write to {self.path.parent}, so the next run will encode again. "
+                "LDLKIT_CACHE can name another folder.",
+                stacklevel=2,
+            )
+        _unsaved.setdefault(self.path, {}).update(values)
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -67,12 +69,17 @@ class Cache:
 
         with ExitStack() as held:
             with suppress(OSError):
+                self._make_folder()
                 held.enter_context(FileLock(self.path.with_suffix(".lock")))
             yield
 
+    def _make_folder(self) -> None:
+        """For its owner alone, as a vector tells much of its text or image."""
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # vectors betray content
+        self._make_folder()
         try:
             with closing(sqlite3.connect(self.path, _SECONDS_TO_WAIT)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")  # the checksums catch a torn write
@@ -81,7 +88,7 @@ class Cache:
                 )
                 database.execute("BEGIN")
                 yield database
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        except (sqlite3.Error, UnicodeError) as error:
+            if getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(_DAMAGE):
                 self.path.unlink(missing_ok=True)
             raise

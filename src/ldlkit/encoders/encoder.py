@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -47,7 +47,9 @@ class Encoder:
         return cls(files.name, files.revision, files.digest, int(width))
 
     def encode_texts(self, texts: Iterable[str]) -> Array:
-        texts = [text.strip().encode(errors="replace").decode() for text in texts]
+        texts = [
+            text.strip().encode(errors="replace").decode() for text in texts
+        ]  # lone surrogates
         keys = [hashlib.sha256(text.encode()).digest() if text else None for text in texts]
         return self._encode(keys, texts)
 
@@ -91,7 +93,7 @@ class Encoder:
         return files
 
 
-def choose_encoder(names: EncoderNames, medium: Medium) -> Any:
+def choose_encoder(names: EncoderNames, medium: Medium) -> Encoder | None:
     """The named `Encoder` for this medium. Failing that, images have a default, and text None."""
     if files := _by_medium(names).get(medium):
         return Encoder.of(files)
