@@ -12,18 +12,26 @@ def score_text(value: float, spread: float = 0.0) -> str:
     ('0.00123 ± 0.00021', '0.5000 ± 0.000003')
     """
     decimals = _decimals(value, 3, least=4)
-    text = _fixed(value, decimals)
-    return f"{text} ± {_fixed(spread, _decimals(spread, 1, decimals))}" if spread > 0 else text
+    return _fixed(value, decimals) + _give_or_take(spread, decimals)
 
 
-def points_text(change: float, like: float | None = None) -> str:
+def points_text(change: float, margin: float = 0.0, *, like: float | None = None) -> str:
     """A change in a share, in signed percentage points; with the decimals of another, if given.
 
-    >>> points_text(0.1234), points_text(-0.000046), points_text(0.00321, like=0.05)
-    ('+12.3', '-0.0046', '+0.3')
+    >>> points_text(0.1234), points_text(-0.000046, 0.00002), points_text(0.00321, like=0.05)
+    ('+12.3', '-0.0046 ± 0.0020', '+0.3')
     """
     decimals = _decimals(100 * (change if like is None else like), 2, least=1)
-    return _fixed(100 * change, decimals, "+z")
+    return _fixed(100 * change, decimals, "+z") + _give_or_take(100 * margin, decimals)
+
+
+def amount_text(value: float, sign: str = "") -> str:
+    """To two significant digits, in full.
+
+    >>> amount_text(21_345.0), amount_text(-0.03999, "+"), amount_text(4.0, "+")
+    ('21,000', '-0.04', '+4')
+    """
+    return format(float(f"{value:.2g}"), f"{sign},.12g")
 
 
 def percent_text(share: float) -> str:
@@ -34,6 +42,10 @@ def percent_text(share: float) -> str:
     """
     nearest_end = round(min(abs(share), abs(1 - share)), 9)
     return _fixed(100 * share, _decimals(100 * nearest_end, 2, least=1)) + "%"
+
+
+def _give_or_take(spread: float, decimals: int) -> str:
+    return f" ± {_fixed(spread, _decimals(spread, 1, decimals))}" if spread > 0 else ""
 
 
 def _decimals(value: float, significant: int, least: int) -> int:

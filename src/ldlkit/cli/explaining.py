@@ -3,12 +3,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import ldlkit
-from ldlkit._support.names import counted, option
+from ldlkit._support.digits import points_text, score_text
+from ldlkit._support.names import counted, option, printable
 from ldlkit.cli.options import DataOptions, ModelFile, Report, Text, check_report, with_option_group
 from ldlkit.cli.output import note, show_parts, show_scores, show_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ldlkit.workflow import Explanation
 
 
 @with_option_group
@@ -22,6 +25,9 @@ def explain(
         Text, Option(help="Explain one row of DATA: its number in a spreadsheet, or its --item.")
     ] = None,
     top: Annotated[int, Option(min=1, help="How many features to show.")] = 15,
+    folds: Annotated[
+        int | None, Option(help="Fit so many copies to DATA, to show how stable the effects are.")
+    ] = None,
     report: Report = None,
 ) -> None:
     """Show which features move which label, or why one row got its prediction."""
@@ -46,25 +52,33 @@ def explain(
         data = options.read(
             source, model, labels=labels, features=list(columns), categorical=categories
         )
-    explanation = ldlkit.explain(model, data)
-    summary = explanation.summary(top)
-    if summary.empty:
-        print("The model uses no feature: it gives every row the same shares.\n")
-    else:
-        where = "" if explanation.is_exact else ", at the average row"
-        count = f"{len(summary)} of {counted(len(explanation.effects), 'feature')}"
-        title = f"Percentage points that a step in each feature moves{where} ({count})"
-        show_table(title, summary.columns, summary.to_numpy())
+    explanation = ldlkit.explain(model, data, folds=folds)
+    _show_effects(explanation, top)
     if len(importance := explanation.importance.head(top)):
-        rows = [(column, f"{rise:+.4f}") for column, rise in importance.items()]
+        rows = [(column, score_text(rise)) for column, rise in importance.items()]
         show_table("Permutation importance", ["column", "rise in KL when shuffled"], rows)
     if explanation.parts is not None:
         show_parts(explanation.parts)
+    if explanation.coefficients:
+        print(*map(printable, explanation.coefficients.splitlines()), "", sep="\n")
     if data is not None and explanation.review:
         show_scores(explanation.review.basis, explanation.review.scores)
     if report:
         ldlkit.write_report(report, explanation)
         note(f"Wrote {report}.")
+
+
+def _show_effects(explanation: "Explanation", top: int) -> None:
+    if len(explanation.effects):
+        summary = explanation.summary(top)
+        count = f"{len(summary)} of {counted(len(explanation.effects), 'feature')}"
+        title = f"Percentage points that a step in each feature moves, on average ({count})"
+        show_table(title, summary.columns, summary.to_numpy())
+        print(explanation.basis + "\n")
+        if explanation.margin.isna().all(axis=None):
+            note(f"With the training data, {option('folds', 5)} shows how stable the effects are.")
+    elif not explanation.importance.any():
+        print("The model uses no feature: it gives every row the same shares.\n")
 
 
 def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int) -> None:
@@ -82,15 +96,18 @@ def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int)
     labels = reasons.prediction.nlargest(8).index
     labels = reasons.prediction.index.intersection(labels, sort=False)
 
-    def line(name: str, shares: "pd.Series", style: str, value: str = "") -> list[str]:
-        return [name, value, *(format(100 * share, style) for share in shares[labels])]
-
     shown = reasons.contributions.head(top)
+    like = min(shown.abs().to_numpy().max(initial=0), 0.005) or 0.005
+
+    def line(name: str, shares: "pd.Series", sign: str, value: str = "") -> list[str]:
+        texts = (points_text(share, like=like).replace("+", sign, 1) for share in shares[labels])
+        return [name, value, *(text.rjust(7) for text in texts)]
+
     rest = reasons.contributions.iloc[top:].sum() + reasons.remainder
     lines = [
-        line("an average row", reasons.average, "7.2f"),
-        *(line(name, shares, "+7.2f", reasons.values[name]) for name, shares in shown.iterrows()),
-        line("all else", rest, "+z7.2f"),
-        line("prediction", reasons.prediction, "7.2f"),
+        line("an average row", reasons.average, ""),
+        *(line(name, shares, "+", reasons.values[name]) for name, shares in shown.iterrows()),
+        line("all else", rest, "+"),
+        line("prediction", reasons.prediction, ""),
     ]
     show_table(f"Row {row}, in per cent", ["column", "value", *labels], lines)

@@ -1,74 +1,126 @@
 from functools import partial
+from typing import Any
 
 from ldlkit import metrics, plots
+from ldlkit._support.digits import percent_text, score_text
 from ldlkit._support.files import PathLike
+from ldlkit._support.names import counted
 from ldlkit.experiments import Evaluation
+from ldlkit.plots.explanation import MOST_LABELS
+from ldlkit.reports import findings
 from ldlkit.reports.page import check_order, picture, write_page
+from ldlkit.workflow.effects.stability import FoldCopies
 from ldlkit.workflow.explanations import Explanation
-from ldlkit.workflow.review import Review
+from ldlkit.workflow.review import Review, Scores
 
-_IN_WORDS = {
-    "kl": ("KL divergence", "Overall error of the predicted shares; 0 is perfect."),
-    "chebyshev": ("Largest miss", "How far off the worst label's share is, in a typical row."),
+_MEASURES = {
+    "kl": ("Error (KL divergence)", "Overall error of the predicted shares; 0 is perfect."),
+    "chebyshev": ("Largest miss", "How far off the worst label's share is, on average."),
     "intersection": ("Overlap", "The part of the votes that is put on the right label."),
+    "wasserstein": ("Distance on the scale", "How many steps a vote is misplaced, on average."),
     "zero_one_loss": ("Wrong winner", "How often the label predicted to lead does not."),
 }
+_MEASURES_OF_ANSWERS = {
+    "kl": ("Error (log loss)", "How surprised the model is by the answers given."),
+    "zero_one_loss": ("Wrong guess", "How often the likeliest answer is not the one given."),
+}
+_IN_PER_CENT = {"chebyshev", "intersection", "zero_one_loss"}
+_RIVALS = {
+    "mean": "Constant predictor",
+    "majority": "Commonest winner",
+    "previous": "Previous result",
+    "last": "Last known result",
+    findings.NOISE_FLOOR: "Perfect model",
+}
+_MOST_CURVES = 6
 
 
 def write_report(
     path: PathLike, explanation: Explanation, evaluation: Evaluation | None = None
 ) -> None:
-    """Write one self-contained page on a model. An evaluation replaces the explanation's scores."""
+    """Write one self-contained page on a model.
+
+    An evaluation replaces the explanation's scores. If it kept its folds' models, they give the
+    effects their error bars.
+    """
     check_order("write_report(path, explanation)", path)
+    if evaluation and getattr(evaluation, "models", None):
+        copies = FoldCopies(evaluation.models, evaluation.data, evaluation.held_out)
+        explanation = explanation.with_folds(copies)
+    evaluation = evaluation or explanation.evaluation
     review = evaluation.review if evaluation else explanation.review
-    pictures = {}
-    if n_features := min(len(explanation.effects), 20):
-        pictures["map"] = picture(
-            partial(plots.feature_map, explanation), 9, 0.9 + 0.3 * n_features
-        )
-    if n_columns := min(len(explanation.importance), 15):
-        pictures["importance"] = picture(
-            partial(plots.importance, explanation), 9, 0.9 + 0.25 * n_columns
-        )
-    scatters = []
-    if review:
-        pictures["calibration"] = picture(partial(plots.calibration, review), 7, 4)
-        if review.worst_rows:
-            pictures["worst"] = picture(partial(plots.worst_rows, review), 9, 4.5)
-        draw = partial(plots.predicted_vs_true, review)
-        scatters = [(label, picture(partial(draw, label), 3, 3)) for label in review.labels]
+    later = getattr(evaluation, "later", None)
+    checks = [each for each in (review, later) if each]
+    is_one_answer = bool(review and review.is_one_answer)
     write_page(
         "model.html",
         path,
         explanation=explanation,
-        summary=explanation.summary(10),
         review=review,
-        verdict=review and _verdict(review),
-        scores=review and _score_rows(review),
-        pictures=pictures,
-        scatters=scatters,
+        title=findings.title(
+            explanation, evaluation.data.name if evaluation else explanation.measured.source
+        ),
+        overview=findings.overview(explanation, review),
+        findings=findings.on_effects(explanation),
+        verdicts=list(findings.on_scores(review, later and later.scores)) if review else [],
+        scores=[_score_table(each.scores, each.basis, is_one_answer) for each in checks],
+        rows=_rows_used(evaluation) if evaluation else [],
+        pictures=_of_effects(explanation) | (_of_review(review) if review else {}),
+        score_text=score_text,
     )
 
 
-def _verdict(review: Review) -> str:
-    ours, constant = next(iter(review.scores.values())), review.scores["mean"]
-    if "kl" not in ours:
-        return ""
-    saved = 1 - ours["kl"]["mean"] / constant["kl"]["mean"] if constant["kl"]["mean"] else 0
-    if saved < 0.005:
-        return "The model predicts the shares no better than giving every row the average shares."
-    return (
-        f"The model's error is {saved:.0%} lower than that of giving every row the average shares."
-    )
+def _of_effects(explanation: Explanation) -> dict[str, Any]:
+    pictures: dict[str, Any] = {}
+    if n_features := len(explanation.effects):
+        n_labels = len(explanation.labels)
+        each = 0.15 + 0.09 * min(n_labels, MOST_LABELS)
+        height = 1 + each * min(n_features, 10)
+        pictures["effects"] = picture(partial(plots.effects, explanation), 9, height)
+        if n_labels > MOST_LABELS or n_features > 10:
+            height = 1.3 + 0.3 * min(n_features, 20)
+            pictures["map"] = picture(partial(plots.feature_map, explanation), 9, height)
+    draw = partial(plots.effect_curve, explanation)
+    names = [curve.name for curve in explanation.measured.curves if curve.values != ["no", "yes"]]
+    pictures["curves"] = {
+        name: picture(partial(draw, name), 4.5, 3.2) for name in names[:_MOST_CURVES]
+    }
+    if explanation.importance.any():
+        height = 0.9 + 0.25 * min(len(explanation.importance), 15)
+        pictures["importance"] = picture(partial(plots.importance, explanation), 9, height)
+    return pictures
 
 
-def _score_rows(review: Review) -> list[dict[str, object]]:
-    measures = next(iter(review.scores.values()))
-    rows: list[dict[str, object]] = []
-    for measure in [name for name in measures if name in _IN_WORDS] or measures:
-        title, meaning = _IN_WORDS.get(measure, (measure, ""))
-        style = ".1%" if measure in _IN_WORDS and measure != "kl" else ".4f"
-        cells = [format(scores[measure]["mean"], style) for scores in review.scores.values()]
+def _of_review(review: Review) -> dict[str, Any]:
+    pictures: dict[str, Any] = {"calibration": picture(partial(plots.calibration, review), 7, 4)}
+    if not review.is_one_answer:  # a single answer is always far from its probability
+        draw = partial(plots.predicted_vs_true, review)
+        pictures["scatters"] = {
+            label: picture(partial(draw, label), 3, 3) for label in review.labels
+        }
+        if review.worst_rows:
+            pictures["worst"] = picture(partial(plots.worst_rows, review), 9, 4.5)
+    return pictures
+
+
+def _score_table(scores: Scores, basis: str, is_one_answer: bool) -> dict[str, Any]:
+    in_words = _MEASURES_OF_ANSWERS if is_one_answer else _MEASURES
+    ours, rows = next(iter(scores.values())), []
+    for measure in [name for name in in_words if name in ours] or ours:
+        title, meaning = in_words.get(measure, (measure, ""))
+        text: Any = percent_text if measure in _IN_PER_CENT else score_text
+        cells = [text(each[measure]["mean"]) if measure in each else "" for each in scores.values()]
         better = "higher" if metrics.get(measure).larger_is_better else "lower"
         rows.append({"title": title, "meaning": meaning, "better": better, "cells": cells})
-    return rows
+    rivals = [_RIVALS.get(name, name) for name in list(scores)[1:]]
+    return {"header": ["This model", *rivals], "rows": rows, "basis": basis}
+
+
+def _rows_used(evaluation: Evaluation) -> list[str]:
+    data = evaluation.data
+    n_test = 0 if data.is_test is None else int(data.is_test.sum())
+    parts = f": {len(data) - n_test:,} to learn from, and {n_test:,} to test on" * bool(n_test)
+    lines = [f"{data.name} gave {counted(len(data), 'row')}{parts}."]
+    if n_weightless := int((data.target.weights == 0).sum()):
+        lines.append(f"Of them, {n_weightless:,} had a weight of zero and do not count.")
+    return lines + data.notes

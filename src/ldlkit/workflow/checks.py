@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 from ldlkit._support.state import storable
 from ldlkit.workflow.conformal import Conformal
+from ldlkit.workflow.effects.record import Effects
 from ldlkit.workflow.review import Review
 
 
-@storable("checks", errors="conformal", review="review", importance="importance")
+@storable("checks", errors="conformal", review="review", importance="importance", effects="effects")
 @dataclass(frozen=True)
 class Checks:
     """They let a saved model state its coverage, and be explained, without its data."""
@@ -16,3 +17,4 @@ class Checks:
     review: Review | None = None
     importance: dict[str, float] = field(default_factory=dict)
     """The rise in KL when each of the user's columns is shuffled."""
+    effects: Effects | None = None

@@ -16,6 +16,7 @@ from ldlkit.tables.streams import StreamedDataset, obstacle_to_streaming
 from ldlkit.training.splits import Folds
 from ldlkit.training.streaming import STREAMING_MODELS
 from ldlkit.workflow.data_sources import as_dataset
+from ldlkit.workflow.effects.keeping import keep_effects
 from ldlkit.workflow.foreign import fit_foreign, fit_passing, is_search
 from ldlkit.workflow.table_model import TableModel, learner_of
 
@@ -55,10 +56,12 @@ def fit_dataset(model: Any, data: Any, *, folds: Folds = None) -> Any:
     `TablePreparation` and the estimator. `folds`, a number or a scikit-learn splitter, is how a
     model of ours splits the training rows to tune itself.
     """
-    if folds is None:
-        return fit_copy(model, data)
-    learner_of(as_estimator(model), "given folds to tune on")
-    return fit_copy(model, data, folds=folds)
+    if folds is not None:
+        learner_of(as_estimator(model), "given folds to tune on")
+    data = data if isinstance(data, StreamedDataset) else as_dataset(data)
+    fitted = fit_copy(model, data, **({} if folds is None else {"folds": folds}))
+    keep_effects(fitted, data.sample if isinstance(data, StreamedDataset) else data)
+    return fitted
 
 
 def fit_copy(model: Any, data: Any, **tuning: Any) -> Any:

@@ -17,6 +17,7 @@ _GRID = 40
 _BINS = 10
 _WORST = 10
 _FEWEST_AVERAGED = 5
+_FEWEST_ANSWERS = 50
 
 
 @storable(
@@ -31,6 +32,8 @@ _FEWEST_AVERAGED = 5
     worst_kl="worst_kl",
     worst_true="worst_true",
     worst_predicted="worst_predicted",
+    means="means",
+    is_one_answer="is_one_answer",
 )
 @dataclass(frozen=True)
 class Review:
@@ -51,23 +54,41 @@ class Review:
     worst_kl: Array
     worst_true: Array
     worst_predicted: Array
+    means: Array | None = None
+    """Each label's mean true share."""
+    is_one_answer: bool = False
+    """Whether each row is a single answer, as in a survey, so that its shares are 0 or 1."""
 
     @classmethod
     def of(
-        cls, D: Array, P: Array, labels: list[str], rows: Array, scores: Scores, basis: str
+        cls,
+        D: Array,
+        P: Array,
+        labels: list[str],
+        rows: Array,
+        scores: Scores,
+        basis: str,
+        weights: Array | None = None,
     ) -> Self:
+        weights = np.ones(len(D)) if weights is None else weights
+        is_one_answer, means = bool((D.max(axis=1) == 1).all()), np.average(D, 0, weights)
         errors = metrics.kl.per_row(D, P)
         worst = np.argsort(-errors, kind="stable")[:_WORST]
-        shown = np.sort(np.argsort(-D.mean(axis=0), kind="stable")[:_MOST_LABELS])
+        shown = np.sort(np.argsort(-means, kind="stable")[:_MOST_LABELS])
         limits, counts, calibration = [], [], []
-        n_bins = int(np.clip(len(D) // _FEWEST_AVERAGED, 1, _BINS))
+        n_bins = int(
+            np.clip(len(D) // (_FEWEST_ANSWERS if is_one_answer else _FEWEST_AVERAGED), 1, _BINS)
+        )
         for true, predicted in zip(D.T[shown], P.T[shown], strict=True):
             both = 100 * np.append(true, predicted)
             span = np.floor(both.min()) / 100, (np.floor(both.max()) + 1) / 100
             limits.append(span)
             counts.append(np.histogram2d(predicted, true, _GRID, [span, span])[0])
             tenths = np.array_split(np.argsort(predicted), n_bins)
-            calibration.append([(predicted[part].mean(), true[part].mean()) for part in tenths])
+            pairs = np.column_stack([predicted, true])
+            calibration.append(
+                [np.average(pairs[part], 0, weights[part] + 1e-300) for part in tenths]
+            )
         return cls(
             basis,
             scores,
@@ -79,6 +100,8 @@ class Review:
             errors[worst],
             D[worst][:, shown],
             P[worst][:, shown],
+            means[shown],
+            is_one_answer,
         )
 
     def without_rows(self) -> Self:

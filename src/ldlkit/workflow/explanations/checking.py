@@ -16,8 +16,10 @@ from ldlkit.training.splits import Folds, Split, Splitting
 from ldlkit.training.target import Target
 from ldlkit.workflow.conformal import Conformal
 from ldlkit.workflow.data_sources import as_dataset, in_label_order
+from ldlkit.workflow.effects.keeping import keep_effects
+from ldlkit.workflow.effects.stability import FoldCopies
+from ldlkit.workflow.effects.view import can_be_viewed, linear_coef
 from ldlkit.workflow.explanations.importance import permutation_importance
-from ldlkit.workflow.explanations.view import can_be_viewed, linear_coef
 from ldlkit.workflow.fitting import as_estimator, fit_copy
 from ldlkit.workflow.held_out.evaluation import Evaluation
 from ldlkit.workflow.held_out.folds import Fold
@@ -55,6 +57,7 @@ def check_on_held_out(
     data = as_dataset(data, split=split, test=test)
     if estimator.label_names_.dtype == object:
         data = in_label_order(data, list(estimator.label_names_))
+    keep_effects(model, data)
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
     if splitting == Splitting(seed=seed) and splitting.is_random(data.target):
         data = _sample(data, seed)
@@ -67,6 +70,8 @@ def check_on_held_out(
     n_tested = len(np.unique(np.concatenate([held_out for _, held_out in splits])))
     basis = f"{n_tested:,} rows were scored by a copy trained on {len(splits[-1][0]):,} others."
     first = checks[0][1]
+    copies = FoldCopies([fold.fitted for _, fold in checks], data, len(first.P) / len(data))
+    keep_effects(model, data, copies)
     return _keep(
         model, data, checks, basis, lambda: permutation_importance(first.fitted, first.unseen)
     )
@@ -83,6 +88,7 @@ def fit_and_check(model: Any, data: Any) -> tuple[Any, Review | None]:
     rows = data.sample if isinstance(data, StreamedDataset) else data
     held_out: list[tuple[Target, Array]] = []
     fitted = fit_copy(model, data, on_held_out=lambda *found: held_out.append(found))
+    keep_effects(fitted, rows)
     if rows.is_test is not None:
         return fitted, _check_on_test_rows(fitted, rows)
     # A fit sees only prepared features, in which it may not know the copies of a table's row.

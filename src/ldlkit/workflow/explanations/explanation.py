@@ -1,22 +1,16 @@
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ldlkit.datasets import Dataset
-from ldlkit.estimators import AutoLDL
-from ldlkit.estimators.scoring import predict_distribution
-from ldlkit.workflow.data_sources import as_dataset, in_label_order
-from ldlkit.workflow.explanations.effects import effects_of
-from ldlkit.workflow.explanations.importance import permutation_importance
-from ldlkit.workflow.explanations.view import ModelView
-from ldlkit.workflow.fitting import name_of
+from ldlkit._support.digits import amount_text, points_text
+from ldlkit._support.types import Array
+from ldlkit.workflow.effects.record import Effects, Step
+from ldlkit.workflow.effects.stability import FoldCopies
 from ldlkit.workflow.held_out.evaluation import Evaluation
-from ldlkit.workflow.held_out.folds import Fold
-from ldlkit.workflow.held_out.measuring import Measuring, usable_measures
 from ldlkit.workflow.review import Review
-from ldlkit.workflow.table_model import checks_of
 
 
 @dataclass(frozen=True)
@@ -24,36 +18,116 @@ class Explanation:
     """The result of `explain`. Features run from the most to the least influential."""
 
     model: str
-    effects: pd.DataFrame
-    """The change in each label's share when a feature goes up by its step."""
+    labels: list[str]
+    measured: Effects
     features: pd.DataFrame
-    """Each feature's `step` in its own units, and for LDLSF `common` and `specific_to`."""
+    """Each feature's `step` in its own units, its `column`, and how far its near copies move
+    `along`; for LDLSF also `common` and `specific_to`."""
     is_exact: bool
-    """Whether the effects hold for every row, and not only near the average one."""
+    """Whether each effect is the same in every row, unless a share meets its floor."""
     importance: pd.Series
     """The rise in KL when a column is shuffled; empty without rows to shuffle."""
     review: Review | None
     parts: pd.DataFrame | None
     """For AutoLDL, its `summary`."""
+    coefficients: str = ""
+    """For a classical model, its `summary` as text."""
+    evaluation: Evaluation | None = None
+    """How the model did on the data that `explain` was given."""
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """The mean change in each label's predicted share when a feature takes its step."""
+        return self._table(self.measured.changes)
+
+    @property
+    def low(self) -> pd.DataFrame:
+        """The lower end of each effect's 95% interval; NaN for a model without standard errors."""
+        return self.effects - self._table(self.measured.margins)
+
+    @property
+    def high(self) -> pd.DataFrame:
+        """The upper end."""
+        return self.effects + self._table(self.measured.margins)
+
+    @property
+    def fold_error(self) -> pd.DataFrame:
+        """Each effect's standard error across folds; NaN unless copies were fitted to folds."""
+        return self._table(self.measured.fold_errors)
+
+    @cached_property
+    def margin(self) -> pd.DataFrame:
+        """What is shown after a ±: half of the interval, or else two fold errors."""
+        margins = self.measured.margins
+        return 2 * self.fold_error if margins is None else self._table(margins)
+
+    @cached_property
+    def curves(self) -> dict[str, pd.DataFrame]:
+        """For a feature or a category, the mean shares when every row is given each value."""
+        return {
+            curve.name: pd.DataFrame(curve.shares, curve.values, self.labels)
+            for curve in self.measured.curves
+        }
+
+    @property
+    def basis(self) -> str:
+        """What the effects were averaged over, and what any ± means."""
+        if self.measured.margins is not None:
+            return f"{self.measured.basis} A ± or an error bar is a 95% confidence interval."
+        if self.measured.fold_errors is not None:
+            return (
+                f"{self.measured.basis} A ± or an error bar is two standard errors across folds: "
+                "it shows how stable the model's effect is, and is no confidence interval."
+            )
+        return self.measured.basis
+
+    def with_folds(self, copies: FoldCopies) -> Self:
+        """With the stability that they show, unless there are intervals."""
+        if self.measured.margins is not None:
+            return self
+        errors = copies.errors(self.measured.steps)
+        return (
+            self
+            if errors is None
+            else replace(self, measured=replace(self.measured, fold_errors=errors))
+        )
 
     def summary(self, top: int = 15) -> pd.DataFrame:
         """The leading features in words: the step, whom it moves, and the largest moves."""
         rows = []
-        for name, feature in self.features.head(top).iterrows():
-            points = 100 * self.effects.loc[name]
+        for row, step in enumerate(self.measured.steps[:top]):
+            changes = self.effects.iloc[row]
             rows.append(
                 {
-                    "feature": name,
-                    "step": "no to yes" if feature["is_flag"] else f"+{feature['step']:,.10g}",
-                    "matters to": _scope(feature, points),
-                    "gains most": f"{points.idxmax()} {points.max():+.2f}",
-                    "loses most": f"{points.idxmin()} {points.min():+.2f}",
+                    "feature": step.feature,
+                    "step": _with_twins(step),
+                    "matters to": _scope(self.features.iloc[row], changes),
+                    "gains most": self._move(row, changes.idxmax()),
+                    "loses most": self._move(row, changes.idxmin()),
                 }
             )
         return pd.DataFrame(rows).dropna(axis=1, how="all")
 
     def __repr__(self) -> str:
-        return f"{self.model}, in percentage points:\n{self.summary().to_string(index=False)}"
+        table = self.summary().to_string(index=False) if len(self.effects) else "No effects."
+        return f"{self.model}, in percentage points:\n{table}\n{self.basis}"
+
+    def _move(self, row: int, label: str) -> str:
+        change, margin = self.effects[label].iloc[row], self.margin[label].iloc[row]
+        return f"{label} {points_text(change, margin)}"
+
+    def _table(self, values: Array | None) -> pd.DataFrame:
+        filling: Any = np.nan if values is None else values
+        return pd.DataFrame(filling, self.features.index, self.labels, dtype=float)
+
+
+def _with_twins(step: Step) -> str:
+    moves = [
+        name if np.isnan(by) else f"{name} {amount_text(by, '+')}"
+        for name, by in step.twins.items()
+    ]
+    moves[3:] = [f"{len(moves) - 3} more"] * (len(moves) > 3)
+    return f"{step.words}, with {', '.join(moves)}" if moves else step.words
 
 
 def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
@@ -67,38 +141,3 @@ def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
     if rest < 1e-9:
         return f"only {', '.join(specific)}"
     return f"mainly {', '.join(specific)}" if rest < 0.2 * effects.abs().max() else "all labels"
-
-
-def explain(model: Any, data: Dataset | None = None) -> Explanation:
-    """Which features move which label's share, in which direction and how far.
-
-    With `data`, the model is also scored on those rows, or on their test rows, and each column's
-    permutation importance is measured. Without, both come from any `check_on_held_out`.
-    """
-    view = ModelView.of(model)
-    review, importance = checks_of(model).review, checks_of(model).importance
-    if data is not None:
-        review, importance = _checked_on(in_label_order(as_dataset(data), view.labels), model)
-    effects, features = effects_of(view)
-    return Explanation(
-        name_of(model),
-        effects,
-        features,
-        view.is_additive,
-        pd.Series(importance, dtype=float),
-        review,
-        view.estimator.summary() if isinstance(view.estimator, AutoLDL) else None,
-    )
-
-
-def _checked_on(data: Dataset, model: Any) -> tuple[Review, dict[str, float]]:
-    scored = data if data.is_test is None else data.take(np.flatnonzero(data.is_test))
-    basis = (
-        f"Scored on the {len(scored):,} {'test ' * (scored is not data)}rows of {data.name}. "
-        "If the model was trained on them, it will do worse on new ones."
-    )
-    P = np.asarray(predict_distribution(model, scored.X))
-    fold = Fold(data.without_test(), scored, model, P)
-    scores = fold.scores_beside_trivial(model, Measuring(usable_measures([data])))
-    review = Evaluation.of(scored, [(np.arange(len(scored)), P, scores)], basis).review
-    return review, permutation_importance(model, scored)

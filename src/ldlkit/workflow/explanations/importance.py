@@ -1,61 +1,37 @@
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ldlkit import metrics
-from ldlkit._support.arrays import row_blocks
-from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.incomplete import fill_gaps
-from ldlkit.tables.as_trained import known_rows
-from ldlkit.training.blocks import LocalBlocks
-from ldlkit.workflow.explanations.view import ModelView
+from ldlkit.workflow.effects.sample import Sample
+from ldlkit.workflow.effects.subjects import MOST_COLUMNS, subjects_of
+from ldlkit.workflow.effects.view import ModelView, each_predicted, replaced
 
 _MOST_ROWS = 1000
-_MOST_COLUMNS = 2000
-_PREDICTIONS = 30_000
-_CELLS_AT_ONCE = 2**17
+_PREDICTIONS = 20_000
 
 
 def permutation_importance(model: Any, data: Dataset, *, seen: bool = False) -> dict[str, float]:
-    """The rise in KL when one of the user's columns is shuffled; empty past 2000 columns.
+    """The rise in KL when one of the user's columns is shuffled, with any near copies of it.
 
     On rows that the model has `seen`, its own predictions stand in for the true shares, or all
     that it learned by heart would count. scikit-learn's function would prepare the whole table
-    again for each column.
+    again for each column. What is on offer is never shuffled: it is a fact, and no guess.
     """
     view = ModelView.of(model)
-    if len(view.columns) > _MOST_COLUMNS:
-        return {}
-    random = np.random.default_rng(0)
-    n_draws = int(np.clip(_PREDICTIONS // len(view.columns), 30, _MOST_ROWS))
-    sample = data.take(random.permutation(len(data))[:n_draws])
-    with known_rows():
-        prepared = view.prepare(sample.X)
-    shares = view.shares(prepared)
-    known = shares if seen else fill_gaps(sample.shares, shares)
+    sample = Sample.of(view, data, _MOST_ROWS)
+    subjects = [each for each in subjects_of(view, sample) if each.part.start not in view.offers]
+    n_draws = min(_PREDICTIONS // min(len(view.parts), MOST_COLUMNS), _MOST_ROWS)
     rows = np.arange(n_draws) % len(sample)  # a small table is shuffled several times
-    X, D, donors = prepared[rows], known[rows], prepared[random.permutation(rows)]
-    weights = None if sample.weights is None else sample.weights[rows]
-    baseline = metrics.kl(D, shares[rows], sample_weight=weights)
+    X, donors = sample.X[rows], sample.X[np.random.default_rng(0).permutation(rows)]
+    shares, weights = view.shares(X), sample.weights(rows)
+    D = shares if seen or not sample.data else fill_gaps(sample.data.shares[rows], shares)
+    baseline = metrics.kl(D, shares, sample_weight=weights)
+    shuffled = (replaced(X, each.positions, donors[:, each.positions]) for each in subjects)
     rises = {
-        column: metrics.kl(D, P, sample_weight=weights) - baseline
-        for column, P in zip(view.columns, _with_each_swapped(view, X, donors), strict=True)
+        subject.name: metrics.kl(D, P, sample_weight=weights) - baseline
+        for subject, P in zip(subjects, each_predicted(view.shares, shuffled), strict=True)
     }
     return dict(sorted(rises.items(), key=lambda entry: -entry[1]))
-
-
-def _with_each_swapped(view: ModelView, X: Array, donors: Array) -> Array:
-    """For each of the user's columns, the shares of X with that column taken from the donors."""
-    widths = [part.stop - part.start for part in view.columns.values()]
-    owners = np.repeat(np.arange(len(widths)), widths)
-
-    def predict(block: slice) -> Array:
-        # A row's variants lie side by side, as trees are faster on rows that take like paths.
-        rows, columns = np.divmod(np.arange(block.start, block.stop), len(widths))
-        return view.shares(np.where(owners == columns[:, None], donors[rows], X[rows]))
-
-    blocks = row_blocks(len(X) * len(widths), X.shape[1], _CELLS_AT_ONCE)
-    P = LocalBlocks([partial(predict, block) for block in blocks], spill=False).results()
-    return np.concatenate(list(P)).reshape(len(X), len(widths), -1).swapaxes(0, 1)

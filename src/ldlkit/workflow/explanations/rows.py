@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.arrays import row_blocks
+from ldlkit._support.arrays import dense
 from ldlkit._support.names import canonical
 from ldlkit._support.types import Data
 from ldlkit.tables.cells.text import as_typed
-from ldlkit.workflow.explanations.view import ModelView
+from ldlkit.workflow.effects.subjects import joint_name
+from ldlkit.workflow.effects.view import ModelView, Part, each_predicted, replaced
+from ldlkit.workflow.table_model import checks_of
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class RowExplanation:
 
     prediction: pd.Series
     average: pd.Series
-    """The prediction for a row with every feature at its training mean."""
+    """The prediction for a row with every feature at its training mean, and the same offers."""
     contributions: pd.DataFrame
     """For each column, what each share would lose if that column alone were average."""
     remainder: pd.Series
@@ -32,16 +34,16 @@ def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
     """Split the prediction for the row at that position of X over the user's columns."""
     view = ModelView.of(model)
     cells = _row_of(X, row)
-    prepared, mean = view.prepare(cells), view.estimator.spread_.mean
-    parts = list(view.columns.values())
-    without = np.empty((len(parts), len(view.labels)))
-    for block in row_blocks(len(parts), len(mean)):
-        averaged = np.tile(prepared, (len(parts[block]), 1))
-        for index, part in enumerate(parts[block]):
-            averaged[index, part] = mean[part]
-        without[block] = view.unfloored(averaged)
+    prepared, mean = dense(view.prepare(cells)), view.estimator.spread_.mean.copy()
+    offers = sorted(view.offers)
+    mean[offers] = prepared[0, offers]
+    groups = _groups(view)
+    spans = [np.concatenate([part.positions for part in group]) for group in groups]
+    averaged = (replaced(prepared, span, mean[span]) for span in spans)
+    without = np.vstack(list(each_predicted(view.unfloored, averaged)))
 
-    changes = pd.DataFrame(view.unfloored(prepared) - without, list(view.columns), view.labels)
+    names = [joint_name(group) for group in groups]
+    changes = pd.DataFrame(view.unfloored(prepared) - without, names, view.labels)
     sizes = changes.abs().max(axis=1).sort_values(ascending=False, kind="stable")
     changes = changes.loc[sizes.index[sizes > 1e-12]]
     prediction = pd.Series(view.shares(prepared)[0], view.labels)
@@ -49,11 +51,22 @@ def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
     if isinstance(cells, pd.DataFrame):
         typed = {canonical(name): cell for name, cell in cells.astype(object).iloc[0].items()}
     else:
-        typed = dict(zip(map(canonical, view.columns), prepared[0], strict=True))
-    values = {column: _shown(typed.get(canonical(column))) for column in changes.index}
+        typed = {canonical(part.name): prepared[0, part.start] for part in view.parts}
+    leads = dict(zip(names, (group[0].name for group in groups), strict=True))
+    values = {name: _shown(typed.get(canonical(leads[name]))) for name in changes.index}
     return RowExplanation(
         prediction, average, changes, prediction - average - changes.sum(), values
     )
+
+
+def _groups(view: ModelView) -> list[list[Part]]:
+    """Each column, with the near copies that the training rows showed it to have."""
+    effects = checks_of(view.model).effects
+    twins = {step.column: step.twins for step in (effects.steps if effects else [])}
+    parts = {part.name: part for part in view.parts}
+    followers = {name for found in twins.values() for name in found}
+    leads = [name for name in parts if name not in followers]
+    return [[parts[name] for name in (lead, *twins.get(lead, ()))] for lead in leads]
 
 
 def _row_of(X: Data, row: int) -> Data:

@@ -74,7 +74,15 @@ class Evaluation:
             basis += " In plots, what a row lacks is split over its gaps as predicted."
         P = self.predictions[rows]
         D = fill_gaps(data.shares[rows], P)
-        return Review.of(D, P, data.label_names, data.row_names[rows], self.scores, basis)
+        return Review.of(
+            D,
+            P,
+            data.label_names,
+            data.row_names[rows],
+            self.scores,
+            basis,
+            data.target.weights[rows],
+        )
 
     def __repr__(self) -> str:
         means = pd.DataFrame(self.scores).map(lambda score: score["mean"])

@@ -1,0 +1,25 @@
+"""Measuring effects while the training rows are at hand, for a model whose file will hold none."""
+
+from dataclasses import replace
+from typing import Any
+
+from ldlkit.datasets import Dataset
+from ldlkit.estimators.base import Learner
+from ldlkit.estimators.scoring import final_step
+from ldlkit.workflow.effects.averaging import effects_of
+from ldlkit.workflow.effects.sample import Sample
+from ldlkit.workflow.effects.stability import FoldCopies
+from ldlkit.workflow.effects.view import ModelView, can_be_viewed
+from ldlkit.workflow.table_model import checks_of, update_checks
+
+
+def keep_effects(model: Any, data: Dataset, copies: FoldCopies | None = None) -> None:
+    """Over the data's training rows, unless the model has them, or cannot be explained."""
+    if not isinstance(final_step(model), Learner) or not can_be_viewed(model):
+        return
+    if (effects := checks_of(model).effects) is None:
+        view = ModelView.of(model)
+        effects = effects_of(view, Sample.of(view, data.without_test()))
+    if copies and effects.margins is None:
+        effects = replace(effects, fold_errors=copies.errors(effects.steps))
+    update_checks(model, effects=effects)

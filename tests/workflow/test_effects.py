@@ -1,0 +1,174 @@
+"""An effect is the mean change in `predict`, which these tests work out by editing the table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.base import clone
+
+import ldlkit
+from ldlkit import SABFGS, explain, explain_row, fit_dataset, read_dataset
+from ldlkit.datasets import Dataset
+from ldlkit.simplex import softmax
+from ldlkit.workflow.effects import averaging
+from ldlkit.workflow.effects.steps import step_for
+
+LABELS = ["a", "b", "c"]
+MODEL = SABFGS(alpha=1e-4)
+
+
+def places(n=300, seed=0):
+    """With a long tail, blanks, a category, a flag, weights, and a column that mirrors another."""
+    random = np.random.default_rng(seed)
+    white = 100 * random.beta(4, 1.5, n)
+    table = pd.DataFrame(
+        {
+            "people": random.lognormal(8, 1.5, n).round(),
+            "white": white,
+            "nonwhite": 100 - white,
+            "age": random.normal(40, 8, n),
+            "region": random.choice(["coast", "hills", "plain"], n, p=[0.6, 0.3, 0.1]),
+            "urban": random.integers(0, 2, n),
+            "w": random.lognormal(0, 1, n),
+        }
+    )
+    first = 0.4 * np.log(table["people"] / 3000) + (white - 70) / 20 - table["urban"]
+    second = (table["age"] - 40) / 10 + (table["region"] == "hills")
+    table[LABELS] = random.multinomial(100, softmax(np.c_[first, second, np.zeros(n)]))
+    table.loc[:29, "age"] = np.nan
+    return table
+
+
+DATA = read_dataset(places(), LABELS, weight="w")
+
+
+def mean_shares(model, data=DATA, **columns):
+    return np.average(model.predict(data.X.assign(**columns)), axis=0, weights=data.weights)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_dataset(MODEL, DATA)
+
+
+@pytest.mark.parametrize("estimator", [MODEL, ldlkit.DistributionForest(10)], ids=["line", "trees"])
+def test_an_effect_is_the_weighted_mean_change_in_predict(estimator):
+    model = fit_dataset(estimator, DATA)
+    explanation, X = explain(model), DATA.X
+    effects, steps = explanation.effects, explanation.features["step"]
+    for name in "people", "age":
+        change = mean_shares(model, **{name: X[name] + steps[name]}) - mean_shares(model)
+        assert_allclose(effects.loc[name], change, atol=1e-9)
+    change = mean_shares(model, urban=1) - mean_shares(model, urban=0)
+    assert_allclose(effects.loc["urban"], change, atol=1e-9)
+
+    mix = pd.Series(DATA.weights).groupby(X["region"].to_numpy()).sum().drop("hills")
+    others = np.average([mean_shares(model, region=level) for level in mix.index], 0, mix)
+    change = mean_shares(model, region="hills") - others
+    assert_allclose(effects.loc["region = hills"], change, atol=1e-9)
+
+
+def test_a_curve_is_the_mean_prediction_at_each_value(model):
+    curves = explain(model).curves
+    for name in "age", "region":
+        expected = [mean_shares(model, **{name: value}) for value in curves[name].index]
+        assert_allclose(curves[name], expected, atol=1e-9)
+    assert curves["people"].index.min() >= 0
+    assert not np.isin(curves["age"].index, DATA.X["age"]).any()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_step_leaves_nine_rows_in_ten_within_the_data(seed):
+    random = np.random.default_rng(seed)
+    draw = [random.lognormal, random.normal, random.beta, random.gamma][seed % 4]
+    values = draw(random.uniform(0.5, 3), random.uniform(0.8, 3), 200) * 10.0 ** (seed - 4)
+    step = step_for(values)
+    assert 0 < step < 1.5 * min(values.std(), 1.5 * np.ptp(np.quantile(values, [0.2, 0.8])))
+    assert np.mean(values + step <= values.max()) >= 0.89
+
+
+def test_near_copies_are_explained_together(model):
+    explanation, X = explain(model, DATA), DATA.X
+    step = explanation.features.loc["white", "step"]
+    both = mean_shares(model, white=X["white"] + step, nonwhite=X["nonwhite"] - step)
+    assert_allclose(explanation.effects.loc["white"], both - mean_shares(model), atol=1e-9)
+    assert explanation.features.loc["white", "along"] == {"nonwhite": pytest.approx(-step)}
+    assert "nonwhite" not in explanation.effects.index
+    columns = {"people", "white with nonwhite", "age", "region", "urban"}
+    assert set(explanation.importance.index) == columns
+    assert set(explain_row(model, X, 40).contributions.index) == columns
+
+
+def test_a_category_and_its_other_name_are_explained_together():
+    table = places()[["region", *LABELS]]
+    data = read_dataset(table.assign(code=table["region"].str[::-1]), LABELS)
+    model = fit_dataset(MODEL, data)
+    expected = mean_shares(model, data, region="hills", code="sllih")
+    assert_allclose(explain(model).curves["region"].loc["hills"], expected, atol=1e-9)
+
+
+def test_one_outlier_does_not_make_two_columns_copies():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    X[0] = 500
+    data = Dataset("two", X, softmax(X.clip(-3, 3)))
+    assert set(explain(fit_dataset(MODEL, data)).effects.index) == {"x0", "x1"}
+
+
+def test_a_sample_of_rows_misses_no_heavy_one(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(4000, 2))
+    X[:5, 1], weights = 4, np.r_[np.full(5, 2000), np.ones(3995)]  # there, x0 hardly matters
+    model = clone(MODEL).fit(X, softmax(np.c_[X @ [1, 2], np.zeros(4000)]))
+    monkeypatch.setattr(averaging, "_CELLS", 100)
+    explanation = explain(model, Dataset("heavy", X, model.predict(X), weights))
+    assert "samples of the 4,000 rows" in explanation.basis
+    changes = model.predict(X + np.array([explanation.features["step"]["x0"], 0])) - model.predict(
+        X
+    )
+    assert_allclose(explanation.effects.loc["x0"], np.average(changes, 0, weights), rtol=0.15)
+
+
+def test_sparse_and_dense_rows_give_the_same_effects():
+    X = sparse.random_array((200, 6), density=0.3, rng=0, format="csr")
+    D = softmax(X.toarray()[:, :3] * 3)
+    model = clone(MODEL).fit(X, D)
+    thin, full = (explain(model, (rows, D)) for rows in (X, X.toarray()))
+    assert_allclose(thin.effects, full.effects, atol=1e-12)
+    assert_allclose(thin.importance, full.importance, atol=1e-12)
+
+
+def test_a_file_keeps_the_effects_of_the_training_rows(model, tmp_path):
+    ldlkit.save(model, tmp_path / "model.ldl")
+    stored, fresh = explain(ldlkit.load(tmp_path / "model.ldl")), explain(model, DATA)
+    pd.testing.assert_frame_equal(stored.effects, fresh.effects)
+    pd.testing.assert_frame_equal(stored.curves["white"], fresh.curves["white"])
+    assert stored.basis == "The effects are weighted averages over the 300 rows."
+
+
+def test_without_rows_effects_are_near_the_real_ones_and_say_so():
+    X, D = DATA.X[["people", "white", "urban"]], DATA.D
+    model = clone(MODEL).fit(X, D)
+    guessed, real = explain(model), explain(model, (X, D))
+    assert "approximate" in repr(guessed)
+    assert "approximate" not in repr(real)
+    slopes = [each.effects["a"] / each.features["step"] for each in (guessed, real)]
+    assert_allclose(slopes[0][X.columns], slopes[1][X.columns], rtol=0.2)
+
+
+def test_fold_errors_are_as_large_as_the_scatter_between_data_sets():
+    def run(seed):
+        random = np.random.default_rng(seed)
+        X = random.integers(0, 2, (80, 1))
+        data = X, random.multinomial(5, softmax(np.c_[X, 0.0 * X]))
+        explanation = explain(clone(MODEL).fit(*data), data, folds=5)
+        assert explanation.low.isna().all(axis=None)
+        return explanation.fold_error.iloc[0, 0]
+
+    errors = np.array([run(seed) for seed in range(8)])
+    truth = np.sqrt((0.25 + 0.73 * 0.27) / 200)  # of the difference of two shares of 200 votes
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(truth, rel=0.3)
+
+
+def test_folds_need_the_data(model):
+    with pytest.raises(ValueError, match="needs the data"):
+        explain(model, folds=5)
