@@ -30,7 +30,7 @@ def linear_coef(estimator: Learner) -> Array | None:
 
 def has_errors(estimator: Learner) -> bool:
     """Whether it is a classical model with standard errors."""
-    return getattr(estimator, "has_errors", False)
+    return hasattr(estimator, "covariance_")
 
 
 def can_be_viewed(model: Any) -> bool:
