@@ -35,11 +35,18 @@ MODELS = registered(Learner)
 TRIVIAL = {"mean", "majority"}
 # Their random draws, least leaf sizes or ridge lattices count rows, and not weight.
 COUNT_ROWS = {"boosting", "forest", "kernel-ridge"}
+UNPENALISED = {"logit", "ordered-logit", "dirichlet"}
+# One model for each way of tuning, which the others share with it.
+TUNERS = {
+    *("sa-bfgs", "ldlsf", "win-ldl", "aa-bp", "rknn-ldl"),
+    *("svm", "pt-svm", "ldl-svr", "kernel-ridge", "kernel-softmax"),
+}
 ONE_COLUMN = "It wants a prediction of one column; see test_sparse_agrees_with_dense."
 INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see the test of weights."
 
 X, D = make_distributions(260, 5, 4, random_state=0)
 X, D, X_NEW, D_NEW = X[:160], D[:160], X[160:], D[160:]
+LABELS = ["very_good", "n.a.", "so so", "=1+1"]
 
 
 @pytest.fixture(params=sorted(MODELS), scope="module")
@@ -50,6 +57,21 @@ def name(request):
 @pytest.fixture
 def model(name):
     return MODELS[name]()
+
+
+@pytest.fixture
+def quick(name, model):
+    """The model with a short training, for the tests that are not about its defaults."""
+    parameters = model.get_params()
+    if "n_trees" in parameters:
+        model.set_params(n_trees=5)
+    if "early_stopping" in parameters:
+        model.set_params(max_iter=10, early_stopping=name in TUNERS)
+    if isinstance(model, LDLM | SVRM | SVRRho):  # separable rows are slow to settle
+        return model.set_params(alpha=10.0, tol=0.01)
+    if name in TUNERS:
+        return model
+    return model.set_params(**{key: 1.0 for key in ("alpha", "C") if parameters.get(key) == "auto"})
 
 
 @pytest.fixture(scope="module")
@@ -108,12 +130,8 @@ def several_labels(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.usefixtures("several_labels")
-def test_scikit_learn_checks(model):
-    if isinstance(model, LDLM | SVRM | SVRRho):  # the checks' separable rows are slow to settle
-        model.set_params(alpha=10.0, tol=0.01)
-    if "early_stopping" in model.get_params():
-        model.set_params(max_iter=10)
-    estimator_checks.check_estimator(model, expected_failed_checks=expected_failures(model))
+def test_scikit_learn_checks(quick):
+    estimator_checks.check_estimator(quick, expected_failed_checks=expected_failures(quick))
 
 
 def test_it_is_at_most_three_classes_deep(model):
@@ -137,13 +155,15 @@ def test_defaults_learn(name, fitted):
     )
 
 
-def test_a_second_fit_forgets_the_first_and_repeats(model, fitted):
-    features, labels = X.copy(), D.copy()
+def test_a_second_fit_forgets_the_first_and_repeats_from_counts(model, fitted):
+    """The totals are no weights. As powers of two, they change no digit of the shares."""
+    counts = D * 2.0 ** np.random.default_rng(0).integers(0, 12, (len(D), 1))
+    features, labels = X.copy(), counts.copy()
     parameters = model.get_params()
     model.fit(X[:30, :2], D[:30, :3]).fit(features, labels)
     assert_array_equal(shares(model), shares(fitted))
     assert_array_equal(features, X)
-    assert_array_equal(labels, D)
+    assert_array_equal(labels, counts)
     assert model.get_params() == parameters == clone(model).get_params()
 
 
@@ -151,16 +171,17 @@ def test_a_prediction_does_not_depend_on_other_rows(fitted):
     assert_allclose(shares(fitted, X_NEW[3:4]), shares(fitted)[3:4], atol=1e-6)
 
 
-def test_counts_are_rescaled_and_are_not_weights(model, fitted):
-    totals = 2.0 ** np.random.default_rng(0).integers(0, 12, (len(D), 1))
-    assert_allclose(shares(model.fit(X, D * totals)), shares(fitted))
+def in_other_units(rows):
+    return pd.DataFrame(rows * [1e6, 1, 1, 1, 1] + [0, 2000, 0, 0, 0], columns=list("abcde"))
 
 
-def test_units_do_not_matter(model, fitted):
-    def convert(rows):
-        return rows * [1e6, 1, 1, 1, 1] + [0, 2000, 0, 0, 0]
+@pytest.fixture(scope="module")
+def fitted_on_a_table(name):
+    return MODELS[name]().fit(in_other_units(X), pd.DataFrame(D, columns=LABELS))
 
-    assert_allclose(shares(model.fit(convert(X), D), convert(X_NEW)), shares(fitted), atol=1e-5)
+
+def test_units_do_not_matter(fitted_on_a_table, fitted):
+    assert_allclose(shares(fitted_on_a_table, in_other_units(X_NEW)), shares(fitted), atol=1e-5)
 
 
 def test_reordering_labels_reorders_the_output(model, fitted):
@@ -227,11 +248,11 @@ def test_each_term_of_the_objective_acts(name, model):
         assert gap(off, on) > (2e-3 if is_classifier(model) else 1e-6), parameter
 
 
-def test_one_column_of_shares_means_the_share_and_its_rest(model):
+def test_one_column_of_shares_means_the_share_and_its_rest(quick):
     table = pd.DataFrame({"yes": D[:60, 0], "not yes": 1 - D[:60, 0]})
-    expected = shares(clone(model).fit(X[:60], table))
-    assert model.fit(X[:60], table[["yes"]]).label_names_.tolist() == ["yes", "not yes"]
-    assert_array_equal(shares(model), expected)
+    expected = shares(clone(quick).fit(X[:60], table))
+    assert quick.fit(X[:60], table[["yes"]]).label_names_.tolist() == ["yes", "not yes"]
+    assert_array_equal(shares(quick), expected)
 
 
 def test_one_feature_will_do(model):
@@ -253,21 +274,23 @@ def test_a_label_that_is_often_zero(name, model):
 @pytest.mark.parametrize(
     ("n_train", "n_features", "signal"), [(200, 20, 0), (40, 300, 0), (40, 300, 0.3)]
 )
-def test_defaults_do_not_overfit(model, n_train, n_features, signal):
+def test_defaults_do_not_overfit(name, model, n_train, n_features, signal):
     data = make_distributions(
         n_train + 500, n_features, 4, signal=signal, noise=0.6, random_state=2
     )
-    assert kl_against_constant(model, *data, n_train) < 1.05, (
-        "On noise, defaults should lose under 5% to the constant."
-    )
+    ratio = kl_against_constant(model, *data, n_train)
+    if name in UNPENALISED and n_features < n_train:  # maximum likelihood, by design
+        assert ratio == pytest.approx(1 + n_features / n_train, abs=0.05)
+    else:
+        assert ratio < 1.05, "On noise, defaults should lose under 5% to the constant."
 
 
-def test_pipeline_and_grid_search(model):
+def test_pipeline_and_grid_search(quick):
     space = {
-        f"{type(model).__name__.lower()}__{k}": v[:2]
-        for k, v in list(model.search_space.items())[:1]
+        f"{type(quick).__name__.lower()}__{k}": v[:2]
+        for k, v in list(quick.search_space.items())[:1]
     }
-    pipeline = make_pipeline(StandardScaler(), model)
+    pipeline = make_pipeline(StandardScaler(), quick)
     search = GridSearchCV(pipeline, space, scoring=scorer("kl"), cv=2, error_score="raise")
     search.fit(X, D[:, :2])  # with two labels, scikit-learn's own scorers pass only one column
     assert -1 < search.best_score_ < 0
@@ -282,21 +305,19 @@ def test_search_space_holds_valid_values(model):
             assert changed.get_params()[parameter] == value
 
 
-def test_names_survive_fit_save_and_load(model, tmp_path):
-    labels, columns = ["very_good", "n.a.", "so so", "=1+1"], list("abcde")
-    model.fit(pd.DataFrame(X, columns=columns), pd.DataFrame(D, columns=labels))
-    save(model, tmp_path / "model.ldl")
-    new = pd.DataFrame(X_NEW, columns=columns, index=range(7, 107))
+def test_names_survive_fit_save_and_load(fitted_on_a_table, tmp_path):
+    save(model := fitted_on_a_table, tmp_path / "model.ldl")
+    new = in_other_units(X_NEW).set_axis(range(7, 107))
     expected = predict_distribution(model, new)
-    assert list(expected.columns) == labels
+    assert list(expected.columns) == LABELS
     assert expected.index.equals(new.index)
     for copy in load(tmp_path / "model.ldl"), pickle.loads(pickle.dumps(model)):
         assert type(copy) is type(model)
         assert copy.get_params() == model.get_params()
         assert vars(copy).keys() == vars(model).keys()
         pd.testing.assert_frame_equal(predict_distribution(copy, new), expected)
-    truth = pd.DataFrame(D_NEW, columns=labels)
-    assert model.score(new, truth[labels[::-1]]) == model.score(new, truth)
+    truth = pd.DataFrame(D_NEW, columns=LABELS)
+    assert model.score(new, truth[LABELS[::-1]]) == model.score(new, truth)
 
 
 def with_cell(values, value):
@@ -336,13 +357,13 @@ def test_bad_input_names_the_place(model, features, labels, options, message):
 
 
 @pytest.mark.filterwarnings("ignore:SAIIS stopped")
-def test_a_far_feature_among_sparse_ones_loses_no_digits(name, model):
+def test_a_far_feature_among_sparse_ones_loses_no_digits(name, quick):
     """As an order number or a time in seconds does, beside many flags."""
     # So few rows can be fitted exactly, which takes these methods long at their weakest penalties.
-    if alpha := {"llsf-ldl": 1.0, "ldlm": 1e4, "svrm": 1e4, "svr-rho": 300.0}.get(name):
-        model.set_params(alpha=alpha)
+    if alpha := {"ldlm": 1e4, "svrm": 1e4, "svr-rho": 300.0}.get(name):
+        quick.set_params(alpha=alpha, tol=1e-3)
     flags, labels = make_distributions(60, 450, 3, density=0.03, random_state=0)
     count = np.argsort(np.argsort(labels[:, 0]))[:, None]
     near, far = (sparse.hstack([flags, count + start], format="csr") for start in (1e4, 1e11))
-    expected = shares(clone(model).fit(near, labels), near)
-    assert_near(shares(model.fit(far, labels), far), expected, 2e-3)
+    expected = shares(clone(quick).fit(near, labels), near)
+    assert_near(shares(quick.fit(far, labels), far), expected, 2e-3)

@@ -138,11 +138,6 @@ def test_a_target_brings_its_weights_and_groups():
         SABFGS().fit(X, target, weights)
 
 
-def test_a_target_knows_its_votes_only_from_counts():
-    assert Target.of([[3, 1], [0, 2]]).votes.tolist() == [4, 2]
-    assert Target.of([[0.75, 0.25], [0, 1]]).votes is None
-
-
 def test_one_named_column_of_percentages_is_refused():
     with pytest.raises(ValueError, match=r"shares from 0 to 1.*Divide percentages"):
         LDLSF().fit(X, pd.DataFrame({"yes": 100 * D[:, 0]}))

@@ -33,6 +33,7 @@ from ldlkit.optim.features.neighbours import nearest_rows
 from ldlkit.optim.solvers.kernel_ridge import solve_exact
 from ldlkit.optim.solvers.tree_growth import Grower
 from ldlkit.optim.solvers.trees import Trees
+from ldlkit.training.units import Leaving
 
 X, D = make_distributions(900, 3, 3, curvature=0.9, random_state=0)
 NEW, D_NEW, X, D = X[500:], D[500:], X[:500], D[:500]
@@ -41,7 +42,7 @@ NEW, D_NEW, X, D = X[500:], D[500:], X[:500], D[:500]
 @pytest.mark.parametrize("units", [np.arange(30), np.arange(30) // 4])
 def test_leave_one_out_equals_refitting(units):
     kernel, weights = rbf_kernel(X[:30]), np.linspace(0.5, 2, 30)
-    held_out = solve_exact(kernel, D[:30], weights, 0.3, units).held_out
+    held_out = solve_exact(kernel, D[:30], weights, 0.3, Leaving(units)).held_out
     for unit in set(units):
         seen = units != unit
         # A large constant in the kernel stands for a free intercept.

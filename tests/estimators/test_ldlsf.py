@@ -19,38 +19,42 @@ from ldlkit.optim.losses.sparsity import SplitPenalty
 X, D = make_distributions(150, 10, 5, signal=2, random_state=0)
 
 
-def objective(model, X, D, W, M, b, weights):
-    """The paper's objective as a cvxpy expression, and the outputs F."""
+def objective(model, D, W, M, F, weights):
+    """The paper's objective as a cvxpy expression, for the outputs F."""
     covariance = np.cov(D.T, aweights=weights)
     correlation = covariance / np.sqrt(np.outer(*[np.diag(covariance)] * 2))
     laplacian = np.diag(correlation.sum(axis=1)) - correlation
     # The Laplacian is indefinite, so it is joined with the squared error into one square.
     root = np.linalg.cholesky(np.eye(D.shape[1]) + 2 * model.alpha_correlation * laplacian)
-    F, rows = X @ (W + M) + np.ones((len(D), 1)) @ b, np.sqrt(weights)[:, None]
+    rows = np.sqrt(weights)[:, None]
     smooth = cp.sum_squares(cp.multiply(rows, F @ root)) / 2 - cp.sum(cp.multiply(rows**2 * D, F))
     penalty = model.alpha_specific * cp.sum(cp.abs(W)) + model.alpha_common * cp.sum(
         cp.norm(M, axis=1)
     )
-    return smooth + np.sum((rows * D) ** 2) / 2 + penalty, F
+    return smooth + np.sum((rows * D) ** 2) / 2 + penalty
 
 
 def excess_over_cvxpy(model, X, D, weights=None):
     weights = np.ones(len(D)) if weights is None else weights
-    W, M = (cp.Variable((X.shape[1], D.shape[1])) for _ in range(2))
+    # With variables for W + M and for F, X enters the problem once, which keeps it sparse.
+    total, M = (cp.Variable((X.shape[1], D.shape[1])) for _ in range(2))
+    F = cp.Variable(D.shape)
     b = (
         cp.Variable((1, D.shape[1]))
         if model.fit_intercept
         else np.full((1, D.shape[1]), 1 / D.shape[1])
     )
-    value, F = objective(model, X, D, W, M, b, weights)
+    value = objective(model, D, total - M, M, F, weights)
     # F 1 = 1 for all rows, new ones too.
-    constraints = [cp.sum(W + M, axis=1) == 0, cp.sum(F[0]) == 1][: 1 + model.fit_intercept]
+    constraints = [cp.sum(total, axis=1) == 0, cp.sum(F[0]) == 1][: 1 + model.fit_intercept]
+    constraints += [X @ total + np.ones((len(D), 1)) @ b - F == 0]
     constraints += [F >= 0] * (model.nonnegative == "exact")
     best = cp.Problem(cp.Minimize(value), constraints).solve(cp.CLARABEL)
 
     model.set_params(standardize=False).fit(X, D, weights)
-    found = model.specific_coef_.T, model.common_coef_.T, model.intercept_[None]
-    value, F = objective(model, X, D, *found, weights)
+    W, M = model.specific_coef_.T, model.common_coef_.T
+    F = X @ (W + M) + model.intercept_
+    value = objective(model, D, W, M, F, weights)
     assert_allclose(F.sum(axis=1), 1)
     assert model.objective_ == model.objective_history_[-1] == pytest.approx(value.value)
     return value.value / best - 1
@@ -138,7 +142,11 @@ def test_every_route_reaches_the_objective_of_multi_task_lasso(kind, seed, share
             + alpha * np.linalg.norm(model.coef_, axis=0).sum()
         )
 
-    peer = MultiTaskLasso(alpha / weights.sum(), tol=1e-9, max_iter=10**5)
+    # The peer stops by its own duality gap, so a near start only saves it time.
+    peer = MultiTaskLasso(alpha / weights.sum(), tol=1e-9, max_iter=10**5, warm_start=True)
+    peer.coef_ = (
+        LDLSF(alpha, alpha, standardize=False, tol=1e-12).fit(X, D, weights).coef_.copy("F")
+    )
     peer.fit(centred.repeat(weights, axis=0), D.repeat(weights, axis=0))
     ours = LDLSF(alpha, alpha, standardize=False).fit(X, D, weights)
     assert value(ours, rows) == pytest.approx(value(peer, centred), rel=1e-5)

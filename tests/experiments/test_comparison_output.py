@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from samples import towns
 
 from ldlkit import Comparison, write_comparison
+from ldlkit._support.digits import score_text
 
 NAMES = ["<b>", "=1+1", "$x$", "[red]", "a_b&c|d"]
 TABLE = ["towns.csv", "--labels", "yes,no,maybe", "--folds", 3, "--jobs", 1, "--measures", "kl"]
@@ -103,7 +104,7 @@ def test_the_command(run, tmp_path):
     assert status == 0
     result = Comparison.load(tmp_path / "a" / "b")
     assert result.models["ldlsf:alpha_specific=0.1"] == "LDLSF(alpha_specific=0.1)"
-    assert re.search(rf"\[red]<b> +{result.mean('kl').iloc[0, 0]:.4f} ± \S+ \*", out)
+    assert re.search(rf"\[red]<b> +{score_text(result.mean('kl').iloc[0, 0])} ± \S+ \*", out)
     assert (tmp_path / "a" / "b" / "report.html").is_file()
 
 
