@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ldlkit._support.environment import cache_folder, is_offline
 from ldlkit._support.files import replacing
 from ldlkit._support.names import resolve
 from ldlkit._support.progress import progress
@@ -39,14 +40,8 @@ def locate(name: str) -> Path | None:
         for file_name in (f"{benchmark.name}.mat", benchmark.remote_file):
             if (path := Path(folder).expanduser() / file_name).is_file():
                 return path
-    cached = _cache() / benchmark.remote_file
+    cached = cache_folder() / benchmark.remote_file
     return cached if cached.is_file() and _git_blob_id(cached) == benchmark.git_blob_id else None
-
-
-def _cache() -> Path:
-    from platformdirs import user_cache_dir
-
-    return Path(os.environ.get("LDLKIT_CACHE") or user_cache_dir("ldlkit")).expanduser()
 
 
 def _git_blob_id(path: Path) -> str:
@@ -81,9 +76,9 @@ def _download(benchmark: Benchmark) -> Path:
     import requests
 
     url = f"{os.environ.get('LDLKIT_MIRROR', _SOURCE).rstrip('/')}/{benchmark.remote_file}"
-    target = _cache() / benchmark.remote_file
+    target = cache_folder() / benchmark.remote_file
     try:
-        if os.environ.get("LDLKIT_OFFLINE", "0") not in {"", "0"}:
+        if is_offline():
             raise OSError("LDLKIT_OFFLINE is set")
         target.parent.mkdir(parents=True, exist_ok=True)
         with _answer(url) as response, replacing(target) as scratch:

@@ -25,8 +25,9 @@ def trusted(data: TrainingSet) -> tuple[TrainingSet, float]:
     sample = _without_gaps(_some_of(data))
     rho = _overdispersion(sample, np.broadcast_to(sample.mean, sample.D.shape))
     # What features explain is no overdispersion. Where they are many, erring high is safe.
-    if rho and data.X.shape[1] <= _MOST_FEATURES and (held_out := HeldOut(sample)).possible:
-        P = BlendedSoftmax()._fit_as_member(_Trust.of(sample, rho).applied(sample))
+    weighted = _Trust.of(sample, rho).applied(sample)
+    if rho and data.X.shape[1] <= _MOST_FEATURES and (held_out := HeldOut(weighted)).possible:
+        P = BlendedSoftmax()._fit_as_member(weighted)
         rho = min(rho, _overdispersion(sample.take(held_out.rows), P))
     return data.reweighted(_Trust.of(data, rho).applied), rho
 

@@ -46,7 +46,7 @@ def copy_numbers(X: Matrix, D: Array, spread: RunningSpread | None = None) -> Ar
 
 def _has_a_measured_feature(X: Matrix, numbers: Array) -> bool:
     """Rows that agree in a finely measured feature are copies; in categories, they just recur."""
-    if sparse.issparse(X):
-        return False
+    if sparse.issparse(X):  # levels alone add up to few values; texts and amounts do not
+        X = X.sum(axis=1)[:, None]
     sample = np.sort(X[np.unique(numbers, return_index=True)[1][:500]], axis=0)
     return bool((np.diff(sample, axis=0) > 0).mean(axis=0).max() > 0.5)

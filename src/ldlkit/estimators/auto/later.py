@@ -26,7 +26,7 @@ def blend_in_time(data: TrainingSet, P: Array) -> tuple[Forecast, dict[str, Arra
     tests = {"trend": Backtest(data, held_out, None)}
     tests["features and trend"] = Backtest(data, held_out, BlendedSoftmax)
     shares = {name: test.held_out_shares(test.smoothing) for name, test in tests.items()}
-    weights = blend_weights(shares | {"model": P}, held_out, metrics.kl.loss)
+    weights = blend_weights(shares | {"blend": P}, held_out, metrics.kl.loss)
     last, blend = (
         tests["trend"].held_out_shares(Smoothing()),
         mixture(weights, [*shares.values(), P]),

@@ -29,6 +29,8 @@ class Evaluation:
     """By measure, what a perfect model would score against the rows' numbers of votes."""
     later: "Evaluation | None" = None
     """For a table with a date that was split at random, the same for forecasts of later dates."""
+    held_out: float = 0.0
+    """The mean share of the rows that a fold tests."""
     models: list[Any] = field(default_factory=list)
     """Each fold's fitted copy, if they were to be kept."""
 
@@ -39,12 +41,15 @@ class Evaluation:
         """From each fold's test rows, the shares predicted for them, and its scores."""
         predictions = np.full(data.shares.shape, np.nan)
         rows: dict[tuple[str, int], dict[str, float]] = {}
+        sizes = []
         for fold, (test, P, scores) in enumerate(folds):
+            sizes.append(len(test))
             is_new = np.isnan(predictions[test, 0])
             predictions[test[is_new]] = P[is_new]
             rows |= {(name, fold): row for name, row in scores.items()}
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["model", "fold"])
-        return cls(data, table, predictions, basis + f" A row's {HOW_GAPS_COUNT}." * data.has_gaps)
+        basis += f" A row's {HOW_GAPS_COUNT}." * data.has_gaps
+        return cls(data, table, predictions, basis, held_out=float(np.mean(sizes)) / len(data))
 
     @cached_property
     def tested(self) -> Array:
