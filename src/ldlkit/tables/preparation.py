@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ldlkit._support.names import canonical, listing
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Data, Matrix
+from ldlkit.encoders.encoder import EncoderNames
 from ldlkit.tables.as_trained import known_rows, read_as_trained, warn_if_unlike_training
 from ldlkit.tables.columns import Column, Feature, kind_named, kind_of
 from ldlkit.tables.spelling import Spelling
@@ -69,7 +70,7 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         decimal: str | None = None,
         day_first: bool | None = None,
         roles: RoleColumns | None = None,
-        encoder: Any = None,
+        encoder: EncoderNames = None,
     ) -> None:
         self.kinds = kinds
         self.decimal = decimal

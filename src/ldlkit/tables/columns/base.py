@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from scipy import sparse
 from ldlkit._support.names import resolve
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
+from ldlkit.encoders.encoder import EncoderNames
 from ldlkit.tables.remarks import Remark, on_blanks
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
@@ -85,7 +86,7 @@ class Column(ABC):
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
         """From the training rows' cells as read, which may all be blank, and any shares at hand."""
 
-    def with_encoder(self, names: Any) -> Self:
+    def with_encoder(self, names: EncoderNames) -> Self:
         """Once learned: with the pretrained model that suits it, of those that the user named."""
         return self
 
@@ -115,6 +116,10 @@ def level_flags(positions: Array, n_levels: int) -> Matrix:
     known = positions >= 0
     flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
     return sparse.csr_array(flags, shape=(len(positions), n_levels))
+
+
+def embedding_features(name: str, width: int) -> list[Feature]:
+    return [Feature(f"{name} (embedding {index})", "embedding") for index in range(width)]
 
 
 Kind = TypeVar("Kind", bound=type[Column])

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -7,10 +7,11 @@ from scipy import sparse
 
 from ldlkit._support.names import counted
 from ldlkit._support.types import Array, Matrix
+from ldlkit.encoders.encoder import Encoder, EncoderNames, choose_encoder
 from ldlkit.tables.cells.missing import MISSING_KEYS
 from ldlkit.tables.cells.samples import is_nested, some_filled
 from ldlkit.tables.cells.text import as_text
-from ldlkit.tables.columns.base import Column, Feature, column_kind
+from ldlkit.tables.columns.base import Column, Feature, column_kind, embedding_features
 from ldlkit.tables.columns.category import is_mostly_distinct
 from ldlkit.tables.remarks import Remark
 from ldlkit.tables.table import Table
@@ -21,16 +22,17 @@ MAX_CHARACTERS = 20_000
 _MANY = 50
 
 
-@column_kind("text", vocabulary="vocabulary")
+@column_kind("text", vocabulary="vocabulary", encoder="encoder")
 @dataclass(frozen=True)
 class TextColumn(Column):
-    """Free text, as its length, its words and phrases, and the pieces of its words."""
+    """Free text, as its length, its words and phrases, their pieces, and any embedding."""
 
     precedence: ClassVar[int] = 5
     needs_text: ClassVar[bool] = True
     is_content: ClassVar[bool] = True
 
     vocabulary: Vocabulary
+    encoder: Encoder | None = None
 
     @classmethod
     def recognises(cls, cells: pd.Series) -> bool:
@@ -62,6 +64,9 @@ class TextColumn(Column):
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
         return cls(str(cells.name), Vocabulary.of(texts_in(cells)))
 
+    def with_encoder(self, names: EncoderNames) -> Self:
+        return replace(self, encoder=choose_encoder(names, "text"))
+
     def remarks(self, cells: pd.Series) -> list[Remark]:
         return super().remarks(cells) + list(map(Remark, _on_long_texts(cells)))
 
@@ -71,12 +76,15 @@ class TextColumn(Column):
             Feature(f"{self.name} (length)"),
             *(Feature(f"{self.name}: {word}", "word") for word in words),
             *(Feature(f"{self.name} has '{piece}'", "piece") for piece in pieces),
+            *embedding_features(self.name, self.encoder.width if self.encoder else 0),
         ]
 
     def encode(self, cells: pd.Series) -> Matrix:
         texts = texts_in(cells)
-        lengths = np.log1p(list(map(len, texts)))[:, None]
-        return sparse.hstack([sparse.csr_array(lengths), self.vocabulary.encode(texts)], "csr")
+        parts = [np.log1p(list(map(len, texts)))[:, None], self.vocabulary.encode(texts)]
+        if self.encoder:
+            parts.append(self.encoder.encode_texts(texts))
+        return sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
 
 
 def texts_in(cells: pd.Series) -> list[str]:
