@@ -91,9 +91,9 @@ class RunningSpread:
     """From start to stop, features that are standardised as one: to a total variance of 1."""
 
     @classmethod
-    def of(cls, X: Matrix, weights: Array) -> Self:
+    def of(cls, X: Matrix, weights: Array, blocks: tuple[tuple[int, int], ...] = ()) -> Self:
         mean = (weights @ X) / weights.sum()
-        return cls(float(weights.sum()), mean, _squared_deviations(X, weights, mean))
+        return cls(float(weights.sum()), mean, _squared_deviations(X, weights, mean), blocks)
 
     def __add__(self, other: "RunningSpread") -> "RunningSpread":
         total, gap = self.total_weight + other.total_weight, other.mean - self.mean

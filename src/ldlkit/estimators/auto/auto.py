@@ -12,6 +12,7 @@ from ldlkit._support.state import stores
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.auto.blending import blend_weights, mixture
 from ldlkit.estimators.auto.candidates import fit_candidates
+from ldlkit.estimators.auto.condensing import condensed
 from ldlkit.estimators.auto.later import blend_in_time, forecast_beside
 from ldlkit.estimators.auto.top_label import toward_top
 from ldlkit.estimators.base import (
@@ -43,6 +44,7 @@ _TUNED_BY_KL = {"zero_one_loss", "error_probability", "spearman", "kendall", "dp
     sharpening="sharpening_",
     calibration="calibration_",
     forecast="forecast_",
+    condenser="condenser_",
 )
 class AutoLDL(DistributionLearner):
     """Blends a linear model, networks and trees, with weights from out-of-fold predictions.
@@ -50,6 +52,7 @@ class AutoLDL(DistributionLearner):
     The blend is drawn toward the constant predictor as far as its gain could be luck. The fitted
     model holds no training row, which is no formal guarantee of privacy. For a table with a time,
     it predicts later rows from the level and drift of each series as well, where that helps.
+    The words of a text, or an embedding, first become a few scores, which the models then share.
 
     Parameters
     ----------
@@ -86,7 +89,7 @@ class AutoLDL(DistributionLearner):
         "time_budget": Number(positive=True, also=(None,)),
     }
 
-    forecast_ = None
+    forecast_ = condenser_ = None
 
     measure: str = "kl"
     _: KW_ONLY
@@ -121,6 +124,7 @@ class AutoLDL(DistributionLearner):
         self._fit_held_out(data)
 
     def _fit_held_out(self, data: TrainingSet) -> Array:
+        self.condenser_, data = condensed(data)
         distinct = Distinct.of(data)
         P = self._fit_blend(distinct.data)[distinct.places]
         if data.roles.time is None or not (held_out := HeldOut(data)).possible:
@@ -178,6 +182,7 @@ class AutoLDL(DistributionLearner):
         return by_blocks(self._blend, X)
 
     def _blend(self, X: Matrix) -> Array:
+        X = self._condensed(X)
         P = np.ones((X.shape[0], len(self.sharpening_.log_mean)))
         if self.members_:
             P = mixture(self.weights_, [model._shares(X) for model in self.members_.values()])
@@ -185,9 +190,13 @@ class AutoLDL(DistributionLearner):
         P = self.calibration_.apply(np.log(P)) if self.calibration_ else P
         return self.forecast_.shares(X, self.forecast_.roles.offered(P, X)) if self.forecast_ else P
 
+    def _condensed(self, X: Matrix) -> Matrix:
+        return self.condenser_.apply(X) if self.condenser_ else X
+
     def _check_state(self) -> None:
+        n_features = self._condensed(self.spread_.mean[None]).shape[1]
         for model in self.members_.values():
-            if model.n_features_in_ != self.n_features_in_:
+            if model.n_features_in_ != n_features:
                 raise ValueError("its parts disagree on the number of features")
             model._check_state()
         super()._check_state()
