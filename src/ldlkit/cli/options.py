@@ -67,7 +67,9 @@ class FileOptions:
     def settings(self, defaults: dict[str, Any] | None = None) -> dict[str, Any]:
         """As the library's keywords. `defaults` stand in for options that are not given."""
         settings = asdict(self) | {"missing": tuple(comma_list(self.missing))}
-        return settings | {name: settings[name] or each for name, each in (defaults or {}).items()}
+        return settings | {
+            name: settings.get(name) or each for name, each in (defaults or {}).items()
+        }
 
     def reading(self) -> "ReadOptions":
         from ldlkit.tables.formats import ReadOptions
@@ -129,6 +131,34 @@ class ColumnOptions(FileOptions):
 class DataOptions(ColumnOptions):
     """For those that train or score a model."""
 
+    available: Annotated[
+        Text,
+        Option(
+            metavar="PATTERN", help="Yes/no columns of what is on offer, such as stands_{label}."
+        ),
+    ] = None
+    absent: Annotated[
+        str,
+        Option(
+            metavar="zero|unavailable",
+            help="What a label is that an item has no line for. 'unavailable' also covers a blank "
+            "label cell.",
+        ),
+    ] = "zero"
+    per_label: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATTERN",
+            help="Columns with a value for each label, such as price_{label}; with --count, one "
+            "column. Repeatable.",
+        ),
+    ] = None
+    previous: Annotated[
+        Text, Option(metavar="PATTERN", help="Each label's earlier share or count: last_{label}.")
+    ] = None
+    time: Annotated[
+        Text, Option(help="A column of dates, years or waves. Every split then goes forward.")
+    ] = None
     ordered: Annotated[
         bool | None,
         Option(
@@ -152,6 +182,12 @@ class DataOptions(ColumnOptions):
     @property
     def files(self) -> tuple[Text, ...]:
         return self.join, self.test
+
+    def read_as_trained(self, source: str, model: Any, labels: list[str]) -> "Dataset":
+        """Read data with the features that a fitted model has, in their kinds and roles."""
+        from ldlkit.workflow.model_inputs import options_as_trained
+
+        return self.read(source, model, labels=labels, **options_as_trained(model))
 
     def stream(self, source: str, *, on_dask: bool) -> "StreamedDataset":
         from ldlkit.tables import stream_dataset

@@ -1,6 +1,7 @@
 """What the arguments that name a source or its columns may look like."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -12,6 +13,9 @@ from ldlkit.tables.table import Table, Tables
 
 Names: TypeAlias = Sequence[str] | str | None
 """A list of names, or a text: one column's name if there is such a column, or else a comma list."""
+
+LABEL = re.compile(r"\{label\}", re.IGNORECASE)
+"""Where each label's name stands in a pattern of columns."""
 
 
 def as_names(names: Names) -> list[str]:

@@ -49,6 +49,20 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
         text and one for images.
     kinds : dict
         By name, the kind of any column that should not be guessed, such as "number" or "date".
+    available : str
+        A pattern such as ``"stands_{label}"`` for yes/no columns that say which labels are on
+        offer. A label with no such column always is.
+    absent : {"zero", "unavailable"}
+        With `count`, what a label is that an item has no line for. "unavailable" also reads a
+        blank in a label's column as not on offer.
+    per_label : str or list of str
+        Patterns such as ``"price_{label}"`` for features with a value for each label.
+    previous : str
+        A pattern for each label's earlier share or count. With `count`, this, `available` and
+        `per_label` may name one column, without ``{label}``. Unless `features` is given, columns
+        that are named after the labels get these three roles where their values show them.
+    time : str
+        A column of dates, or of numbers such as years. Every split then goes forward in time.
     ordered : bool
         Whether the labels form a scale. By default, they do if their names show one.
     weight : str

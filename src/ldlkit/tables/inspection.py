@@ -9,14 +9,16 @@ import pandas as pd
 from ldlkit._support.names import counted
 from ldlkit.datasets import Dataset
 from ldlkit.tables.arguments import Names, is_matrix_source
+from ldlkit.tables.cells.text import as_typed
 from ldlkit.tables.dataset_reading import name_of_source, read_matrices
 from ldlkit.tables.features import Role
 from ldlkit.tables.formats import Source
 from ldlkit.tables.layouts.choice import how_to_name_labels
-from ldlkit.tables.roles import assign_roles
+from ldlkit.tables.roles import FEATURE_ROLES, assign_roles
 from ldlkit.tables.table import Table
 from ldlkit.tables.table_options import TableOptions
-from ldlkit.tables.training_table import TrainingTable, with_joined
+from ldlkit.tables.training_table import TrainingTable
+from ldlkit.tables.vote_reading import with_joined
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +38,7 @@ class Inspection:
 
     @property
     def features(self) -> list[str]:
-        return self.columns.index[self.columns["role"] == "feature"].tolist()
+        return self.columns.index[self.columns["role"].isin(FEATURE_ROLES)].tolist()
 
     @property
     def summary(self) -> list[str]:
@@ -109,6 +111,12 @@ def _facts(data: Dataset) -> list[str]:
     else:
         low, middle, high = np.quantile(votes, [0, 0.5, 1])
         facts.append(f"Votes per row: {low:,.0f} to {high:,.0f}, with a median of {middle:,.0f}.")
+    if data.times is not None:
+        roles = data.preparation.roles
+        first, last = map(as_typed, data.X[roles.time].agg(["min", "max"]))
+        of_each = f", with a series for each {roles.series!r}" if roles.series else ""
+        splits = "Splits go forward in time." if data.is_forward else "Splits are shuffled."
+        facts.append(f"The time is {roles.time!r}, from {first} to {last}{of_each}. {splits}")
     if data.is_test is not None:
         n_test = int(data.is_test.sum())
         facts.append(

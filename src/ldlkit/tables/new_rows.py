@@ -8,14 +8,15 @@ import pandas as pd
 
 from ldlkit._support.names import listing, option
 from ldlkit.tables.as_trained import read_as_trained, remarks_on
+from ldlkit.tables.by_label import Spreading
 from ldlkit.tables.cells.text import refuse_cell
 from ldlkit.tables.columns import Column
 from ldlkit.tables.formats import ReadOptions, Source, read_table
 from ldlkit.tables.formats.parts import Part
-from ldlkit.tables.items import join_items
+from ldlkit.tables.items import item_numbers, join_items, one_row_per_item
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.probing import probe
-from ldlkit.tables.table import Tables
+from ldlkit.tables.table import Table, Tables
 
 
 def open_tables(
@@ -25,9 +26,14 @@ def open_tables(
     text: Collection[str],
     item: str | None,
     join: Source | None,
+    spreading: Spreading | None = None,
 ) -> Tables:
     """The table, and any that is joined to it. The `text` columns stay as typed."""
-    main = read_table(source, options, [*needed, *text], text)
+    sources = spreading.sources if spreading else []
+    keys = sources[:2] if spreading and spreading.vote else []
+    main = read_table(source, options, [*needed, *text, *sources], [*text, *keys])
+    if spreading and not all(name in main for name in spreading.names):
+        main = _spread(main, spreading, needed, is_part=isinstance(source, Part))
     tables = Tables([main])
     if join is not None:
         if not item:
@@ -42,6 +48,31 @@ def open_tables(
             f"It has {listing(tables.columns, 20)}."
         )
     return tables
+
+
+def _spread(lines: Table, spreading: Spreading, needed: Collection[str], *, is_part: bool) -> Table:
+    """A row for each item, with the columns by label that were made in training."""
+    with lines.naming_errors():
+        if lacking := [name for name in spreading.sources if name not in lines]:
+            form = (
+                "a line for each item and label"
+                if spreading.vote
+                else "a column for each label, blank where it is not on offer"
+            )
+            raise ValueError(f"The model needs {form}, but it lacks {listing(lacking)}.")
+        if not spreading.item:
+            return spreading.added_to(lines, lines)
+        if is_part:
+            raise ValueError(
+                "An item's lines may lie in several blocks, so it must be read whole. Pass "
+                f"{option('item', spreading.item)}, and do not stream it."
+            )
+        rows, varying = one_row_per_item(lines, spreading.item, item_numbers(lines, spreading.item))
+        if refused := [name for name in needed if name in lines and lines.find(name) in varying]:
+            raise ValueError(
+                f"{listing(refused)} varies within an item, as it did not in training."
+            )
+    return spreading.added_to(rows, lines)
 
 
 def read_prepared(tables: Tables, preparation: TablePreparation) -> pd.DataFrame:

@@ -7,11 +7,16 @@ import pandas as pd
 
 from ldlkit._support.names import canonical, listing, option
 from ldlkit._support.types import Array
-from ldlkit.tables.arguments import Names, column_names
+from ldlkit.tables.arguments import Names, as_names, column_names
+from ldlkit.tables.by_label import Spreading
 from ldlkit.tables.cells.text import Distinct, refuse_cell
+from ldlkit.tables.columns import kind_named
 from ldlkit.tables.features import ChosenFeatures, Role, named_features, useful_features
+from ldlkit.tables.special_features import SpecialFeatures
 from ldlkit.tables.table import Table, Tables
 from ldlkit.tables.table_options import KIND_OPTIONS, TableOptions
+
+FEATURE_ROLES = "feature", "available", "per-label", "previous", "time", "series"
 
 _VOTE_TOTAL = "total", "votes"
 _VARIES = "varies within an item"
@@ -28,30 +33,30 @@ def assign_roles(
 
     `tables` have a row for each item, and so lack the columns of `lines` that vary within one.
     """
-    every = Tables([lines, *tables.parts[1:]])
+    spreading = None if D is None else Spreading.of(options, list(D), labels[0])
+    every = Tables([lines, *tables.parts[0 if spreading else 1 :]])
 
     def find(names: Names) -> list[str]:
         return every.find_all(column_names(names, every))
 
     roles = dict.fromkeys(every.columns, Role("left out", "not asked for"))
     varying = [name for name in roles if name not in tables]
+    spread = find(list(spreading.columns if spreading else ()))
     taken = dict.fromkeys(varying, Role("left out", _VARIES))
+    taken |= dict.fromkeys(spread, Role("spread", "into a column for each label"))
     taken |= dict.fromkeys(dropped := find(options.drop), Role("left out", "dropped"))
     taken |= {every.find(name): Role(role) for role, name in options.roles.items() if name in every}
     votes = find([*labels, *filter(None, [options.count])])
     taken |= dict.fromkeys(find(labels), Role("label"))
 
     named = [*find(options.features), *find(options.text), *find(options.image)]
-    asked = [name for name in dict.fromkeys(named) if name not in dropped]
-    if raters := [name for name in asked if name in taken and taken[name].role == "rater"]:
-        raise ValueError(f"{listing(raters)} cannot be both the rater and a feature.")
-    if leaking := [name for name in asked if name in votes]:
-        raise ValueError(f"{listing(leaking)} cannot be both a label and a feature.")
+    asked = [name for name in dict.fromkeys(named) if name not in {*dropped, *spread}]
     of_items = [name for name, role in taken.items() if role.role in {"weight", "group", "split"}]
-    if refused := [name for name in (*asked, *of_items) if name in varying and name not in votes]:
+    of_items += [*asked, *find(as_names(options.time))]
+    if refused := [name for name in of_items if name in varying and name not in votes]:
         raise ValueError(
             f"{lines.name}: {listing(refused)} {_VARIES}, so it describes single votes and cannot "
-            "be a feature, weight, group or split."
+            "be a feature, weight, group, split or time."
         )
     if others := [name for name in varying if taken[name].reason == _VARIES]:
         tables.parts[-1].notes.append(f"Left out what {_VARIES}: {listing(others)}.")
@@ -60,18 +65,50 @@ def assign_roles(
     for name, kind in KIND_OPTIONS.items():
         given |= dict.fromkeys(find(getattr(options, name)), kind)
     if options.features:
-        split = find([options.split] if options.split else [])
-        chosen = named_features(tables, [name for name in asked if name not in split], given)
+        names = [name for name in asked if name not in find(as_names(options.split))]
     else:
-        chosen = useful_features(tables, [name for name in roles if name not in taken], given, D)
-    if options.encoder and not any(
-        role.reason in {"text", "image"} for role in chosen.roles.values()
-    ):
+        names = [name for name in roles if name not in taken]
+    _refuse_as_features([*asked, *spread, *find(as_names(options.time))], votes, taken)
+    special = SpecialFeatures.of(tables, names, given, D, spreading, options)
+    _refuse_as_features(special.columns.columns, votes, taken)
+    chosen = _chosen(tables, names, given, D, special, options)
+    return chosen, roles | taken | chosen.roles | special.roles
+
+
+def _refuse_as_features(names: Sequence[str], votes: list[str], taken: dict[str, Role]) -> None:
+    if leaking := [name for name in names if name in votes]:
+        raise ValueError(f"{listing(leaking)} cannot be both a label and a feature.")
+    for name in names:
+        role, reason = taken.get(name, Role("feature"))
+        if role == "rater" or reason == "dropped":
+            raise ValueError(f"{name!r} cannot be both {reason or 'the rater'} and a feature.")
+
+
+def _chosen(
+    tables: Tables,
+    names: list[str],
+    given: dict[str, str],
+    D: pd.DataFrame | None,
+    special: SpecialFeatures,
+    options: TableOptions,
+) -> ChosenFeatures:
+    kept, given = special.columns.columns, given | special.kinds
+    names = [
+        name for name in dict.fromkeys([*names, *kept]) if name in kept or name not in special.roles
+    ]
+    if options.features:
+        chosen = named_features(tables, names, given)
+    else:
+        chosen = useful_features(tables, names, given, D, kept)
+    kinds = (chosen.preparation.kinds or {}).values()
+    if options.encoder and not any(kind_named(kind).is_content for kind in kinds):
         raise ValueError(
-            f"{lines.name}: No feature is text or an image, so {option('encoder')} has nothing to "
-            f"encode. Name such columns with {option('text')} or {option('image')}."
+            f"{tables.parts[0].name}: No feature is text or an image, so {option('encoder')} has "
+            f"nothing to encode. Name such columns with {option('text')} or {option('image')}."
         )
-    return chosen, roles | taken | chosen.roles
+    roles = special.with_date_of(chosen.X, options)
+    chosen.preparation.set_params(roles=roles, encoder=options.encoder)
+    return chosen
 
 
 def weights_of(tables: Tables, options: TableOptions, D: pd.DataFrame) -> Array | None:

@@ -1,12 +1,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import canonical, option
-from ldlkit.tables.arguments import Names, as_names, column_names, with_range_ends
+from ldlkit.tables.arguments import LABEL, Names, as_names, column_names, with_range_ends
 from ldlkit.tables.columns import kind_named
 from ldlkit.tables.formats import ReadOptions, Source, read_table
-from ldlkit.tables.table import Table
+from ldlkit.tables.table import Table, Tables
 
 KIND_OPTIONS = {"categorical": "category", "text": "text", "image": "image"}
 """The options that name columns of one kind."""
@@ -29,6 +30,11 @@ class TableOptions(ReadOptions):
     image: Names = ()
     encoder: PathLike | Sequence[PathLike] | None = None
     kinds: Mapping[str, str] | None = None
+    available: str | None = None
+    absent: str = "zero"
+    per_label: Sequence[str] | str | None = ()
+    previous: str | None = None
+    time: str | None = None
     ordered: bool | None = None
     weight: str | None = None
     group: str | None = None
@@ -36,6 +42,8 @@ class TableOptions(ReadOptions):
     test: Source | None = None
     blank_as_zero: bool = False
     allow_gaps: bool = False
+    role_columns: Any = None
+    """The `TableRoles` of a training table, for further rows. Nothing is recognised anew."""
 
     def __post_init__(self) -> None:
         codes = [self.missing] if isinstance(self.missing, int | float) else self.missing
@@ -55,6 +63,44 @@ class TableOptions(ReadOptions):
             )
         if self.split and self.test is not None:
             raise ValueError(f"Give the test rows by {option('split')} or by {option('test')}.")
+        self._check_patterns()
+
+    def _check_patterns(self) -> None:
+        if self.absent not in {"zero", "unavailable"}:
+            raise ValueError(f"{option('absent')} is 'zero' or 'unavailable', not {self.absent!r}.")
+        if self.absent == "unavailable" and LABEL.search(self.available or ""):
+            raise ValueError(
+                f"Say what is on offer by {option('available')} or by {option('absent')}."
+            )
+        if not self.count and self.spread_columns:
+            name, role = next(iter(self.spread_columns.items()))
+            raise ValueError(
+                f"{option(role.replace('-', '_'), name)} needs {{label}} where the label's name "
+                f"stands, as in {name + '_{label}'!r}. One column will do only with "
+                f"{option('count')}, in a table with a line for each item and label."
+            )
+
+    @property
+    def patterns(self) -> list[tuple[str, str]]:
+        """The role and the pattern of each family of columns by label."""
+        given = {
+            "per-label": self.per_label,
+            "previous": self.previous,
+            "available": self.available,
+        }
+        return [(role, pattern) for role, names in given.items() for pattern in as_names(names)]
+
+    @property
+    def spread_columns(self) -> dict[str, str]:
+        """The columns of a long table that hold each line's label's value, with their roles."""
+        return {name: role for role, name in self.patterns if not LABEL.search(name)}
+
+    def dropped(self, tables: Tables) -> list[str]:
+        """Those that these tables have: a column that varies within an item is gone already."""
+        names = column_names(self.drop, tables)
+        return tables.find_all(
+            name for name in names if all(map(tables.__contains__, name.split("..")))
+        )
 
     @property
     def roles(self) -> dict[str, str]:
@@ -69,7 +115,10 @@ class TableOptions(ReadOptions):
     @property
     def names_columns(self) -> bool:
         roles = self.roles.keys() - {"weight" if self.weighs_equally else None}
-        return any([self.labels, self.vote, self.features, self.drop, self.of_kinds, roles])
+        special = self.patterns or self.time or self.absent != "zero"
+        return any(
+            [self.labels, self.vote, self.features, self.drop, self.of_kinds, roles, special]
+        )
 
     @property
     def of_kinds(self) -> list[str]:

@@ -8,16 +8,19 @@ from sklearn.base import clone
 
 from ldlkit._support.names import listing
 from ldlkit.datasets import Dataset
+from ldlkit.tables.by_label import check_offers
 from ldlkit.tables.cells.text import as_text
 from ldlkit.tables.features import ChosenFeatures, Role
 from ldlkit.tables.formats import Source
-from ldlkit.tables.items import join_items
 from ldlkit.tables.layouts import Votes, choose_layout
 from ldlkit.tables.layouts.counts import are_whole
 from ldlkit.tables.new_rows import notes_or_refusal, read_prepared
 from ldlkit.tables.roles import assign_roles, groups_of, weights_of
 from ldlkit.tables.table import Table, Tables
 from ldlkit.tables.table_options import KIND_OPTIONS, TableOptions
+from ldlkit.tables.times import NAMED_TIMES, in_order_of_time, times_of
+from ldlkit.tables.vote_reading import read_votes, with_joined
+from ldlkit.training.roles import RoleColumns
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class TrainingTable:
 
     @classmethod
     def of(cls, lines: Table, options: TableOptions) -> Self:
-        votes, joined = choose_layout(lines, options).read(lines), options.read_joined()
+        layout, joined = choose_layout(lines, options), options.read_joined()
+        votes = read_votes(layout, lines, joined, options)
         tables = with_joined(votes.table, joined, options)
         features, roles = assign_roles(lines, tables, votes.layout.columns, votes.D, options)
         return cls(options, lines, votes, joined, tables, features, roles)
@@ -44,6 +48,7 @@ class TrainingTable:
         """These options, with the features and their kinds as they were found here."""
         kinds = self.features.preparation.kinds or {}
         settled: dict[str, Any] = dict.fromkeys(["drop", *KIND_OPTIONS], ())
+        settled["role_columns"] = self.features.preparation.roles
         return replace(self.options, features=list(kinds), kinds=kinds, **settled)
 
     def dataset(self, name: str) -> Dataset:
@@ -51,7 +56,11 @@ class TrainingTable:
         if not self.features.X.shape[1]:
             problem = f"{self.lines.name}: No column is left to be a feature."
             raise ValueError(" ".join([problem, *self.tables.notes]))
-        data = self.own_rows(name)
+        data = self._with_test_rows(self.own_rows(name))
+        with self.lines.naming_errors():
+            return in_order_of_time(data, data.preparation.roles.time)
+
+    def _with_test_rows(self, data: Dataset) -> Dataset:
         if split := self.options.split:
             table = self.tables.holding(split)
             with table.naming_errors():
@@ -63,8 +72,7 @@ class TrainingTable:
         return replace(data.with_test(test), notes=data.notes + notes)
 
     def own_rows(self, name: str) -> Dataset:
-        data = _dataset(name, self.features.X, self.votes, self.tables, self.options)
-        return replace(data, preparation=self.features.preparation)
+        return self._dataset(name, self.features.X, self.votes, self.tables)
 
     def _test_rows(self, source: Source) -> Dataset:
         """They have this table's labels, and are read as a model of it reads new rows."""
@@ -74,7 +82,7 @@ class TrainingTable:
         )
         lines = options.read(source)
         lines.presumed = preparation.spelling().completed_by(lines.presumed)
-        votes = self.votes.layout.read(lines)
+        votes = read_votes(self.votes.layout, lines, self.joined, options)
         votes = replace(votes, are_counts=self.votes.are_counts and are_whole(votes.D))
         if self.votes.are_counts and not votes.are_counts:
             lines.notes.append("They are not counts, so no row's number of votes is used.")
@@ -83,31 +91,27 @@ class TrainingTable:
             raise ValueError(f"{lines.name}: It lacks the features {listing(missing)}.")
         X = read_prepared(tables, preparation)
         lines.notes += notes_or_refusal(X, preparation.columns_, lines.name, is_whole=True)
-        return _dataset("test", X, votes, tables, options)
+        return self._dataset("test", X, votes, tables)
 
-
-def with_joined(table: Table, joined: Table | None, options: TableOptions) -> Tables:
-    if joined is None or options.item is None:
-        return Tables([table])
-    details = replace(joined, notes=list(joined.notes))
-    # With a test file, the items that one table lacks may be in the other.
-    return Tables([table, join_items(table, details, options.item, training=options.test is None)])
-
-
-def _dataset(
-    name: str, X: pd.DataFrame, votes: Votes, tables: Tables, options: TableOptions
-) -> Dataset:
-    D = votes.D
-    weights, groups = weights_of(tables, options, D), groups_of(tables, options.group)
-    X.index = D.index = pd.Index(as_text(votes.table[options.item])) if options.item else D.index
-    return Dataset(
-        name,
-        X,
-        D,
-        weights,
-        groups,
-        tables.notes,
-        is_ordered=votes.is_ordered if options.ordered is None else options.ordered,
-        votes=D.to_numpy(float).sum(axis=1) if votes.are_counts else None,
-        weigh_votes=not options.weight,
-    )
+    def _dataset(self, name: str, X: pd.DataFrame, votes: Votes, tables: Tables) -> Dataset:
+        D, options, preparation = votes.D, self.options, self.features.preparation
+        roles = preparation.roles or RoleColumns()
+        check_offers(X, list(D), roles, votes.table, options.item, D)
+        weights, groups = weights_of(tables, options, D), groups_of(tables, options.group)
+        if options.item:
+            D.index = pd.Index(as_text(votes.table[options.item]))
+        X.index = D.index
+        return Dataset(
+            name,
+            X,
+            D,
+            weights,
+            groups,
+            tables.notes,
+            is_ordered=votes.is_ordered if options.ordered is None else options.ordered,
+            votes=D.to_numpy(float).sum(axis=1) if votes.are_counts else None,
+            weigh_votes=not options.weight,
+            times=times_of(X[roles.time]) if roles.time else None,
+            is_forward=(preparation.kinds or {}).get(roles.time or "") in NAMED_TIMES,
+            preparation=preparation,
+        )

@@ -11,8 +11,9 @@ from ldlkit import datasets
 from ldlkit._support.names import listing
 from ldlkit._support.types import Data
 from ldlkit.datasets.matlab import read_matrices
-from ldlkit.estimators.scoring import chosen_by_search
+from ldlkit.estimators.scoring import chosen_by_search, final_step
 from ldlkit.tables.arguments import Names, as_names, column_names, is_matrix_source, with_range_ends
+from ldlkit.tables.by_label import TableRoles, check_offers
 from ldlkit.tables.columns import Column
 from ldlkit.tables.formats import ReadOptions, Source
 from ldlkit.tables.formats.parts import Part
@@ -39,6 +40,11 @@ def spelling_of(model: Any) -> Spelling:
     return preparation.spelling() if (preparation := _preparation_of(model)) else Spelling()
 
 
+def roles_of(model: Any) -> TableRoles:
+    roles = preparation.roles if (preparation := _preparation_of(model)) else None
+    return TableRoles(**vars(roles)) if roles else TableRoles()
+
+
 def _preparation_of(model: Any) -> TablePreparation | None:
     model = chosen_by_search(model)
     first = model[0] if isinstance(model, Pipeline) else None
@@ -49,6 +55,14 @@ def columns_of(model: Any) -> dict[str, str]:
     """The columns that the model needs, with their kinds, if it knows them by name."""
     plain = dict.fromkeys(getattr(model, "feature_names_in_", ()), "number")
     return {column.name: column.kind for column in encoders_of(model)} or plain
+
+
+def options_as_trained(model: Any) -> dict[str, Any]:
+    """For `read_dataset`, so that a table gives the model's features in their roles."""
+    roles = roles_of(model)
+    settled = (each for each in encoders_of(model) if each.needs_text or each.name in roles.columns)
+    kinds = {column.name: column.kind for column in settled}
+    return {"features": list(columns_of(model)), "kinds": kinds, "role_columns": roles}
 
 
 def read_features(
@@ -75,14 +89,21 @@ def read_features(
 
     preparation, columns = _preparation_of(model), encoders_of(model)
     options = replace(options, doubt_points=spelling_of(model).decimal == ",")
+    roles = roles_of(model)
+    if roles.spreading and roles.spreading.item:
+        item = item or roles.spreading.item
+        keep = keep or [item]
+        roles = replace(roles, spreading=replace(roles.spreading, item=item))
     text = [*with_range_ends(keep), *as_names(item)]
     text += [column.name for column in columns if column.needs_text]
-    tables = open_tables(source, options, needed, text, item, join)
+    tables = open_tables(source, options, needed, text, item, join, roles.spreading)
     main = tables.parts[0]
     names = tables.find_all(column_names(keep, tables))
     kept = tables.side_by_side({name: tables.holding(name)[name] for name in names})
     if preparation:
         X = read_prepared(tables, preparation)
+        if roles.columns:
+            check_offers(X, list(map(str, final_step(model).label_names_)), roles, main, item)
     else:
         X = read_plain(tables, list(needed) or _unnamed_features(model, tables, names))
     if item and join is None:  # a table with a line for each vote

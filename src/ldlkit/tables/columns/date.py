@@ -24,7 +24,6 @@ _YEAR = 365.2425
     "date",
     median="median",
     flags_gaps="flags_blanks",
-    is_yes_no="is_yes_no",
     low="low",
     high="high",
     fences="fences",
@@ -41,8 +40,6 @@ class DateColumn(Column):
     high: float
     fences: Fences | None = None
     flags_blanks: bool = False
-    is_yes_no: bool = False
-    """Never so; but files have the key."""
 
     @property
     def extent(self) -> Extent:
@@ -66,12 +63,12 @@ class DateColumn(Column):
 
     @classmethod
     def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
-        days = _days(cells)
-        return on_wild_cells(cells, days, _extent_of(days)) if may_have_wild(days) else []
+        days = days_of(cells)
+        return on_wild_cells(cells, days, extent_of_days(days)) if may_have_wild(days) else []
 
     @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
-        extent = _extent_of(days := _days(cells))
+        extent = extent_of_days(days := days_of(cells))
         return cls(str(cells.name), *extent, flags_blanks=extent.needs_flag(days))
 
     def read_new(self, cells: pd.Series, table: Table, spelling: Spelling) -> pd.Series:
@@ -96,7 +93,7 @@ class DateColumn(Column):
         return table.assume_date_order(self.name, trained)
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
-        days, extent = _days(cells), self.extent
+        days, extent = days_of(cells), self.extent
         remarks = on_blanks(self.name, np.isnan(days), in_training=self.flags_blanks)
         wild = extent.is_wild(days)
         if (far := extent.beyond(days, 20 * _YEAR)).any():
@@ -119,15 +116,15 @@ class DateColumn(Column):
         ]
 
     def encode(self, cells: pd.Series) -> Matrix:
-        blank = np.isnan(days := self.extent.tamed(_days(cells)))
+        blank = np.isnan(days := self.extent.tamed(days_of(cells)))
         days = np.where(blank, self.median, days)
-        years = days / _YEAR
-        waves = -np.cos(2 * np.pi * years), np.sin(2 * np.pi * years)
+        angles = 2 * np.pi * (days / _YEAR)
+        waves = -np.cos(angles), np.sin(angles)
         weekend = (np.floor(days) + 3) % 7 >= 5  # day 0 was a Thursday
-        return np.array([1970 + years, *waves, weekend] + [blank] * self.flags_blanks).T
+        return np.array([years_of(days), *waves, weekend] + [blank] * self.flags_blanks).T
 
 
-def _extent_of(days: Array) -> Extent:
+def extent_of_days(days: Array) -> Extent:
     """A wild date is a slip or a filler such as 1900-01-01, and never the end of a long tail."""
     extent = Extent.of(days, least_reach=5 * _YEAR)
     if extent.fences is None:  # all on one day
@@ -146,7 +143,11 @@ def _far(extent: Extent) -> float:
     return max(50 * _YEAR, extent.width / 2)
 
 
-def _days(dates: pd.Series) -> Array:
+def years_of(days: Array) -> Array:
+    return 1970 + days / _YEAR
+
+
+def days_of(dates: pd.Series) -> Array:
     return days_since_1970(dates.to_numpy("datetime64[s]"))
 
 

@@ -1,6 +1,7 @@
 """A column of counts, shares or percentages for each label."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,8 @@ class LabelColumns:
     columns: list[str]
     blank_as_zero: bool = False
     allow_gaps: bool = False
+    unoffered: Callable[[Table, pd.DataFrame], Array] | None = None
+    """Given the labels' numbers with their blanks: where a label is not on offer."""
     description = "a column for each label"
 
     def read(self, table: Table) -> Votes:
@@ -35,6 +38,10 @@ class LabelColumns:
         with table.naming_errors():
             _refuse_raters(table.frame.iloc[:_ROWS_SEEN][table.find_all(self.columns)])
             D = pd.DataFrame({name: amounts(table, name) for name in self.columns}, copy=False)
+        if self.unoffered and (blank := D.isna()).any(axis=None):
+            has_any = ~blank.to_numpy().all(axis=1, keepdims=True)
+            D = D.mask(blank & has_any & self.unoffered(table, D), 0)
+        with table.naming_errors():
             has_gap = self._gaps(D)
             positive = (D > 0).to_numpy()
             in_percent = self._in_percent(table, positive.any(axis=0))
@@ -62,7 +69,8 @@ class LabelColumns:
             raise ValueError(
                 f"Row {D.index[row]} is blank under {listing(D.columns[blank[row]])} but not under "
                 f"the other labels. If a blank means no votes, pass {option('blank_as_zero', True)}"
-                f". If it means an unknown share, pass {models}."
+                f". If it means not on offer, pass {option('absent', 'unavailable')}. If it means "
+                f"an unknown share, pass {models}."
             )
         return has_gap
 
