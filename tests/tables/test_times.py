@@ -48,7 +48,7 @@ def test_a_wave_is_no_running_number():
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (SALES.mask(SALES == MONTHS[4]), {"time": "month"}, "Row 4, column 'month': '' is blank"),
+        (SALES.mask(MONTHS[4] == SALES), {"time": "month"}, "Row 4, column 'month': '' is blank"),
         (SALES, {"time": "coast"}, "needs dates, or numbers"),
         (SALES, {"time": "tea"}, "both a label and a feature"),
         (SALES, {"time": "wave", "drop": "wave"}, "both dropped and a feature"),
@@ -81,7 +81,7 @@ def test_the_one_date_is_the_time_and_later_test_rows_make_a_forecast():
     [
         SALES.assign(paid=MONTHS[::-1]),
         SALES.rename(columns={"month": "date of birth"}),
-        SALES.mask(SALES == MONTHS[4]),
+        SALES.mask(MONTHS[4] == SALES),
     ],
 )
 def test_a_doubtful_date_is_not_the_time(table):
