@@ -139,7 +139,7 @@ def test_on_a_random_walk_the_forecast_does_not_lose_to_the_last_result(seed):
 
 @pytest.mark.parametrize(
     "structure",
-    [{"drift": 0.01, "step": 0.01}, {"effect": 0.5}, {"noise": 0.3, "step": 0, "n_series": 5}],
+    [{"drift": 0.01, "step": 0.01}, {"effect": 0.5}, {"noise": 0.3, "step": 0, "n_series": 15}],
 )
 def test_the_forecast_uses_drift_features_and_smoothing(structure):
     assert against_last(series(80, **structure)) < 0.7
