@@ -73,7 +73,7 @@ def _more_trees(found: dict[str, Candidate], data: TrainingSet, seed: int) -> di
 
     forest, best = loss(found["forest"].shares), min(loss(P) for _, P in found.values())
     constant = loss(
-        held_out.offered(np.broadcast_to(np.maximum(data.mean, 1e-12), held_out.D.shape))
+        held_out.constant(data.mean)
     )
     if forest < min(1.15 * best, 0.85 * constant):
         boosting = DistributionBoosting(750, learning_rate=0.15, max_depth=6, compact=True)

@@ -61,6 +61,10 @@ class HeldOut:
         """For each held-out row, the number of its group or of its copies."""
         self._shares = self.weights / self.weights.sum()
 
+    def constant(self, mean: Array) -> Array:
+        """The constant predictor's shares for the held-out rows."""
+        return self.offered(np.broadcast_to(np.maximum(mean, 1e-12), self.D.shape))
+
     def offered(self, P: Array) -> Array:
         """Shares for the held-out rows, among the labels that were on offer."""
         return P if self.available is None else restricted(P, self.available)
@@ -86,7 +90,7 @@ class HeldOut:
             best, setbacks = next(scored), 0
             winners.append(best)
             for entry in scored:
-                lead = self._lead(entry[1], best[1])
+                lead = self.lead(entry[1], best[1])
                 best = entry if lead > 0 else best
                 setbacks = setbacks + 1 if lead < -1.5 else 0
                 if setbacks == 2:
@@ -94,7 +98,7 @@ class HeldOut:
             winners.append(best)
         first = best = winners[0]
         for entry in winners:
-            best = entry if self._lead(entry[1], best[1]) > 0 else best
+            best = entry if self.lead(entry[1], best[1]) > 0 else best
         return best[0] if self.is_clearly_lower(best[1], first[1]) else first[0]
 
     def is_clearly_lower(self, losses: Array, rival: Array) -> bool:
@@ -103,9 +107,9 @@ class HeldOut:
         if 0 <= 2 * self._shares @ losses < self._shares @ rival and (gains > 0).mean() >= 0.75:
             return True
         # The fewer the rows, the more a lucky candidate would cost, so the more proof it needs.
-        return bool(self._lead(losses, rival) > 1 + 6 / np.sqrt(self.independent.max() + 1))
+        return bool(self.lead(losses, rival) > 1 + 6 / np.sqrt(self.independent.max() + 1))
 
-    def _lead(self, losses: Array, rival: Array) -> float:
+    def lead(self, losses: Array, rival: Array) -> float:
         """By how many standard errors `losses` is lower."""
         gains = rival - losses
         mean = self._shares @ gains
