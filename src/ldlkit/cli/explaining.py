@@ -77,7 +77,7 @@ def _show_effects(explanation: "Explanation", top: int) -> None:
         print(explanation.basis + "\n")
         if explanation.margin.isna().all(axis=None):
             note(f"With the training data, {option('folds', 5)} shows how stable the effects are.")
-    elif not explanation.importance.any():
+    elif explanation.is_constant:
         print("The model uses no feature: it gives every row the same shares.\n")
 
 

@@ -1,5 +1,6 @@
 """Plots of an `Explanation`: what moves which label."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,19 +19,25 @@ _MOST_LEVELS = 12
 
 
 def effects(explanation: Explanation, ax: Axes | None = None, top: int = 10) -> Axes:
-    """The leading effects as bars, with any intervals or fold errors."""
-    ax, changes = axes(ax), explanation.effects.head(top)
+    """The leading effects as bars, with any intervals or fold errors.
+
+    A column with very many levels shows only its first three, to leave room for the others.
+    """
+    by_column = explanation.features.groupby("column", sort=False)
+    is_crowded = (by_column.cumcount() >= 3) & (by_column["step"].transform("size") > top / 2)
+    rows = np.flatnonzero(~is_crowded)[:top]
+    ax, changes = axes(ax), explanation.effects.iloc[rows]
     if changes.empty:
         return _no_feature(ax)
     colours = _colours_of_most_moved(changes.abs().sum())
     height, bars = 0.8 / len(colours), []
     for place, (label, colour) in enumerate(colours.items()):
         middles = np.arange(len(changes)) - 0.4 + (place + 0.5) * height
-        margins = 100 * explanation.margin[label].head(top)
+        margins = 100 * explanation.margin[label].iloc[rows]
         bars.append(ax.barh(middles, 100 * changes[label], height, color=colour))
         if margins.notna().any():
             ax.errorbar(100 * changes[label], middles, None, margins, "none", "#1d2430", 1)
-    ax.set_yticks(range(len(changes)), _step_names(explanation, top))
+    ax.set_yticks(range(len(changes)), _step_names(explanation, rows))
     ax.hlines(np.arange(1, len(changes)) - 0.5, 0, 1, "#e6e9ee", transform=ax.get_yaxis_transform())
     ax.axvline(0, color=MUTED, linewidth=1)
     ax.set(xlabel="change in the share, in percentage points", ylim=(len(changes) - 0.5, -0.5))
@@ -47,11 +54,13 @@ def effect_curve(explanation: Explanation, name: str, ax: Axes | None = None) ->
     moves = curve.max() - curve.min()
     colours = _colours_of_most_moved(moves)
     curve = curve[list(colours)]
-    if is_centred := moves.max() < 0.15 * np.ptp(curve.to_numpy()):
+    if is_centred := moves.max() < 0.08 * np.ptp(curve.to_numpy()):
         curve = 100 * (curve - curve.mean())
     if curve.index.dtype.kind == "f":
         lines = [ax.plot(curve[label], "o-", color=colours[label], ms=3)[0] for label in colours]
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=bool((curve.index % 1 == 0).all())))
+        ax.xaxis.set_major_locator(
+            MaxNLocator(5, steps=[1, 2, 5, 10], integer=bool((curve.index % 1 == 0).all()))
+        )
         ax.xaxis.set_major_formatter(f"{{x:{',' if curve.index.max() > 9999 else ''}.10g}}")
         ax.set_xlabel(plain(name))
         shares: Any = ax.yaxis
@@ -80,7 +89,7 @@ def feature_map(explanation: Explanation, ax: Axes | None = None, top: int = 20)
     )
     cells = ax.pcolormesh(points, cmap="RdBu", vmin=-limit, vmax=limit, **gaps)
     ax.figure.colorbar(cells, ax=ax, label="percentage points", aspect=max(2 * len(points), 8))
-    ax.set_yticks(np.arange(len(points)) + 0.5, _step_names(explanation, top))
+    ax.set_yticks(np.arange(len(points)) + 0.5, _step_names(explanation, range(len(points))))
     ticks = np.arange(0, n_labels, -(-n_labels // 24))
     names = [plain(label, 20) for label in points.columns[ticks]]
     slant: Any = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"}
@@ -106,10 +115,11 @@ def importance(explanation: Explanation, ax: Axes | None = None, top: int = 15) 
     return ax
 
 
-def _step_names(explanation: Explanation, top: int) -> list[str]:
+def _step_names(explanation: Explanation, rows: Iterable[int]) -> list[str]:
+    steps = [explanation.measured.steps[row] for row in rows]
     return [
         plain(step.feature) + f"  ({step.words})" * (step.form != "level") + "*" * bool(step.twins)
-        for step in explanation.measured.steps[:top]
+        for step in steps
     ]
 
 

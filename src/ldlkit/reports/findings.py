@@ -41,7 +41,7 @@ def overview(explanation: Explanation, review: Review | None) -> str:
     if len(labels) > _MOST_LABELS_NAMED:
         shares.sort(key=lambda pair: -pair[1])
     named = [f"“{label}” {percent_text(share)}" for label, share in shares]
-    return f"Each row {what} {len(labels)} {noun}. On average: {_some(named, len(labels))}."
+    return f"Each row {what} {len(labels)} {noun}. In the rows that were scored, the average is {_some(named, len(labels))}."
 
 
 def on_effects(explanation: Explanation) -> list[str]:

@@ -8,6 +8,7 @@ from ldlkit._support.names import counted
 from ldlkit.experiments import Evaluation
 from ldlkit.plots.explanation import MOST_LABELS
 from ldlkit.reports import findings
+from ldlkit.reports.gallery import galleries
 from ldlkit.reports.page import check_order, picture, write_page
 from ldlkit.workflow.effects.stability import FoldCopies
 from ldlkit.workflow.explanations import Explanation
@@ -44,12 +45,13 @@ def write_report(
     effects their error bars.
     """
     check_order("write_report(path, explanation)", path)
-    if evaluation and getattr(evaluation, "models", None):
+    if evaluation and evaluation.models:
         copies = FoldCopies(evaluation.models, evaluation.data, evaluation.held_out)
         explanation = explanation.with_folds(copies)
     evaluation = evaluation or explanation.evaluation
     review = evaluation.review if evaluation else explanation.review
-    later = getattr(evaluation, "later", None)
+    later = evaluation and evaluation.later
+    images = [name for name, kind in explanation.kinds.items() if kind == "image"]
     checks = [each for each in (review, later) if each]
     is_one_answer = bool(review and review.is_one_answer)
     write_page(
@@ -65,6 +67,7 @@ def write_report(
         verdicts=list(findings.on_scores(review, later and later.scores)) if review else [],
         scores=[_score_table(each.scores, each.basis, is_one_answer) for each in checks],
         rows=_rows_used(evaluation) if evaluation else [],
+        galleries={name: galleries(evaluation, name) for name in images} if evaluation else {},
         pictures=_of_effects(explanation) | (_of_review(review) if review else {}),
         score_text=score_text,
     )
@@ -120,7 +123,7 @@ def _rows_used(evaluation: Evaluation) -> list[str]:
     data = evaluation.data
     n_test = 0 if data.is_test is None else int(data.is_test.sum())
     parts = f": {len(data) - n_test:,} to learn from, and {n_test:,} to test on" * bool(n_test)
-    lines = [f"{data.name} gave {counted(len(data), 'row')}{parts}."]
+    lines = [f"Used {counted(len(data), 'row')} of {data.name}{parts}."]
     if n_weightless := int((data.target.weights == 0).sum()):
         lines.append(f"Of them, {n_weightless:,} had a weight of zero and do not count.")
     return lines + data.notes

@@ -131,7 +131,7 @@ class Prober:
         contrasts = np.eye(len(mix)) - rest / rest.sum(axis=1, keepdims=True)
         first = int(len(mix) == len(chosen) == 2)  # of two levels, one only mirrors the other
         names = [part.features[i].name.removeprefix(f"{part.name} = ") for i in chosen]
-        words = f"instead of {names[0] if first else 'another'}"
+        words = f"instead of “{names[0]}”" if first else "instead of another"
         steps = [
             self._step(i, words, "level", np.sqrt(often[i] * (1 - often[i])))
             for i in chosen[first:]

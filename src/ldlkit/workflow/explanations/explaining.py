@@ -51,6 +51,7 @@ def explain(model: Any, data: Any = None, *, folds: int | None = None) -> Explan
         pd.Series(importance, dtype=float),
         review,
         view.estimator.summary() if isinstance(view.estimator, AutoLDL) else None,
+        {part.name: part.kind for part in view.parts},
         str(view.estimator.summary()) if has_errors(view.estimator) else "",
         evaluation,
     )

@@ -30,6 +30,8 @@ class Explanation:
     review: Review | None
     parts: pd.DataFrame | None
     """For AutoLDL, its `summary`."""
+    kinds: dict[str, str]
+    """The kind of each column, such as "number" or "text"."""
     coefficients: str = ""
     """For a classical model, its `summary` as text."""
     evaluation: Evaluation | None = None
@@ -68,6 +70,12 @@ class Explanation:
             curve.name: pd.DataFrame(curve.shares, curve.values, self.labels)
             for curve in self.measured.curves
         }
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the model gives every row the same shares, as far as is known."""
+        is_unprobed = self.importance.empty and {"text", "image"} & set(self.kinds.values())
+        return self.effects.empty and not (self.importance.any() or is_unprobed)
 
     @property
     def basis(self) -> str:
