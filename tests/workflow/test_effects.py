@@ -11,6 +11,7 @@ import ldlkit
 from ldlkit import SABFGS, explain, explain_row, fit_dataset, read_dataset
 from ldlkit.datasets import Dataset
 from ldlkit.simplex import softmax
+from ldlkit.training.roles import RoleColumns
 from ldlkit.workflow.effects import averaging
 from ldlkit.workflow.effects.steps import step_for
 
@@ -172,3 +173,23 @@ def test_fold_errors_are_as_large_as_the_scatter_between_data_sets():
 def test_folds_need_the_data(model):
     with pytest.raises(ValueError, match="needs the data"):
         explain(model, folds=5)
+
+
+def test_offers_and_prices_have_effects_where_they_make_sense():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"has_c": random.random(200) < 0.3, "price_a": random.normal(size=200)})
+    X = X.assign(price_c=X["has_c"] * random.normal(100, 10, 200)).astype(float)
+    P = softmax(
+        np.c_[-X["price_a"], np.zeros(200), np.where(X["has_c"], 10 - X["price_c"] / 10, -99)]
+    )
+    roles = RoleColumns({"c": "has_c"}, {"price": {"a": "price_a", "c": "price_c"}})
+    D = pd.DataFrame(random.multinomial(100, P), columns=LABELS)
+    data = Dataset("shops", X, D, preparation=ldlkit.TablePreparation(roles=roles))
+    model = fit_dataset(MODEL, data)
+    explanation, offering = explain(model, data), data.take(np.flatnonzero(X["has_c"]))
+
+    change = mean_shares(model, offering) - mean_shares(model, offering, has_c=0)
+    assert_allclose(explanation.effects.iloc[-1], change, atol=1e-9)
+    assert explanation.features.loc["price_c", "step"] < 15  # the zeros elsewhere do not count
+    assert set(explanation.importance.index) == {"price_a", "price_c"}
+    assert explain_row(model, X, int(X["has_c"].argmin())).average["c"] == 0

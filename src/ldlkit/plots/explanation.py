@@ -1,6 +1,5 @@
 """Plots of an `Explanation`: what moves which label."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ldlkit._support.digits import points_text
 from ldlkit._support.names import resolve
+from ldlkit._support.types import Array
 from ldlkit.plots.canvas import ACCENT, COLOURS, MUTED, axes, in_percent, plain
 from ldlkit.workflow.explanations import Explanation
 
@@ -19,13 +19,8 @@ _MOST_LEVELS = 12
 
 
 def effects(explanation: Explanation, ax: Axes | None = None, top: int = 10) -> Axes:
-    """The leading effects as bars, with any intervals or fold errors.
-
-    A column with very many levels shows only its first three, to leave room for the others.
-    """
-    by_column = explanation.features.groupby("column", sort=False)
-    is_crowded = (by_column.cumcount() >= 3) & (by_column["step"].transform("size") > top / 2)
-    rows = np.flatnonzero(~is_crowded)[:top]
+    """The leading effects as bars, with any intervals or fold errors."""
+    rows = leading_rows(explanation, top)
     ax, changes = axes(ax), explanation.effects.iloc[rows]
     if changes.empty:
         return _no_feature(ax)
@@ -80,7 +75,8 @@ def effect_curve(explanation: Explanation, name: str, ax: Axes | None = None) ->
 
 def feature_map(explanation: Explanation, ax: Axes | None = None, top: int = 20) -> Axes:
     """Percentage points that each label gains (blue) or loses (red) by a step in each feature."""
-    ax, points = axes(ax), 100 * explanation.effects.head(top)
+    rows = leading_rows(explanation, top)
+    ax, points = axes(ax), 100 * explanation.effects.iloc[rows]
     if points.empty:
         return _no_feature(ax)
     limit, n_labels = np.abs(points.to_numpy()).max(), points.shape[1]
@@ -89,7 +85,7 @@ def feature_map(explanation: Explanation, ax: Axes | None = None, top: int = 20)
     )
     cells = ax.pcolormesh(points, cmap="RdBu", vmin=-limit, vmax=limit, **gaps)
     ax.figure.colorbar(cells, ax=ax, label="percentage points", aspect=max(2 * len(points), 8))
-    ax.set_yticks(np.arange(len(points)) + 0.5, _step_names(explanation, range(len(points))))
+    ax.set_yticks(np.arange(len(points)) + 0.5, _step_names(explanation, rows))
     ticks = np.arange(0, n_labels, -(-n_labels // 24))
     names = [plain(label, 20) for label in points.columns[ticks]]
     slant: Any = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"}
@@ -115,7 +111,14 @@ def importance(explanation: Explanation, ax: Axes | None = None, top: int = 15) 
     return ax
 
 
-def _step_names(explanation: Explanation, rows: Iterable[int]) -> list[str]:
+def leading_rows(explanation: Explanation, top: int) -> Array:
+    """Of the effects. A column of very many levels leaves room for the other columns."""
+    by_column = explanation.features.groupby("column", sort=False)
+    is_crowding = (by_column["step"].transform("size") > top / 2) & (by_column.ngroups > 1)
+    return np.flatnonzero(~is_crowding | (by_column.cumcount() < top / 3))[:top]
+
+
+def _step_names(explanation: Explanation, rows: Array) -> list[str]:
     steps = [explanation.measured.steps[row] for row in rows]
     return [
         plain(step.feature) + f"  ({step.words})" * (step.form != "level") + "*" * bool(step.twins)
@@ -126,8 +129,13 @@ def _step_names(explanation: Explanation, rows: Iterable[int]) -> list[str]:
 def _colours_of_most_moved(moves: pd.Series) -> dict[str, Any]:
     """In the labels' order. Up to twelve labels keep their colours from plot to plot."""
     shown = np.sort(np.argsort(-moves.to_numpy(), kind="stable")[:MOST_LABELS])
-    colours = shown if len(moves) <= len(COLOURS) else range(len(shown))
-    return {moves.index[label]: COLOURS[c] for label, c in zip(shown, colours, strict=True)}
+    if len(moves) <= len(COLOURS):
+        return {moves.index[label]: COLOURS[label] for label in shown}
+    moving = np.union1d(shown, np.flatnonzero(moves >= moves.max() / 3))
+    apart = moving[
+        np.linspace(0, len(moving) - 1, MOST_LABELS).astype(int)
+    ]  # neighbours move alike
+    return dict(zip(moves.index[apart], COLOURS, strict=False))
 
 
 def _extreme_levels(curve: pd.DataFrame, label: str) -> pd.DataFrame:
@@ -140,7 +148,7 @@ def _extreme_levels(curve: pd.DataFrame, label: str) -> pd.DataFrame:
 
 def _with_legend(ax: Axes, handles: list[Any], labels: list[str]) -> Axes:
     names = [plain(label, 22) for label in labels]
-    per_line = int(ax.bbox.width / ax.figure.dpi * 11 // (max(map(len, names)) + 4))
+    per_line = int(ax.bbox.width / ax.figure.dpi * 15 // (max(map(len, names)) + 4))
     compact = {"fontsize": 9, "handlelength": 1, "handletextpad": 0.4, "columnspacing": 1}
     place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
     ax.legend(handles, names, frameon=False, ncols=max(per_line, 1), **place, **compact)

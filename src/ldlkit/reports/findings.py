@@ -23,8 +23,8 @@ def title(explanation: Explanation, data: str) -> str:
     labels, question = explanation.labels, explanation.measured.question
     if question:
         subject = f"the answers to {question}"
-    elif len(labels) <= 4 and not all(map(str.isdigit, labels)):
-        subject = f"the shares of {_joined(labels)}"
+    elif not all(map(str.isdigit, labels)):
+        subject = f"the shares of {_some(labels[: 5 if len(labels) <= 5 else 3], len(labels))}"
     else:
         subject = f"the shares of {len(labels)} labels"
     return f"{data}: what goes with {subject}?" if data else f"What goes with {subject}?"
@@ -47,26 +47,34 @@ def overview(explanation: Explanation, review: Review | None) -> str:
 def on_effects(explanation: Explanation) -> list[str]:
     """The largest effect of each leading column, passing over those that may be chance."""
     sentences: dict[str, str] = {}
+    sizes = explanation.features["size"].to_numpy()
     for row, step in enumerate(explanation.measured.steps):
+        if step.form == "offer" or len(sentences) == _MOST_FINDINGS or sizes[row] < sizes[0] / 5:
+            break
         changes, margins = explanation.effects.iloc[row], explanation.margin.iloc[row]
         ends = changes.idxmax(), changes.idxmin()
         is_unchecked = margins.isna().all() and explanation.margin.notna().any(axis=None)
         is_chance = all(abs(changes[label]) <= margins[label] for label in ends)
-        if not (step.column in sentences or step.form == "offer" or is_chance or is_unchecked):
+        if not (step.column in sentences or is_chance or is_unchecked):
             gain, loss = (points_text(changes[label], margins[label])[1:] for label in ends)
             moves = f"“{ends[0]}” gains {gain} points and “{ends[1]}” loses {loss}"
             sentences[step.column] = f"When {_change(step)}, {moves}."
-        if len(sentences) == _MOST_FINDINGS:
-            break
     if not sentences and any(step.form != "offer" for step in explanation.measured.steps):
         return ["No column has an effect that stands out from chance."]
     return list(sentences.values())
 
 
-def on_scores(review: Review, later: Scores | None) -> Iterator[str]:
+def on_importance(explanation: Explanation) -> list[str]:
+    rises = explanation.importance
+    leading = rises[(rises > 0) & (rises >= rises.max() / 4)].index[:3].tolist()
+    return [f"The model relies most on {_joined(leading)}."] if leading and len(rises) > 1 else []
+
+
+def on_scores(review: Review, later: Scores | None, *, may_be_seen: bool) -> Iterator[str]:
     if "kl" not in next(iter(review.scores.values())):
         return
-    verdict = f"The model's error is {_against_baselines(review.scores)}."
+    rows = "rows that it may have been trained on" if may_be_seen else "rows that it had not seen"
+    verdict = f"On {rows}, the model's error is {_against_baselines(review.scores)}."
     if review.is_one_answer:
         verdict += " Single answers are mostly chance, so even real effects lower it only a little."
     yield verdict
@@ -106,6 +114,8 @@ def _change(step: Step) -> str:
     if step.form == "level":
         level = step.feature.removeprefix(f"{step.column} = ")
         change = f"{step.column} is “{level}” {step.words}"
+    elif step.feature.endswith((" is blank", " is a weekend")):
+        change = step.feature
     elif step.words.startswith("+"):
         change = f"{step.feature} goes up by {step.words[1:]}"
     else:

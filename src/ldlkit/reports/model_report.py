@@ -6,7 +6,7 @@ from ldlkit._support.digits import percent_text, score_text
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import counted
 from ldlkit.experiments import Evaluation
-from ldlkit.plots.explanation import MOST_LABELS
+from ldlkit.plots.explanation import MOST_LABELS, leading_rows
 from ldlkit.reports import findings
 from ldlkit.reports.gallery import galleries
 from ldlkit.reports.page import check_order, picture, write_page
@@ -48,11 +48,21 @@ def write_report(
     if evaluation and evaluation.models:
         copies = FoldCopies(evaluation.models, evaluation.data, evaluation.held_out)
         explanation = explanation.with_folds(copies)
+    held_out = evaluation.review if evaluation else explanation.kept_review
     evaluation = evaluation or explanation.evaluation
-    review = evaluation.review if evaluation else explanation.review
-    later = evaluation and evaluation.later
+    review = evaluation.review if evaluation else held_out
+    later = evaluation.later if evaluation else None
+    # The data given to `explain` may be the training data, on which a model is flattered.
+    leading = held_out or review
+    checks = {
+        "": leading,
+        "On the data given": review if review is not leading else None,
+        "On later dates": later,
+    }
+    verdicts = leading and findings.on_scores(
+        leading, later and later.scores, may_be_seen=not held_out
+    )
     images = [name for name, kind in explanation.kinds.items() if kind == "image"]
-    checks = [each for each in (review, later) if each]
     is_one_answer = bool(review and review.is_one_answer)
     write_page(
         "model.html",
@@ -64,8 +74,12 @@ def write_report(
         ),
         overview=findings.overview(explanation, review),
         findings=findings.on_effects(explanation),
-        verdicts=list(findings.on_scores(review, later and later.scores)) if review else [],
-        scores=[_score_table(each.scores, each.basis, is_one_answer) for each in checks],
+        verdicts=[*findings.on_importance(explanation), *(verdicts or ())],
+        scores={
+            name: _score_table(each.scores, each.basis, is_one_answer)
+            for name, each in checks.items()
+            if each
+        },
         rows=_rows_used(evaluation) if evaluation else [],
         galleries={name: galleries(evaluation, name) for name in images} if evaluation else {},
         pictures=_of_effects(explanation) | (_of_review(review) if review else {}),
@@ -78,10 +92,10 @@ def _of_effects(explanation: Explanation) -> dict[str, Any]:
     if n_features := len(explanation.effects):
         n_labels = len(explanation.labels)
         each = 0.15 + 0.09 * min(n_labels, MOST_LABELS)
-        height = 1 + each * min(n_features, 10)
+        height = 1 + each * len(leading_rows(explanation, 10))
         pictures["effects"] = picture(partial(plots.effects, explanation), 9, height)
         if n_labels > MOST_LABELS or n_features > 10:
-            height = 1.3 + 0.3 * min(n_features, 20)
+            height = 1.3 + 0.3 * len(leading_rows(explanation, 20))
             pictures["map"] = picture(partial(plots.feature_map, explanation), 9, height)
     draw = partial(plots.effect_curve, explanation)
     names = [curve.name for curve in explanation.measured.curves if curve.values != ["no", "yes"]]

@@ -16,8 +16,8 @@ from ldlkit.workflow.effects.subjects import Subject, subjects_of
 from ldlkit.workflow.effects.view import ModelView, each_predicted, has_errors, linear_coef
 
 _PREDICTIONS = 30_000
-_CELLS = 6_000_000
-_IF_LINEAR = 10
+_CELLS = 4_000_000
+_IF_LINEAR = 5
 _FEWEST_ROWS = 50
 _LEVELS_IN_ALL = 300
 _MOST_CURVES = 40
@@ -99,10 +99,8 @@ class Averager:
     def budget(self) -> int:
         """How many rows may be predicted."""
         is_linear = linear_coef(self.view.estimator) is not None or self.has_intervals
-        cells = self.sample.X.size / len(self.sample)
-        return int(min(self.most_predictions, _CELLS / max(cells, 1))) * (
-            _IF_LINEAR if is_linear else 1
-        )
+        cells = self.sample.X.size / len(self.sample) + len(self.view.labels)
+        return int(min(self.most_predictions, _CELLS / cells)) * (_IF_LINEAR if is_linear else 1)
 
     def probes(self, subjects: list[Subject]) -> list[Probe]:
         n_categories = sum(len(part.levels) > 0 for part in self.view.parts)

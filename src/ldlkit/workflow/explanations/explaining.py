@@ -53,6 +53,7 @@ def explain(model: Any, data: Any = None, *, folds: int | None = None) -> Explan
         view.estimator.summary() if isinstance(view.estimator, AutoLDL) else None,
         {part.name: part.kind for part in view.parts},
         str(view.estimator.summary()) if has_errors(view.estimator) else "",
+        checks.review,
         evaluation,
     )
     if folds is None or effects.margins is not None:

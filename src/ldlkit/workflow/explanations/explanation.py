@@ -34,6 +34,8 @@ class Explanation:
     """The kind of each column, such as "number" or "text"."""
     coefficients: str = ""
     """For a classical model, its `summary` as text."""
+    kept_review: Review | None = None
+    """What held-out rows showed when the model was fitted."""
     evaluation: Evaluation | None = None
     """How the model did on the data that `explain` was given."""
 
