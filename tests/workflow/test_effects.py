@@ -193,3 +193,15 @@ def test_offers_and_prices_have_effects_where_they_make_sense():
     assert explanation.features.loc["price_c", "step"] < 15  # the zeros elsewhere do not count
     assert set(explanation.importance.index) == {"price_a", "price_c"}
     assert explain_row(model, X, int(X["has_c"].argmin())).average["c"] == 0
+
+
+@pytest.mark.parametrize("n_days", [400, 4000])
+def test_a_date_steps_as_a_whole(n_days):
+    days = np.linspace(0, n_days, 100) // 7 * 7
+    X = pd.DataFrame({"day": pd.Timestamp("2010-01-06") + pd.to_timedelta(days, "D")})
+    data = Dataset("days", X, softmax(np.c_[days / n_days, np.sin(days / 58)]))
+    model = fit_dataset(MODEL, data)
+    explanation = explain(model)
+    later = pd.Timedelta(days=365.2425 * explanation.features.loc["day (year)", "step"])
+    change = mean_shares(model, data, day=X["day"] + later) - mean_shares(model, data)
+    assert_allclose(explanation.effects.loc["day (year)"], change, atol=1e-6)

@@ -32,7 +32,7 @@ def explain(
 ) -> None:
     """Show which features move which label, or why one row got its prediction."""
     from ldlkit.estimators.scoring import final_step
-    from ldlkit.workflow.model_inputs import columns_of, encoders_of
+    from ldlkit.workflow.model_inputs import columns_of
 
     check_report(report, model_file, source, *options.files)
     model = ldlkit.load(model_file)
@@ -45,13 +45,10 @@ def explain(
     columns, data = columns_of(model), None
     if source is not None:
         labels = [str(label) for label in final_step(model).label_names_] if columns else []
-        categories = [column.name for column in encoders_of(model) if column.needs_text]
         if labels and not (options.labels or options.vote):
             others = f"{option('labels')} or {option('vote')}"
             note(f"Looking for a column for each label; {others} names other columns.")
-        data = options.read(
-            source, model, labels=labels, features=list(columns), categorical=categories
-        )
+        data = options.read_as_trained(source, model, labels)
     explanation = ldlkit.explain(model, data, folds=folds)
     _show_effects(explanation, top)
     if len(importance := explanation.importance.head(top)):

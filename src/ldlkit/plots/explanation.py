@@ -68,7 +68,9 @@ def effect_curve(explanation: Explanation, name: str, ax: Axes | None = None) ->
         ax.grid(axis="y", color="#e6e9ee")
         shares = ax.xaxis
     shares.set_label_text("points above or below average" if is_centred else "predicted share")
-    if not is_centred:
+    if is_centred:
+        shares.set_major_locator(MaxNLocator(5))
+    else:
         in_percent(shares)
     return _with_legend(ax, lines, list(colours))
 
@@ -106,6 +108,8 @@ def importance(explanation: Explanation, ax: Axes | None = None, top: int = 15) 
     ax, values = axes(ax), explanation.importance.head(top)
     names = [plain(name) for name in values.index]
     ax.barh(range(len(values)), values, color=ACCENT, tick_label=names)
+    ax.ticklabel_format(axis="x", style="plain")
+    ax.locator_params(axis="x", nbins=6)
     ax.set_xlabel("rise in KL divergence when shuffled")
     ax.invert_yaxis()
     return ax
@@ -121,7 +125,7 @@ def leading_rows(explanation: Explanation, top: int) -> Array:
 def _step_names(explanation: Explanation, rows: Array) -> list[str]:
     steps = [explanation.measured.steps[row] for row in rows]
     return [
-        plain(step.feature) + f"  ({step.words})" * (step.form != "level") + "*" * bool(step.twins)
+        plain(step.subject) + f"  ({step.words})" * (step.form != "level") + "*" * bool(step.twins)
         for step in steps
     ]
 

@@ -23,8 +23,8 @@ def title(explanation: Explanation, data: str) -> str:
     labels, question = explanation.labels, explanation.measured.question
     if question:
         subject = f"the answers to {question}"
-    elif not all(map(str.isdigit, labels)):
-        subject = f"the shares of {_some(labels[: 5 if len(labels) <= 5 else 3], len(labels))}"
+    elif len(_joined(labels)) <= 60 and not all(map(str.isdigit, labels)):
+        subject = f"the shares of {_joined(labels)}"
     else:
         subject = f"the shares of {len(labels)} labels"
     return f"{data}: what goes with {subject}?" if data else f"What goes with {subject}?"
@@ -41,7 +41,8 @@ def overview(explanation: Explanation, review: Review | None) -> str:
     if len(labels) > _MOST_LABELS_NAMED:
         shares.sort(key=lambda pair: -pair[1])
     named = [f"“{label}” {percent_text(share)}" for label, share in shares]
-    return f"Each row {what} {len(labels)} {noun}. In the rows that were scored, the average is {_some(named, len(labels))}."
+    usual = f"In the rows that were scored, the average is {_some(named, len(labels))}."
+    return f"Each row {what} {len(labels)} {noun}. {usual}"
 
 
 def on_effects(explanation: Explanation) -> list[str]:
@@ -83,7 +84,7 @@ def on_scores(review: Review, later: Scores | None, *, may_be_seen: bool) -> Ite
     if NOISE_FLOOR in review.scores and (ours := _kl(review.scores)):
         noise = min(_kl(review.scores, NOISE_FLOOR) / ours, 1)
         if noise >= 0.05:
-            yield f"About {noise:.0%} of its error is the noise of few votes, which no model avoids."
+            yield f"About {noise:.0%} of its error is the unavoidable noise of few votes."
 
 
 def _against_baselines(scores: Scores) -> str:
@@ -117,9 +118,9 @@ def _change(step: Step) -> str:
     elif step.feature.endswith((" is blank", " is a weekend")):
         change = step.feature
     elif step.words.startswith("+"):
-        change = f"{step.feature} goes up by {step.words[1:]}"
+        change = f"{step.subject} goes up by {step.words[1:]}"
     else:
-        change = f"{step.feature} goes from {step.words}"
+        change = f"{step.subject} goes from {step.words}"
     along = [
         f"{name} follows"
         if math.isnan(by)

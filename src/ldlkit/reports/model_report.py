@@ -56,7 +56,9 @@ def write_report(
     leading = held_out or review
     checks = {
         "": leading,
-        "On the data given": review if review is not leading else None,
+        "On the data given": review
+        if review and leading and review.scores != leading.scores
+        else None,
         "On later dates": later,
     }
     verdicts = leading and findings.on_scores(
@@ -102,7 +104,7 @@ def _of_effects(explanation: Explanation) -> dict[str, Any]:
     pictures["curves"] = {
         name: picture(partial(draw, name), 4.5, 3.2) for name in names[:_MOST_CURVES]
     }
-    if explanation.importance.any():
+    if explanation.importance.any() and len(explanation.importance) > 1:
         height = 0.9 + 0.25 * min(len(explanation.importance), 15)
         pictures["importance"] = picture(partial(plots.importance, explanation), 9, height)
     return pictures

@@ -45,7 +45,7 @@ class Review:
     labels: list[str]
     """The labels that the arrays below cover: at most twelve, those of largest mean share."""
     limits: Array
-    """Whole percentages between which each label's shares lie."""
+    """Round numbers between which each label's shares lie."""
     counts: Array
     """For each label, rows counted on a grid of predicted by true share."""
     calibration: Array
@@ -80,8 +80,9 @@ class Review:
             np.clip(len(D) // (_FEWEST_ANSWERS if is_one_answer else _FEWEST_AVERAGED), 1, _BINS)
         )
         for true, predicted in zip(D.T[shown], P.T[shown], strict=True):
-            both = 100 * np.append(true, predicted)
-            span = np.floor(both.min()) / 100, (np.floor(both.max()) + 1) / 100
+            both = np.append(true, predicted)
+            parts = 100 if np.ptp(both) > 0.02 else 1000
+            span = np.floor(parts * both.min()) / parts, (np.floor(parts * both.max()) + 1) / parts
             limits.append(span)
             counts.append(np.histogram2d(predicted, true, _GRID, [span, span])[0])
             tenths = np.array_split(np.argsort(predicted), n_bins)

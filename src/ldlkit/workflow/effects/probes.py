@@ -1,5 +1,6 @@
 """The changes to try in a column: a step in an amount, yes against no, or each level in turn."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -63,7 +64,7 @@ class Prober:
         for index in np.flatnonzero(np.ptp(self.block, axis=0)).tolist():
             if part.start + index in self.view.offers:
                 yield from self._offer()
-            elif part.kind == "date" and index in _SEASONS:
+            elif part.is_date and index in _SEASONS:
                 yield from self._season(index)
             elif np.isin(self.block[:, index], (0, 1)).all():
                 yield self._flag(index)
@@ -75,15 +76,22 @@ class Prober:
         if not len(values) or not np.ptp(values):
             return
         amount = step_for(values)
+        if part.is_date and amount >= 0.5:
+            amount = float(math.ceil(amount))
 
         def stepped(block: Array) -> Array:
             block = block.copy()
-            block[:, index] += amount * (1 if part.blank is None else 1 - block[:, part.blank])
+            moves = amount * (1 if part.blank is None else 1 - block[:, part.blank])
+            block[:, index] += moves
+            if part.is_date:  # the season moves on too
+                waves = (block[:, 1] + 1j * block[:, 2]) * np.exp(-2j * np.pi * moves)
+                block[:, 1], block[:, 2] = waves.real, waves.imag
             return block
 
         words = (
             f"+{amount_text(100 * amount)}%" if part.kind == "percent" else amount_text(amount, "+")
         )
+        words += (" year" if amount == 1 else " years") * part.is_date
         step = self._step(index, words, "amount", usual_spread(values) / amount, amount)
         points = curve_points(values)
         yield Probe(self.subject, step.feature, [unchanged, stepped], [step])

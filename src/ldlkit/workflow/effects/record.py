@@ -33,6 +33,11 @@ class Step:
     twins: dict[str, float] = field(default_factory=dict)
     """How far each column moves along; NaN for one that is no amount."""
 
+    @property
+    def subject(self) -> str:
+        """What takes the step. The words of a date's steps say which of its features is meant."""
+        return self.column if self.form == "amount" and self.words[-1].isalpha() else self.feature
+
 
 @storable("effect-curve", name="name", column="column", values="values", shares="shares")
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class Sample:
             elif part.is_whole:
                 X[:, part.positions] = mean[part.positions]
         for part, column in zip(view.parts, encoders_of(view.model), strict=False):
-            if part.kind != "date" and (extent := getattr(column, "extent", None)):
+            if not part.is_date and (extent := getattr(column, "extent", None)):
                 X[:, part.start] = X[:, part.start].clip(extent.low, extent.high)
         if offers := sorted(view.offers):
             X[np.ix_(~X[:, offers].any(axis=1), offers)] = 1

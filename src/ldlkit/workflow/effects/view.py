@@ -54,6 +54,10 @@ class Part:
     def stop(self) -> int:
         return self.start + len(self.features)
 
+    @property
+    def is_date(self) -> bool:
+        return self.kind in {"date", "time"}
+
     @cached_property
     def positions(self) -> Array:
         return np.arange(self.start, self.stop)

@@ -45,7 +45,7 @@ def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
     names = [joint_name(group) for group in groups]
     changes = pd.DataFrame(view.unfloored(prepared) - without, names, view.labels)
     sizes = changes.abs().max(axis=1).sort_values(ascending=False, kind="stable")
-    changes = changes.loc[sizes.index[sizes > 1e-12]]
+    changes = changes.loc[sizes.index[sizes > 1e-7]]
     prediction = pd.Series(view.shares(prepared)[0], view.labels)
     average = pd.Series(view.unfloored(mean[None])[0], view.labels)
     if isinstance(cells, pd.DataFrame):
