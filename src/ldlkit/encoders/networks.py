@@ -131,7 +131,7 @@ def _load(files: ModelFiles, digest: str) -> Network:
         raise ValueError(f"The encoder {files.name} cannot be used: {gist(error)}.") from error
     for layer in network.model.modules() if device.type == "cpu" else ():
         if type(layer) is torch.nn.Linear:
-            layer.forward = partial(_linear_by_numpy, layer)  # type: ignore[method-assign]
+            layer.forward = partial(_linear_by_numpy, layer)
     return network
 
 
