@@ -142,6 +142,12 @@ def test_a_label_that_is_not_on_offer_may_be_blank(options):
     assert np.array_equal(prepared(data)[0], OFFERED)
 
 
+def test_rows_may_share_their_names():
+    table = TRIPS.assign(**TRIPS[MODES].where(OFFERED)).set_axis([0, 1] * 30)
+    assert np.array_equal(prepared(read_dataset(table, MODES))[0], OFFERED)
+    assert len(read_dataset(LINES.set_axis([0] * len(LINES)), **LONG, per_label="price")) == 60
+
+
 def test_the_columns_may_be_in_a_joined_table():
     votes = TRIPS[MODES].where(OFFERED).assign(town=TRIPS["town"])
     data = read_dataset(votes, MODES, item="town", join=TRIPS.drop(columns=MODES)[::-1])
@@ -179,6 +185,7 @@ def test_numbered_columns_are_by_label_only_if_each_moves_its_own():
     for scores, expected in (x[:, [1, 2, 0]], []), (-x, ["x{label}"]):
         table = pd.DataFrame(np.c_[x, np.exp(scores)], columns=["x1", "x2", "x3", "1", "2", "3"])
         assert list(roles_in(table, "1..3").per_label) == expected
+    assert not roles_in(table.assign(x4=x[::-1, 0]), "1..3").per_label
 
 
 @pytest.mark.parametrize("as_shares", [False, True])
@@ -253,6 +260,8 @@ def test_new_rows_are_checked_and_may_all_lack_a_label():
     predicted = ldlkit.predict_table(model, table[~OFFERED[:, 2]].drop(columns=MODES))
     assert not predicted["rail"].any()
     assert not predicted.attrs["notes"]
+    unknown = table.assign(**dict.fromkeys(family("last_{label}").values()))
+    assert "blank or zero in 60 rows" in ldlkit.predict_table(model, unknown).attrs["notes"][0]
     with pytest.raises(ValueError, match=f"Row {NO_RAIL} has no label on offer"):
         ldlkit.predict_table(model, changed(table, NO_RAIL, has_bus="no", has_car="no"))
 

@@ -80,7 +80,7 @@ PUBLISHED = {
     "uk_candidates.csv": ("--item ons_id --vote party_abbreviation --count votes", PLACES, 650),
     "books.csv": (
         "--labels ratings_1..ratings_5",
-        "authors original_publication_year language_code books_count work_text_reviews_count",
+        "authors title original_publication_year language_code books_count work_text_reviews_count",
         5000,
     ),
     "survey.csv": (

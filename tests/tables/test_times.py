@@ -40,6 +40,16 @@ def test_the_time_is_a_feature_that_is_never_clipped(time, later):
         ldlkit.predict_table(model, new.assign(**{time: [later, None, later]}))
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [["2023Q4", "2024-q1", "Q2 2024"], [202310, 202401, 202404], [20231001, 20240101, 20240401]],
+)
+def test_calendar_codes_are_evenly_spaced(cells):
+    table = SALES[:3].assign(month=cells)
+    data = read_dataset(table[:2], LABELS, time="month", test=table[2:], features="coast")
+    assert data.times.tolist() == [2023.75, 2024, 2024.25]
+
+
 def test_a_wave_is_no_running_number():
     table = SALES.assign(no=range(48))
     assert read_dataset(table, LABELS, time="no").times.tolist() == list(range(48))
@@ -49,7 +59,7 @@ def test_a_wave_is_no_running_number():
     ("table", "options", "message"),
     [
         (SALES.mask(MONTHS[4] == SALES), {"time": "month"}, "Row 4, column 'month': '' is blank"),
-        (SALES, {"time": "coast"}, "needs dates, or numbers"),
+        (SALES, {"time": "coast"}, "needs dates, quarters, or numbers"),
         (SALES, {"time": "tea"}, "both a label and a feature"),
         (SALES, {"time": "wave", "drop": "wave"}, "both dropped and a feature"),
         (

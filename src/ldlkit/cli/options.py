@@ -41,6 +41,13 @@ Parameters = Annotated[
 Scheduler = Annotated[
     Text, Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")
 ]
+Keep = Annotated[Text, Option(help="Columns to copy into the output, as typed.")]
+TableOutput = Annotated[
+    Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")
+]
+Verbatim = Annotated[
+    bool, Option("--verbatim", help="In CSV, put no apostrophe before text such as =1+1.")
+]
 Report = Annotated[Path | None, Option("--output", "-o", help="Also write an HTML report.")]
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import canonical, listing, option
+from ldlkit._support.names import canonical, listing
 from ldlkit._support.types import Array
+from ldlkit.encoders.encoder import encoder_notes
 from ldlkit.tables.arguments import Names, as_names, column_names
 from ldlkit.tables.by_label import Spreading
 from ldlkit.tables.cells.text import Distinct, refuse_cell
-from ldlkit.tables.columns import kind_named
 from ldlkit.tables.features import ChosenFeatures, Role, named_features, useful_features
 from ldlkit.tables.special_features import SpecialFeatures
 from ldlkit.tables.table import Table, Tables
@@ -100,12 +100,8 @@ def _chosen(
         chosen = named_features(tables, names, given)
     else:
         chosen = useful_features(tables, names, given, D, kept)
-    kinds = (chosen.preparation.kinds or {}).values()
-    if options.encoder and not any(kind_named(kind).is_content for kind in kinds):
-        raise ValueError(
-            f"{tables.parts[0].name}: No feature is text or an image, so {option('encoder')} has "
-            f"nothing to encode. Name such columns with {option('text')} or {option('image')}."
-        )
+    kinds = chosen.preparation.kinds or {}
+    tables.parts[0].notes += encoder_notes(options.encoder, kinds.values())
     roles = special.with_date_of(chosen.X, options)
     chosen.preparation.set_params(roles=roles, encoder=options.encoder)
     return chosen

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -52,6 +53,9 @@ class TableOptions(ReadOptions):
         for name in "labels", "vote", "features", "drop", *KIND_OPTIONS:
             names = getattr(self, name)
             object.__setattr__(self, name, names if isinstance(names, str) else as_names(names))
+        if self.encoder:  # as text, which a model file can hold
+            named = [self.encoder] if isinstance(self.encoder, str | os.PathLike) else self.encoder
+            object.__setattr__(self, "encoder", list(map(os.fspath, named)))
         if self.join is not None and not self.item:
             raise ValueError(
                 f"{option('join')} needs {option('item')}, the column that names each item."

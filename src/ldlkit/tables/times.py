@@ -17,9 +17,10 @@ from ldlkit.tables.columns import kind_of
 from ldlkit.tables.columns.category import CategoryColumn
 from ldlkit.tables.columns.date import DateColumn, days_of, extent_of_days, years_of
 from ldlkit.tables.columns.number import NumberColumn
+from ldlkit.tables.columns.time import CalendarColumn
 from ldlkit.tables.table import Table
 
-NAMED_TIMES = "time", "period"
+NAMED_TIMES = "time", "calendar", "period"
 """The kinds that `kind_of_time` gives."""
 
 _OF_BIRTH = {"birth", "birthdate", "birthday", "born", "dob"}
@@ -29,10 +30,12 @@ def kind_of_time(table: Table, name: str) -> str:
     cells = table[name]
     if DateColumn.recognises(cells):
         return "time"
+    if CalendarColumn.suits(cells):
+        return "calendar"
     if not holds_numbers(cells):
         raise ValueError(
-            f"{table.name}: {option('time')} needs dates, or numbers such as a year or a wave, but "
-            f"{name!r} holds {as_typed(cells.iloc[0])!r}."
+            f"{table.name}: {option('time')} needs dates, quarters, or numbers such as a year or "
+            f"a wave, but {name!r} holds {as_typed(cells.iloc[0])!r}."
         )
     return "period"
 

@@ -108,6 +108,7 @@ class TrainingTable:
             weights,
             groups,
             tables.notes,
+            group_column=tables.find(options.group) if options.group else None,
             is_ordered=votes.is_ordered if options.ordered is None else options.ordered,
             votes=D.to_numpy(float).sum(axis=1) if votes.are_counts else None,
             weigh_votes=not options.weight,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import option
+from ldlkit._support.names import counted, option
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.text import as_typed
 from ldlkit.tables.table import Table
@@ -30,6 +30,9 @@ def check_offers(
     D: pd.DataFrame | None = None,
 ) -> None:
     """X and any D have the rows of the `table`."""
+    if roles.previous and (unknown := ~X[list(roles.previous.values())].any(axis=1)).any():
+        rows, first = counted(int(unknown.sum()), "row"), table.frame.index[unknown.argmax()]
+        table.notes.append(f"The previous result is blank or zero in {rows} (row {first} first).")
     if not (roles.available or roles.per_label):
         return
 

@@ -43,7 +43,14 @@ def families_among(columns: Sequence[str], labels: Sequence[str]) -> dict[str, F
             if (label := label_of.get(words[first : last + 1])) is not None:
                 pattern = f"{name[: found[first].start()]}{{label}}{name[found[last].end() :]}"
                 families[patterns.setdefault(canonical(pattern), pattern)][label] = name
-    return dict(sorted(families.items(), key=lambda each: (-len(each[1]), canonical(each[0]))))
+    whole = [each for each in families.items() if not _is_part_of_a_run(*each, columns)]
+    return dict(sorted(whole, key=lambda each: (-len(each[1]), canonical(each[0]))))
+
+
+def _is_part_of_a_run(pattern: str, family: Family, columns: Sequence[str]) -> bool:
+    """As x1 and x2 are of x1 to x9, whatever the labels are called."""
+    run = re.compile(r"(?:\d+|\w)".join(map(re.escape, LABEL.split(pattern))))
+    return are_mere_codes(family) and sum(map(bool, map(run.fullmatch, columns))) > len(family)
 
 
 def are_mere_codes(family: Family) -> bool:

@@ -1,6 +1,6 @@
 """Families of columns that nobody named. Names only propose one; its values show what it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -48,20 +48,30 @@ def recognise_families(
     tables: Tables, names: Sequence[str], D: pd.DataFrame, named: TableRoles, options: TableOptions
 ) -> Recognised:
     """Among these columns, and for the roles that are not `named` already."""
-    found, labels = Recognised(named), list(D.columns)
-    if options.features:
-        return found
     taken = set(named.columns)
-    proposed = families_among([name for name in names if name not in taken], labels)
+    free = [] if options.features else [name for name in names if name not in taken]
     proposed = {
         pattern: family
-        for pattern, family in proposed.items()
-        if len(family) >= max(2, len(labels) - 1) or _are_flags(tables, family)
+        for pattern, family in families_among(free, list(D)).items()
+        if len(family) >= max(2, D.shape[1] - 1) or _are_flags(tables, family)
     }
     if not proposed or not (complete := (D.sum(axis=1, skipna=False) > 0).to_numpy()).any():
+        return Recognised(named)
+    members = {name for family in (*proposed.values(), named.available) for name in family.values()}
+    D = D[complete]
+    found = _judged(proposed, _numbers(tables, members)[complete], D, named)
+    if found.roles == named:
         return found
-    X, D = _numbers(tables, [*names, *named.columns])[complete], D[complete]
-    families, used = {}, set(find_leaks(X, D))
+    # Only now, as it takes all columns to show what is computed from the labels.
+    X = _numbers(tables, [*names, *named.columns])[complete]
+    return _judged(proposed, X.drop(columns=list(find_leaks(X, D).keys() - taken)), D, named)
+
+
+def _judged(
+    proposed: dict[str, Family], X: pd.DataFrame, D: pd.DataFrame, named: TableRoles
+) -> Recognised:
+    """The families whose columns are all in X."""
+    found, labels, families, used = Recognised(named), list(D), {}, set[str]()
     for pattern, family in proposed.items():
         if all(name in X and name not in used for name in family.values()):
             families[pattern] = family
@@ -98,7 +108,7 @@ def _are_flags(tables: Tables, family: Family) -> bool:
     return not any(np.isnan(as_flags(cells)).any() for cells in starts)
 
 
-def _numbers(tables: Tables, names: Sequence[str]) -> pd.DataFrame:
+def _numbers(tables: Tables, names: Iterable[str]) -> pd.DataFrame:
     """Those of the columns that hold amounts or flags. Faults and notes are left for later."""
     columns = {}
     for name in names:

@@ -1,5 +1,6 @@
 """Numbers that models compare between labels, and so must get as they are."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +10,7 @@ import pandas as pd
 from ldlkit._support.types import Array
 from ldlkit.tables.cells.extent import Extent
 from ldlkit.tables.cells.text import refuse_cell
-from ldlkit.tables.columns.base import column_kind
+from ldlkit.tables.columns.base import Feature, column_kind
 from ldlkit.tables.columns.number import NumberColumn
 from ldlkit.tables.remarks import Remark, on_amounts
 from ldlkit.tables.spelling import Spelling
@@ -54,7 +55,7 @@ class PerLabelColumn(NumberColumn):
 @column_kind("previous")
 @dataclass(frozen=True)
 class PreviousColumn(PerLabelColumn):
-    """A label's earlier share or count. A blank is 0."""
+    """A label's earlier share or count, in any unit, since models get it `as_shares`. Blank is 0."""
 
     @classmethod
     def checked(cls, numbers: pd.Series) -> pd.Series:
@@ -67,6 +68,21 @@ class PreviousColumn(PerLabelColumn):
     def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
         """A small party may well have one stronghold."""
         return []
+
+    def read_new(self, cells: pd.Series, table: Table, spelling: Spelling) -> pd.Series:
+        return self.checked(table.numbers(cells, spelling))
+
+    def remarks(self, cells: pd.Series) -> list[Remark]:
+        return []
+
+    def features(self) -> list[Feature]:
+        return [Feature(self.name)]
+
+
+def as_shares(cells: Mapping[str, pd.Series], names: Collection[str]) -> dict[str, pd.Series]:
+    """These columns of a previous result over their sum in each row, unless that is 0."""
+    totals = sum(cells[name].to_numpy() for name in names)
+    return {name: cells[name] / np.where(totals, totals, 1) for name in names}
 
 
 def on_far_cells(cells: pd.Series, values: Array, extent: Extent) -> list[str]:

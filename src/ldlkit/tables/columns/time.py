@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from ldlkit._support.types import Array
-from ldlkit.tables.cells.text import refuse_cell
+from ldlkit.tables.cells.text import Distinct, refuse_cell
 from ldlkit.tables.columns.base import column_kind
 from ldlkit.tables.columns.date import DateColumn, days_of, extent_of_days
 from ldlkit.tables.columns.per_label import PerLabelColumn, on_far_cells
 from ldlkit.tables.remarks import Remark
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
+
+_CALENDAR = r"^((?:18|19|20)\d\d)(?:\W?q([1-4])|(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?)$"
 
 
 @column_kind("time")
@@ -38,7 +41,7 @@ class TimeColumn(DateColumn):
         return _filled(super().read_new(cells, table, spelling))
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
-        usual = pd.Timestamp(round(self.median), unit="D")
+        usual = np.datetime64(round(self.median), "D")
         return super().remarks(cells.mask(days_of(cells) > self.high, usual))
 
 
@@ -53,6 +56,37 @@ class PeriodColumn(PerLabelColumn):
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
         return super().remarks(cells.clip(upper=self.high))
+
+
+@column_kind("calendar")
+@dataclass(frozen=True)
+class CalendarColumn(PeriodColumn):
+    """A time such as 2024Q3, 202407 or 20240731, as the year and its fraction."""
+
+    @classmethod
+    def suits(cls, cells: pd.Series) -> bool:
+        values = Distinct.of(cells)
+        return not np.isnan(_calendar_years(values)[values.present]).any()
+
+    @classmethod
+    def read(cls, cells: pd.Series, table: Table) -> pd.Series:
+        if cells.dtype != float or cells.max() > 10_000:  # or else they are read already
+            years = _calendar_years(values := Distinct.of(cells))
+            values.refuse_any(
+                np.isnan(years) & values.present, "is no time such as 2024Q3 or 202407."
+            )
+            cells = pd.Series(years[values.codes], cells.index, name=cells.name)
+        return _filled(cells)
+
+    def read_new(self, cells: pd.Series, table: Table, spelling: Spelling) -> pd.Series:
+        return self.read(cells, table)
+
+
+def _calendar_years(values: Distinct) -> Array:
+    keys = values.keys.str.replace(r"^q(\d)\W?(\d{4})$", r"\2q\1", regex=True)
+    parts = keys.str.extract(_CALENDAR).astype(float).to_numpy()
+    year, quarter, month, day = parts[:, 0], *np.nan_to_num(parts[:, 1:], nan=1).T
+    return year + (quarter - 1) / 4 + (month - 1) / 12 + (day - 1) / 372
 
 
 def _filled(times: pd.Series) -> pd.Series:

@@ -38,8 +38,8 @@ class LabelColumns:
         with table.naming_errors():
             _refuse_raters(table.frame.iloc[:_ROWS_SEEN][table.find_all(self.columns)])
             D = pd.DataFrame({name: amounts(table, name) for name in self.columns}, copy=False)
-        if self.unoffered and (blank := D.isna()).any(axis=None):
-            has_any = ~blank.to_numpy().all(axis=1, keepdims=True)
+        if self.unoffered and (blank := D.isna().to_numpy()).any():
+            has_any = ~blank.all(axis=1, keepdims=True)
             D = D.mask(blank & has_any & self.unoffered(table, D), 0)
         with table.naming_errors():
             has_gap = self._gaps(D)
