@@ -31,7 +31,7 @@ def effects(explanation: Explanation, ax: Axes | None = None, top: int = 10) -> 
         margins = 100 * explanation.margin[label].iloc[rows]
         bars.append(ax.barh(middles, 100 * changes[label], height, color=colour))
         if margins.notna().any():
-            ax.errorbar(100 * changes[label], middles, None, margins, "none", "#1d2430", 1)
+            ax.errorbar(100 * changes[label], middles, xerr=margins, fmt="none", color="k", lw=1)
     ax.set_yticks(range(len(changes)), _step_names(explanation, rows))
     ax.hlines(np.arange(1, len(changes)) - 0.5, 0, 1, "#e6e9ee", transform=ax.get_yaxis_transform())
     ax.axvline(0, color=MUTED, linewidth=1)
@@ -153,8 +153,8 @@ def _extreme_levels(curve: pd.DataFrame, label: str) -> pd.DataFrame:
 def _with_legend(ax: Axes, handles: list[Any], labels: list[str]) -> Axes:
     names = [plain(label, 22) for label in labels]
     per_line = int(ax.bbox.width / ax.figure.dpi * 15 // (max(map(len, names)) + 4))
-    compact = {"fontsize": 9, "handlelength": 1, "handletextpad": 0.4, "columnspacing": 1}
-    place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+    compact: Any = {"fontsize": 9, "handlelength": 1, "handletextpad": 0.4, "columnspacing": 1}
+    place: Any = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
     ax.legend(handles, names, frameon=False, ncols=max(per_line, 1), **place, **compact)
     return ax
 

@@ -62,7 +62,7 @@ def write_report(
         "On later dates": later,
     }
     verdicts = leading and findings.on_scores(
-        leading, later and later.scores, may_be_seen=not held_out
+        leading, later.scores if later else None, may_be_seen=not held_out
     )
     images = [name for name, kind in explanation.kinds.items() if kind == "image"]
     is_one_answer = bool(review and review.is_one_answer)

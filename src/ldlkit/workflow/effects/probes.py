@@ -107,7 +107,7 @@ class Prober:
 
     def _offer(self) -> Iterator[Probe]:
         """Only where the label was on offer: elsewhere, it has no price or earlier result."""
-        has_rival = self.view.estimator.roles_.on_offer(self.sample.X).sum(axis=1) > 1
+        has_rival = self._on_offer.sum(axis=1) > 1
         if len(rows := np.flatnonzero((self.block[:, 0] == 1) & has_rival)):
             step = self._step(0, "no to yes, where on offer", "offer", self.block[:, 0].std())
             changes = [self._filled_with({0: 0}), unchanged]
@@ -147,13 +147,18 @@ class Prober:
         yield Probe(self.subject, part.name, changes, steps, contrasts[first : len(chosen)], names)
 
     @cached_property
+    def _on_offer(self) -> Array:
+        mask = self.view.estimator.roles_.on_offer(self.sample.X)
+        return np.ones((len(self.block), len(self.view.labels)), bool) if mask is None else mask
+
+    @cached_property
     def _telling_rows(self) -> Array:
         """Those with a value of their own: not blank, and with any label that it is of on offer."""
         part, rows = self.subject.part, np.ones(len(self.block), bool)
         if part.blank is not None:
             rows &= self.block[:, part.blank] == 0
-        if self.view.offers and (label := self.view.label_of(part.start)) is not None:
-            rows &= self.view.estimator.roles_.on_offer(self.sample.X)[:, label]
+        if (label := self.view.label_of(part.start)) is not None:
+            rows &= self._on_offer[:, label]
         return rows
 
     def _step(self, index: int, words: str, form: str, reach: float, amount: float = 1) -> Step:
@@ -163,7 +168,7 @@ class Prober:
             twin.part.name: amount * twin.slopes[0] if form == "amount" and not index else np.nan
             for twin in self.subject.twins
         }
-        return Step(name, part.name, position, amount, words, form, float(reach), twins)
+        return Step(name, part.name, position, amount, words, form, float(f"{reach:.3g}"), twins)
 
     def _filled_with(self, values: dict[int, float]) -> Change:
         blank = self.subject.part.blank

@@ -43,7 +43,8 @@ def curve_points(values: Array) -> list[float]:
     if len(distinct) <= len(_CURVE_QUANTILES) and counts.min() >= 5:
         return distinct.tolist()
     decimals = -math.floor(math.log10(usual_spread(values) / 2))
-    points = np.quantile(values, _CURVE_QUANTILES)
+    edge = min(2.5 / len(values), 0.4)  # the outermost rows stay out of a model's file
+    points = np.quantile(values, np.clip(_CURVE_QUANTILES, edge, 1 - edge))
     rounded = points.round(min(decimals, 0) if _are_whole(values) else decimals)
     return np.unique(rounded + 0.0).tolist()
 
