@@ -280,7 +280,8 @@ def test_defaults_do_not_overfit(name, model, n_train, n_features, signal):
     )
     ratio = kl_against_constant(model, *data, n_train)
     if name in UNPENALISED and n_features < n_train:  # maximum likelihood, by design
-        assert ratio == pytest.approx(1 + n_features / n_train, abs=0.05)
+        n_slopes = model.coef_.size - n_features * (name != "ordered-logit")
+        assert ratio == pytest.approx(1 + n_slopes / (3 * n_train), abs=0.05)
     else:
         assert ratio < 1.05, "On noise, defaults should lose under 5% to the constant."
 

@@ -7,6 +7,7 @@ from ldlkit.estimators.bayes import PTBayes
 from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
 from ldlkit.estimators.kernel.ridge import KernelRidgeLDL
 from ldlkit.estimators.kernel.softmax import KernelSoftmax
+from ldlkit.estimators.linear.classical.models import Dirichlet, Logit, OrderedLogit
 from ldlkit.estimators.linear.correlations import LDLLC, LDLLCLR, LDLLDM
 from ldlkit.estimators.linear.incomplete import IncomLDL, WInLDL
 from ldlkit.estimators.linear.ldlsf import LDLSF
@@ -59,6 +60,7 @@ __all__ = [
     "SVRM",
     "AutoLDL",
     "DeltaLDL",
+    "Dirichlet",
     "DistributionBoosting",
     "DistributionForest",
     "DistributionNetwork",
@@ -66,8 +68,10 @@ __all__ = [
     "IncomLDL",
     "KernelRidgeLDL",
     "KernelSoftmax",
+    "Logit",
     "MajorityLabel",
     "MeanDistribution",
+    "OrderedLogit",
     "PTBayes",
     "SVRRho",
     "WInLDL",

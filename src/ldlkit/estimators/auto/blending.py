@@ -49,6 +49,8 @@ def _belief_in_order(named: dict[str, Array], held_out: HeldOut) -> float:
     own = losses.pop("ordered")
     if held_out.lead(losses["softmax"], own) > 1:
         return 1e-3
-    constant = metrics.kl.loss(held_out.D, held_out.constant(np.average(held_out.D, 0, held_out.weights)))
+    constant = metrics.kl.loss(
+        held_out.D, held_out.constant(np.average(held_out.D, 0, held_out.weights))
+    )
     suffices = all(held_out.lead(other, own) < 0.5 for other in losses.values())
     return 200.0 if suffices and held_out.lead(own, constant) > 1 else 1.0

@@ -72,9 +72,7 @@ def _more_trees(found: dict[str, Candidate], data: TrainingSet, seed: int) -> di
         return held_out.weights @ metrics.kl.loss(held_out.D, P)
 
     forest, best = loss(found["forest"].shares), min(loss(P) for _, P in found.values())
-    constant = loss(
-        held_out.constant(data.mean)
-    )
+    constant = loss(held_out.constant(data.mean))
     if forest < min(1.15 * best, 0.85 * constant):
         boosting = DistributionBoosting(750, learning_rate=0.15, max_depth=6, compact=True)
         return {"boosting": boosting.set_params(random_state=seed)}

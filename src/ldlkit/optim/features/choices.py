@@ -61,7 +61,7 @@ class ChoiceDesign(Design):
         n_shared, _, n_labels = values.shape
         variances = np.append(np.full(n_shared, n_labels * _STRETCH**2), plain.variances)
         return cls(
-            **vars(plain) | {"variances": variances},
+            **vars(replace(plain, variances=variances)),
             values=np.ascontiguousarray(_STRETCH * whitening.apply(values).transpose(0, 2, 1)),
             whitening=whitening,
             barred=barring(available),

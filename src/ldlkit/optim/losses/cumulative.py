@@ -10,6 +10,7 @@ from scipy.special import logit
 from ldlkit._support.types import Array
 from ldlkit.optim.losses.base import Loss
 from ldlkit.optim.losses.distribution import entropy
+from ldlkit.optim.losses.likelihoods import Curved, Observed, diagonal
 
 
 def cumulative_shares(scores: Array) -> Array:
@@ -29,6 +30,10 @@ def scores_of(shares: Array) -> Array:
     return np.append(-cuts[:1], np.log(np.diff(cuts)))
 
 
+def cut_points(intercepts: Array) -> Array:
+    return _gaps_and_cuts(intercepts[None])[1][0]
+
+
 def cumulative_kl(D: Array, weights: Array) -> Loss:
     """KL from D to `cumulative_shares`."""
     masses, least = np.multiply(D, weights[:, None], order="F"), weights @ entropy(D)
@@ -40,8 +45,22 @@ def cumulative_kl(D: Array, weights: Array) -> Loss:
     return of_scores
 
 
-def _cross_entropy(masses: Array, scores: Array) -> tuple[float, Array, Array]:
-    """Its value and slopes, and the share below each cut point."""
+def cumulative(scores: Array, seen: Observed) -> Curved:
+    """As a `Likelihood`, whose rows run along the last axis."""
+    masses = seen.shares * seen.weights
+    value, slopes, (below, gaps, widths) = _cross_entropy(masses.T, scores.T)
+    bends = _from_the_top(below * (1 - below) * (masses[:-1] + masses[1:]).T).T
+    steps, places = np.vstack([-np.ones(len(gaps)), gaps.T]), np.arange(len(scores))
+    curvature = bends[np.maximum(places, places[:, None])]
+    curvature *= steps
+    curvature *= steps[:, None]
+    of_widths = (gaps / widths) ** 2 * (1 - widths) * masses[1:-1].T
+    diagonal(curvature)[1:] += (slopes[:, 1:] + of_widths).T
+    return Curved(value, slopes.T, curvature)
+
+
+def _cross_entropy(masses: Array, scores: Array) -> tuple[float, Array, list[Array]]:
+    """Its value and slopes, and what the second derivatives need."""
     gaps, cuts = _gaps_and_cuts(scores)
     above, inner = masses[:, 1:], masses[:, 1:-1]
     beside, log_below, widths = masses[:, :-1] + above, _log_sigmoid(cuts), -np.expm1(-gaps)
@@ -51,7 +70,7 @@ def _cross_entropy(masses: Array, scores: Array) -> tuple[float, Array, Array]:
     slopes = _from_the_top(beside * below - masses[:, :-1])
     slopes[:, :1] *= -1
     slopes[:, 1:] = gaps * (slopes[:, 1:] - inner * (1 / widths - 1))
-    return float(value), slopes, below
+    return float(value), slopes, [below, gaps, widths]
 
 
 def _gaps_and_cuts(scores: Array) -> tuple[Array, Array]:

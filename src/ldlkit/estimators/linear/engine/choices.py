@@ -30,13 +30,23 @@ class Choices:
         """None if the roles have nothing of the kind."""
         if roles.available is None and roles.previous is None and not roles.per_label:
             return None
-        return cls(roles, () if roles.previous is None else offsets)
+        return cls(roles, offsets)
 
     @property
     def names(self) -> list[str]:
         """Of the shared effects."""
-        logs = [f"log(previous + {c / np.size(self.roles.previous):.3g})" for c in self.offsets]
-        return [*self.roles.per_label, *logs]
+        names = list(self.roles.per_label)
+        if (previous := self.roles.previous) is not None:
+            names += [f"log(previous + {c / len(previous):.3g})" for c in self.offsets]
+        return names
+
+    @property
+    def columns(self) -> Array:
+        """The features that it reads."""
+        roles = self.roles
+        families = roles.available, roles.previous, *roles.per_label.values()
+        positions = np.concatenate([family for family in families if family is not None])
+        return positions[positions >= 0]
 
     def values(self, X: Matrix, n_labels: int) -> Array:
         """q x n x m, for q shared effects."""

@@ -14,7 +14,7 @@ from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel
 from ldlkit.estimators.tuning.held_out import HeldOut, Setting, Trial
 from ldlkit.incomplete import fill_gaps
 from ldlkit.optim.losses.base import Loss, through_softmax
-from ldlkit.optim.losses.cumulative import cumulative_shares, scores_of
+from ldlkit.optim.losses.cumulative import cumulative_shares, cut_points, scores_of
 from ldlkit.optim.losses.masked import summing_to_one, through_unit_sum
 from ldlkit.simplex import clip, floor_for, floored, softmax
 
@@ -56,6 +56,10 @@ class Link:
         """The model, with anything that the link learns once the scores are fixed."""
         return fit.model
 
+    def coefficients(self, coef: Array, intercept: Array) -> dict[str, Any]:
+        """As the estimator shows them."""
+        return {"coef_": coef, "intercept_": intercept}
+
     @property
     def attributes(self) -> dict[str, Any]:
         return {}
@@ -86,6 +90,9 @@ class Cumulative(Link):
 
     def shares(self, scores: Array) -> Array:
         return cumulative_shares(scores)
+
+    def coefficients(self, coef: Array, intercept: Array) -> dict[str, Any]:
+        return {"coef_": coef[0], "cut_points_": cut_points(intercept)}
 
 
 @storable("floored-link", floor="floor")

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     specific_coefficients="specific_coef",
     choices="choices",
     shared_coefficients="shared_coef",
+    estimates="estimates",
 )
 @dataclass(frozen=True)
 class LinearModel:
@@ -47,6 +48,8 @@ class LinearModel:
     choices: Choices | None = None
     shared_coef: Array = field(default_factory=lambda: np.zeros(0))
     """The effect of each of the choices' per-label features."""
+    estimates: Any = None
+    """Of a fit by maximum likelihood: its standard errors."""
 
     def linear_scores(self, X: Matrix) -> Array:
         """Of all labels, whether they are on offer or not."""
@@ -65,9 +68,7 @@ class LinearModel:
 
     @cached_property
     def attributes(self) -> dict[str, Any]:
-        shown = {
-            "coef_": self.coef,
-            "intercept_": self.intercept,
+        shown = self.link.coefficients(self.coef, self.intercept) | {
             "kernel_": self.kernel,
             "n_iter_": self.n_iter,
             "objective_": self.objective,
@@ -78,7 +79,11 @@ class LinearModel:
             shown["specific_coef_"] = self.specific_coef
             shown["common_coef_"] = self.coef - self.specific_coef
         if self.choices:
-            shown["shared_coef_"] = dict(zip(self.choices.names, self.shared_coef, strict=True))
+            shown["shared_coef_"] = dict(
+                zip(self.choices.names, self.shared_coef.tolist(), strict=True)
+            )
+        if self.estimates:
+            shown |= self.estimates.attributes
         chosen = {f"{name}_": value for name, value in self.chosen.items()}
         return shown | chosen | self.link.attributes
 

@@ -1,0 +1,1 @@
+"""Linear models by maximum likelihood, with standard errors."""

@@ -1,0 +1,89 @@
+"""Classical, robust and clustered covariances, in the free parameters of a finished search."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from ldlkit._support.arrays import dense
+from ldlkit._support.types import Array
+from ldlkit.estimators.linear.classical.problem import Chunk, added
+from ldlkit.estimators.linear.classical.search import Search
+
+FEWEST = 5
+"""With fewer rows or groups behind a flag, their residuals vanish and a sandwich is too thin."""
+
+
+@dataclass(frozen=True)
+class Covariances:
+    by_kind: dict[str, Array]
+    """The last is the most cautious."""
+    n_rows: int
+    n_groups: int
+    thin: Array
+    """A mask of the flags that too few rows or groups have, for the last kind."""
+
+    @classmethod
+    def of(cls, search: Search) -> Self:
+        free, groups = search.free, search.data.groups
+        n_rows, meat, numbers, by_group = _score_sums(search)
+        meats: dict[str, tuple[Array, Any]] = {"robust": (meat, np.arange(len(search.data)))}
+        if (n_groups := len(numbers)) > 1:
+            correction = n_groups / (n_groups - 1) * (n_rows - 1) / max(n_rows - len(free), 1)
+            meats["clustered"] = correction * by_group.T @ by_group, groups
+        bread = np.linalg.inv(search.here.hessian)
+        by_kind, r = {"classical": bread}, search.coordinates.family.n_sloped
+        for kind, (meat, units) in meats.items():
+            meat = (meat + np.diag(search.problem.unit * search.prior))[free][:, free]
+            by_kind[kind] = sandwich = bread @ meat @ bread
+            thin = _thin_flags(search, units)
+            if thin.any():
+                places = np.flatnonzero(np.isin(free, np.flatnonzero(thin.repeat(r))))
+                least = np.vdot(bread, meat) / len(free) * bread[places, places]
+                sandwich[places, places] = np.maximum(sandwich[places, places], least)
+        return cls(by_kind, int(n_rows), n_groups, thin)
+
+
+def _score_sums(search: Search) -> tuple[Any, ...]:
+    """The number of rows, the sum of their gradients' outer products, and each group's gradient."""
+    likelihood, parameters = search.likelihood, search.parameters
+
+    def of_chunk(chunk: Chunk) -> tuple[Any, ...]:
+        rows = chunk.regressors
+        gradients = rows.row_gradients(likelihood(rows.scores(parameters), chunk.seen).slopes).T
+        groups = np.zeros(0) if chunk.groups is None else chunk.groups
+        return len(gradients), gradients.T @ gradients, *_by_group(groups, gradients)
+
+    return search.problem.fold(of_chunk, _joined)
+
+
+def _joined(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+    sums, numbers, gradients = (0, 0), [], []
+    for part in parts:
+        sums = added([sums, part[:2]])
+        numbers.append(part[2])
+        gradients.append(part[3])
+        if sum(map(len, numbers)) > 2 * len(numbers[0]) + 10_000:  # bounds the memory
+            merged = _by_group(np.concatenate(numbers), np.vstack(gradients))
+            numbers, gradients = [merged[0]], [merged[1]]
+    return *sums, *_by_group(np.concatenate(numbers), np.vstack(gradients))
+
+
+def _by_group(groups: Array, rows: Array) -> tuple[Array, Array]:
+    if not len(groups):
+        return groups, np.empty((0, rows.shape[1]))
+    numbers, places = np.unique(groups, return_inverse=True)
+    members = sparse.csc_array((np.ones(len(rows)), places, np.arange(len(rows) + 1)))
+    return numbers, members @ rows
+
+
+def _thin_flags(search: Search, units: Any) -> Array:
+    thin, r = search.features.is_flag.copy(), search.coordinates.family.n_sloped
+    if thin.any():
+        thin &= np.isin(np.arange(len(thin)), search.free // r)
+    for place in np.flatnonzero(thin):
+        is_set = dense(search.data.X[:, [search.coordinates.columns[place]]])[:, 0] > 0
+        thin[place] = min(len(np.unique(units[side])) for side in (is_set, ~is_set)) < FEWEST
+    return thin

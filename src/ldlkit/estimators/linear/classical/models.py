@@ -1,0 +1,219 @@
+"""The logit, the ordered logit and Dirichlet regression."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import KW_ONLY
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ldlkit._support.types import Array, Data
+from ldlkit.estimators import pilot
+from ldlkit.estimators.base import DistributionLearner, Learner, Method, TrainingSet, register
+from ldlkit.estimators.linear.classical.estimates import Estimates, Summary
+from ldlkit.estimators.linear.classical.families import Contrasts, Family, Scale
+from ldlkit.estimators.linear.classical.likelihood import Unpenalised
+from ldlkit.estimators.linear.classical.problem import ordinary
+from ldlkit.estimators.linear.classical.search import Search
+from ldlkit.estimators.linear.classical.votes import Treatment, as_dirichlet, by_trust
+from ldlkit.estimators.linear.engine import Choices, LinearEngine, LinearFit, Ridge, Settings
+
+_MOST_TERMS = 2000
+_MOST_LABELS = 100
+_DEPARTURES = (
+    "Collinear terms are dropped, and a weak prior holds separated ones. With more features than "
+    f"rows, over {_MOST_TERMS:,} terms or over {_MOST_LABELS} labels, it is fitted under a tuned "
+    "ridge and has no standard errors."
+)
+
+
+def _summary(model: Any, errors: str | None = None) -> Summary:
+    """The coefficients, with "classical", "robust" or "clustered" standard `errors`.
+
+    By default they are clustered if the fit had groups, and else robust.
+    """
+    return _estimates_of(model).summary(model.title, errors)
+
+
+def _mean_gradient(model: Any, X: Data, weights: Data) -> Array:
+    """For each label, the gradient of ``weights @ predict(X)`` in the terms of the summary.
+
+    With ``covariance_``, it gives the standard error of any total or average effect.
+    """
+    estimates, rows = _estimates_of(model), model._checked(X)
+    return estimates.mean_gradient(model.predictor_, rows, model._shares(rows), np.asarray(weights))
+
+
+def _estimates_of(model: Learner) -> Estimates:
+    check_is_fitted(model)
+    if model.predictor_.estimates is None:
+        raise ValueError(f"This {type(model).__name__} is penalised, so it has no standard errors.")
+    return model.predictor_.estimates
+
+
+@register
+class Logit(DistributionLearner):
+    """The fractional multinomial logit: P = softmax(XW + b) over the labels on offer.
+
+    It maximises sum_i w_i sum_j D_ij log P_ij. A per-label feature has one effect for all labels,
+    as in a conditional logit. Given `votes`, w_i includes n_i / (1 + rho (n_i - 1)).
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        A ridge penalty, as in `SABFGS`. Only without one are there standard errors.
+    reference : label or None
+        The label whose coefficients are zero. By default the first; but the most common one, if
+        the first is not always on offer or has no vote.
+
+    Attributes
+    ----------
+    coef_ : array (m, d)
+    intercept_ : array (m,)
+    shared_coef_ : dict, the effect of each per-label feature
+    covariance_ : array, of the terms in `summary`
+    log_likelihood_, n_iter_
+
+    Examples
+    --------
+    >>> model = Logit().fit([[0], [0], [1], [1]], [[3, 1], [1, 1], [1, 1], [1, 3]])
+    >>> model.summary().table["estimate"].round(2).tolist()
+    [-0.51, 1.02]
+    """
+
+    method = Method(
+        "logit",
+        "",
+        "For coefficients with standard errors, and for choices among options with prices.",
+        _DEPARTURES,
+    )
+    title = "Multinomial logit"
+    takes_votes = takes_offers = True
+    summary, mean_gradient = _summary, _mean_gradient
+
+    alpha: float | str = 0.0
+    _: KW_ONLY
+    reference: str | int | None = None
+
+    def can_stream(self) -> bool:
+        return True
+
+    def _engine(self, data: TrainingSet) -> LinearEngine:
+        return _engine(self, data, Contrasts.of(data, self.reference), by_trust, self.alpha)
+
+
+@register
+class OrderedLogit(DistributionLearner):
+    """The proportional odds model: the share of the labels up to j is sigmoid(c_j - x w).
+
+    The labels are a scale in the order of D's columns, and a positive coefficient moves shares
+    to the later ones. Weights and votes count as in `Logit`.
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        A ridge penalty on w. Only without one are there standard errors.
+
+    Attributes
+    ----------
+    coef_ : array (d,)
+    cut_points_ : array (m - 1,)
+    covariance_ : array, of the terms in `summary`
+    log_likelihood_, n_iter_
+    """
+
+    method = Method(
+        "ordered-logit",
+        "",
+        "For ratings and other scales: one coefficient for each feature, with standard errors.",
+        _DEPARTURES,
+    )
+    title = "Ordered logit (proportional odds)"
+    takes_votes = uses_label_order = True
+    summary, mean_gradient = _summary, _mean_gradient
+
+    alpha: float | str = 0.0
+
+    def can_stream(self) -> bool:
+        return True
+
+    def _engine(self, data: TrainingSet) -> LinearEngine:
+        return _engine(self, data, Scale(np.arange(data.n_labels)), by_trust, self.alpha)
+
+
+@register
+class Dirichlet(DistributionLearner):
+    """Dirichlet regression: a row's shares are Dirichlet(precision * P), with P as in `Logit`.
+
+    Given `votes`, they are drawn from those shares, and the likelihood is Dirichlet-multinomial.
+    Without, a share of zero is read as one below half the smallest that was seen.
+
+    Parameters
+    ----------
+    reference : label or None
+        As in `Logit`.
+
+    Attributes
+    ----------
+    coef_, intercept_, shared_coef_, covariance_, log_likelihood_, n_iter_
+        As in `Logit`. The precision is in the `summary`.
+    """
+
+    method = Method(
+        "dirichlet",
+        "",
+        "For compositions and overdispersed counts: a full likelihood, with standard errors.",
+        "It has a mean and one precision for all rows. " + _DEPARTURES,
+    )
+    title = "Dirichlet regression"
+    takes_votes = takes_offers = True
+    summary, mean_gradient = _summary, _mean_gradient
+
+    reference: str | int | None = None
+
+    def can_stream(self) -> bool:
+        return True
+
+    def _engine(self, data: TrainingSet) -> LinearEngine:
+        return _engine(self, data, Contrasts.of(data, self.reference), as_dirichlet)
+
+
+def _engine(
+    model: Learner,
+    data: TrainingSet,
+    family: Family,
+    treat_votes: Callable[[Search], Treatment],
+    alpha: float | str = 0.0,
+) -> LinearEngine:
+    settings, choices = Settings.of(model), Choices.of(data.roles) if model.takes_offers else None
+    if data.n_labels == 1:
+        return LinearEngine(settings, Ridge())
+    if not alpha and (excess := _excess(data, family, choices)):
+        warnings.warn(
+            f"{excess}, so {model.method.name} is fitted under a tuned ridge penalty, and has no "
+            "standard errors.",
+            stacklevel=2,
+        )
+        alpha = "auto"
+    penalty = _TrustingRidge(alpha) if alpha else Unpenalised(family, treat_votes)
+    return LinearEngine(settings, penalty, family.link, family.loss, choices=choices)
+
+
+class _TrustingRidge(Ridge):
+    """It weighs the votes as for any other model, which `takes_votes` has held back."""
+
+    def minimise(self, engine: LinearEngine, data: TrainingSet) -> LinearFit:
+        return super().minimise(engine, pilot.trusted(data)[0] if data.target.weigh_votes else data)
+
+
+def _excess(data: TrainingSet, family: Family, choices: Choices | None) -> str:
+    """What rules out maximum likelihood, if anything."""
+    n_features = np.count_nonzero(data.spread.std[ordinary(data, choices)])
+    if n_features > len(data):
+        return f"There are {n_features:,} features but only {len(data):,} rows"
+    if (n_terms := (n_features + 1) * family.n_sloped) > _MOST_TERMS:
+        return f"There would be {n_terms:,} terms, and the limit is {_MOST_TERMS:,}"
+    if data.n_labels > _MOST_LABELS:
+        return f"There are {data.n_labels:,} labels, and the limit is {_MOST_LABELS}"
+    return ""
