@@ -164,8 +164,11 @@ def test_what_is_recognised_is_told_and_can_be_turned_off():
     assert roles_in(TRIPS, features="size", **NAMED).previous == family("last_{label}")
 
 
-def test_a_flag_with_one_vote_against_it_is_no_offer():
-    assert not roles_in(changed(TRIPS, NO_RAIL, rail=1)).available
+@pytest.mark.parametrize("cells", [{"rail": 1}, {"has_rail": None}])
+def test_flags_that_one_row_contradicts_are_no_offers_and_the_row_is_named(cells):
+    data = read_dataset(changed(TRIPS, NO_RAIL, **cells), MODES)
+    assert not data.preparation.roles.available
+    assert f"on offer: row {NO_RAIL} has" in data.notes[0]
 
 
 @settings(max_examples=15)

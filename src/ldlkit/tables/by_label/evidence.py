@@ -10,15 +10,21 @@ _FEWEST_ROWS = 8
 _FEWEST_RANKED = 30
 
 
-def are_offers(flags: pd.DataFrame, D: pd.DataFrame, *, are_codes: bool) -> bool:
-    """Whether a no always goes with no votes, and too often for chance."""
-    if not flags.isin([0, 1]).all(axis=None):
-        return False
-    is_no, is_zero = flags.to_numpy() == 0, D[flags.columns].to_numpy() == 0
+def against_offers(flags: pd.DataFrame, D: pd.DataFrame) -> Array:
+    """The rows in which a flag is neither yes nor no, or a no has votes."""
+    values = flags.to_numpy()
+    return ~((values == 1) | ((values == 0) & (D[flags.columns].to_numpy() == 0))).all(axis=1)
+
+
+def are_nearly_offers(flags: pd.DataFrame, D: pd.DataFrame, *, are_codes: bool) -> bool:
+    """Whether a no goes with no votes too often for chance, and with votes only as by a slip."""
+    slips = against_offers(flags, D)
+    is_no, is_zero = flags.to_numpy()[~slips] == 0, D[flags.columns].to_numpy() == 0
+    expected = is_no.sum(axis=0) @ (1 - is_zero.mean(axis=0))
     chance = np.prod(is_zero.mean(axis=0) ** is_no.sum(axis=0))
     is_alone = flags.shape[1] == 1
     needed = 1e-9 if is_alone or are_codes else 1e-4
-    return bool(is_zero[is_no].all() and chance < needed and not (is_alone and are_codes))
+    return bool(20 * slips.sum() <= expected and chance < needed and not (is_alone and are_codes))
 
 
 def only_mark_votes(flags: pd.DataFrame, D: pd.DataFrame) -> bool:

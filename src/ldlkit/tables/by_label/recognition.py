@@ -39,6 +39,12 @@ class Recognised:
         undo = f"{option('drop')} or {option('features')} turns that off."
         self.notes.append(f"Read {pattern!r} as {_MEANINGS[role]}. {undo}")
 
+    def doubt(self, pattern: str, row: object) -> None:
+        self.notes.append(
+            f"Read {pattern!r} as plain features, although they seem to say what is on offer: row "
+            f"{row} has a blank there, or votes beside a no. If that is a slip, mend it."
+        )
+
     def leave_out(self, family: Family, reason: str) -> None:
         self.leaks |= dict.fromkeys(family.values(), reason)
         self.notes.append(f"Left out {listing(family.values())} ({reason}).")
@@ -82,8 +88,11 @@ def _judged(
 
     for pattern, family in list(families.items()):
         own = values(pattern)
-        are_offers = evidence.are_offers(own, D, are_codes=are_mere_codes(family))
-        if are_offers and evidence.only_mark_votes(own, D):
+        are_offers = evidence.are_nearly_offers(own, D, are_codes=are_mere_codes(family))
+        if are_offers and len(slips := D.index[evidence.against_offers(own, D)]):
+            found.doubt(pattern, slips[0])
+            del families[pattern]
+        elif are_offers and evidence.only_mark_votes(own, D):
             found.leave_out(families.pop(pattern), "whether the label got any votes")
         elif are_offers and not found.roles.available:
             found.add("available", pattern, families.pop(pattern))
@@ -105,7 +114,7 @@ def _judged(
 
 def _are_flags(tables: Tables, family: Family) -> bool:
     starts = (tables.holding(name)[name].iloc[:100] for name in family.values())
-    return not any(np.isnan(as_flags(cells)).any() for cells in starts)
+    return all(np.isnan(as_flags(cells)).mean() < 0.1 for cells in starts)
 
 
 def _numbers(tables: Tables, names: Iterable[str]) -> pd.DataFrame:

@@ -55,7 +55,7 @@ class PerLabelColumn(NumberColumn):
 @column_kind("previous")
 @dataclass(frozen=True)
 class PreviousColumn(PerLabelColumn):
-    """A label's earlier share or count, in any unit, since models get it `as_shares`. Blank is 0."""
+    """A label's earlier share or count, in any unit: models get it `as_shares`. A blank is 0."""
 
     @classmethod
     def checked(cls, numbers: pd.Series) -> pd.Series:
