@@ -67,7 +67,7 @@ def stream_dataset(
     picks = even_sample(blocks, counts, sample_size(first.X.shape[1]))
     categories = first.X.select_dtypes("category").columns
     X = pd.concat([pick.X for pick in picks]).astype(dict.fromkeys(categories, "category"))
-    per_row = {
+    per_row: dict[str, Any] = {
         name: np.concatenate([getattr(pick, name) for pick in picks])
         for name in ("weights", "votes", "times")
         if getattr(first, name) is not None

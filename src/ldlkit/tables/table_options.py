@@ -55,7 +55,7 @@ class TableOptions(ReadOptions):
             object.__setattr__(self, name, names if isinstance(names, str) else as_names(names))
         if self.encoder:  # as text, which a model file can hold
             named = [self.encoder] if isinstance(self.encoder, str | os.PathLike) else self.encoder
-            object.__setattr__(self, "encoder", list(map(os.fspath, named)))
+            object.__setattr__(self, "encoder", [os.fspath(name) for name in named])
         if self.join is not None and not self.item:
             raise ValueError(
                 f"{option('join')} needs {option('item')}, the column that names each item."

@@ -16,6 +16,7 @@ from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table
 
 _CALENDAR = r"^((?:18|19|20)\d\d)(?:\W?q([1-4])|(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?)$"
+_IN_YEARS = 1 / 4, 1 / 12, 1 / 372  # a quarter, a month and a day
 
 
 @column_kind("time")
@@ -85,8 +86,7 @@ class CalendarColumn(PeriodColumn):
 def _calendar_years(values: Distinct) -> Array:
     keys = values.keys.str.replace(r"^q(\d)\W?(\d{4})$", r"\2q\1", regex=True)
     parts = keys.str.extract(_CALENDAR).astype(float).to_numpy()
-    year, quarter, month, day = parts[:, 0], *np.nan_to_num(parts[:, 1:], nan=1).T
-    return year + (quarter - 1) / 4 + (month - 1) / 12 + (day - 1) / 372
+    return parts[:, 0] + np.nan_to_num(parts[:, 1:] - 1) @ _IN_YEARS
 
 
 def _filled(times: pd.Series) -> pd.Series:
