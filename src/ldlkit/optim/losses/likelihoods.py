@@ -22,6 +22,10 @@ class Observed(NamedTuple):
     votes: Array
     available: Array | None
 
+    @property
+    def offered(self) -> Array | bool:
+        return True if self.available is None else self.available
+
 
 class Curved(NamedTuple):
     """A weighted sum over rows, with each row's derivatives in its s scores."""
@@ -66,13 +70,12 @@ def dirichlet(scores: Array, seen: Observed, least: float) -> Curved:
     That chance is the density at `least` times least / alpha, as long as `least` is small.
     """
     P, precision, alpha = _concentrations(scores, seen)
-    offered = True if seen.available is None else seen.available
-    zeros = (seen.shares == 0) & offered
+    zeros = (seen.shares == 0) & seen.offered
     shares = np.where(seen.shares > 0, seen.shares * (1 - least * zeros.sum(axis=0)), least)
     logs, of_labels = np.log(shares), _log_gamma(alpha + zeros)
     of_labels[0] -= (alpha + zeros - 1) * logs
     of_labels[1] -= logs
-    of_labels *= offered
+    of_labels *= seen.offered
     return _through_concentrations(of_labels, -_log_gamma(precision), P, precision, seen.weights)
 
 

@@ -39,6 +39,8 @@ class Contrasts:
         names, available = data.target.labels.astype(str).tolist(), data.target.available
         if reference is not None:
             first = names.index(resolve(str(reference), names, "label"))
+            if not data.mean[first]:
+                raise ValueError(f"{names[first]!r} has no vote, so it cannot be the reference.")
         elif data.mean[0] and (available is None or available[:, 0].all()):
             first = 0
         else:

@@ -35,17 +35,20 @@ class Search:
         """The precision of a normal prior on each parameter: zero unless it is separated."""
         self._bound_separation(self._restricted(first, start))
 
-    def go_on(
-        self, likelihood: Likelihood, *, unit: float = 1, more: tuple[float, ...] = ()
-    ) -> None:
-        """Under another likelihood, with `more` intercepts. The tolerance grows with `unit`."""
-        self.free = np.append(self.free, len(self.parameters) + np.arange(len(more)))
-        self.parameters, self.prior = (
-            np.append(self.parameters, more),
-            np.pad(self.prior, (0, len(more))),
-        )
+    def go_on(self, likelihood: Likelihood, unit: float) -> None:
+        """Under another likelihood. The tolerance grows with `unit`."""
         self.likelihood = likelihood
         self._solve(self._objective(self.parameters[self.free]), unit)
+
+    def add_intercept(self, start: float) -> None:
+        self.free = np.append(self.free, len(self.parameters))
+        self.parameters, self.prior = np.append(self.parameters, start), np.append(self.prior, 0)
+
+    def hold(self, scores: Array) -> None:
+        """From now on, the weights and intercepts of the scores in this mask stay as they are."""
+        shared = np.zeros(len(self.coordinates.shared_factor), bool)
+        held = np.concatenate([np.tile(scores, len(self.coordinates.columns)), shared, scores])
+        self.free = self.free[~held[self.free]]
 
     @property
     def log_likelihood(self) -> float:

@@ -19,6 +19,8 @@ from ldlkit.training.dispersion import overdispersion, trust
 
 _COUNTLESS = 1e12
 _ROUNDS = 2
+_ROUNDING = 1e4
+"""How much coarser a sum of log-gamma functions is than one of logarithms."""
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,24 @@ def _for_counts(search: Search, votes: Array) -> Treatment:
 def _with_precision(
     search: Search, likelihood: Likelihood, rho: float, name: str, notes: tuple[str, ...] = ()
 ) -> Treatment:
-    start = np.log(1 / np.clip(rho, 1e-7, 0.9) - 1)
-    search.go_on(likelihood, unit=1e4, more=(start,))
+    is_voted = search.data.mean[search.coordinates.family.order] > 0
+    if not is_voted.all():  # the half vote that stands in for them is no draw from a Dirichlet
+        search.hold(~is_voted[1:])
+        likelihood = partial(_among, is_voted[:, None], likelihood)
+    search.add_intercept(np.log(1 / np.clip(rho, 1e-7, 0.9) - 1))
+    search.go_on(likelihood, _ROUNDING)
     found = search.parameters[-1]
     if is_bounded := bool(abs(found) < MOST_LOG_PRECISION - 1):
         facts = {"Likelihood": name, "Precision": f"{np.exp(found):.5g}"}
     else:
         facts = {"Likelihood": name, "Precision": "unbounded" if found > 0 else "zero"}
     return Treatment(facts, notes, is_bounded)
+
+
+def _among(labels: Array, likelihood: Likelihood, scores: Array, seen: Observed) -> Curved:
+    shares = seen.shares * labels
+    offered = np.broadcast_to(labels, shares.shape) & seen.offered
+    return likelihood(scores, seen._replace(shares=shares / shares.sum(axis=0), available=offered))
 
 
 def _rho(search: Search, votes: Array) -> float:
@@ -88,4 +100,4 @@ def _go_on_trusting(search: Search, rho: float) -> None:
     def trusting(scores: Array, seen: Observed) -> Curved:
         return likelihood(scores, seen._replace(weights=seen.weights * trust(seen.votes, rho)))
 
-    search.go_on(trusting, unit=trust(votes, rho).mean())
+    search.go_on(trusting, trust(votes, rho).mean())
