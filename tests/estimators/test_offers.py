@@ -90,3 +90,18 @@ def test_evaluate_and_compare_show_the_previous_result():
     assert scores["previous"]["kl"]["mean"] < 1e-9 < 0.01 < scores["mean"]["kl"]["mean"]
     compared = ldlkit.compare(["ldlsf"], [data], folds=2).mean("kl").iloc[0]
     assert_allclose(compared[list(scores)], [each["kl"]["mean"] for each in scores.values()])
+
+
+def test_the_default_learns_one_effect_for_all_labels_beside_what_is_not_linear():
+    random, labels = np.random.default_rng(0), list("abcdefgh")
+    prices, x = random.normal(size=(500, 8)), random.normal(size=500)
+    P = softmax(np.outer(np.abs(x) > 0.7, [1, -1] * 4) - 1.5 * prices)
+    X = pd.DataFrame(prices, columns=[f"price_{label}" for label in labels]).assign(x=x)
+    shared = RoleColumns(per_label={"price": {label: f"price_{label}" for label in labels}})
+
+    def kl(name, roles):
+        D, preparation = pd.DataFrame(P[:200], columns=labels), TablePreparation(roles=roles)
+        model = ldlkit.fit_dataset(name, Dataset("prices", X[:200], D, preparation=preparation))
+        return metrics.kl(P[200:], model.predict(X[200:]))
+
+    assert kl("auto", shared) < 0.5 * min(kl("auto", None), kl("sa-bfgs", shared))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import ldlkit
 from ldlkit import LDLSF, SABFGS, AutoLDL, metrics
 from ldlkit.simplex import softmax
 from ldlkit.training.dispersion import overdispersion, trust
@@ -74,3 +75,16 @@ def test_a_fit_in_blocks_trusts_every_block_alike(monkeypatch):
 def test_impossible_numbers_of_votes_are_refused(votes, message):
     with pytest.raises(ValueError, match=message):
         LDLSF().fit(np.eye(3), np.eye(3), votes=votes)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "most"),
+    [
+        ("books_few_votes.csv", "ratings_1..ratings_5", 0.038),
+        ("uk_seats.csv", "con..other", 0.025),
+        ("us_employment.csv", "mining_and_logging..government", 0.000115),
+    ],
+)
+def test_real_tables_need_no_option(real_tables, name, labels, most):
+    data = ldlkit.read_dataset(real_tables / name, labels, split="split")
+    assert ldlkit.evaluate("auto", data, measures=["kl"]).scores["auto"]["kl"]["mean"] <= most

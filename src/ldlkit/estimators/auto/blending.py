@@ -9,7 +9,7 @@ from ldlkit.estimators.tuning.sharpening import RowLoss
 
 # A held-out row is predicted by one network, and a new row by all of them, which is better.
 # Beside the trends, the blend itself was tuned on the same few splits, which flatters it.
-_PRIOR = {"network": 3.0, "blend": 0.3}
+_PRIOR = {"network": 3.0, "softmax and trees": 3.0, "blend": 0.3}
 # Other weights must pay for themselves by the loss of this many rows for each nat.
 _PULL_TO_PRIOR = 8.0
 _LEAST_WEIGHT = 0.03

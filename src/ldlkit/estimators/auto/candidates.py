@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from ldlkit import metrics
 from ldlkit._support.parallel import in_parallel
 from ldlkit._support.types import Array
+from ldlkit.estimators.auto.corrected import CorrectedSoftmax
 from ldlkit.estimators.auto.ordered import BlendedOrdered
 from ldlkit.estimators.auto.softmax import BlendedSoftmax
 from ldlkit.estimators.base import Learner, TrainingSet
@@ -59,6 +60,8 @@ def fit_candidates(
     if data.target.is_ordered and data.n_labels > 2:
         models["ordered"] = BlendedOrdered()
     if data.n_labels <= _MOST_LABELS_FOR_TREES:
+        if data.roles.per_label or data.roles.previous is not None:
+            models["softmax and trees"] = CorrectedSoftmax(seed)
         models["forest"] = DistributionForest(64, compact=True, random_state=seed)
     found = fit_all(models | _kernels(data) if keep_rows else models)
     return found | fit_all(_more_trees(found, data, seed + 1)) if "forest" in found else found

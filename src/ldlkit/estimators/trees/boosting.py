@@ -1,5 +1,6 @@
 import operator
 import time
+from collections.abc import Callable
 from dataclasses import KW_ONLY, replace
 from functools import partial
 from typing import Any
@@ -71,12 +72,22 @@ class DistributionBoosting(DistributionLearner):
     def _engine(self, data: TrainingSet) -> TreeEngine:
         return TreeEngine(self, self._grow)
 
-    def _grow(self, grower: Grower, data: TrainingSet, held_out: HeldOut, deadline: float) -> Grown:
+    def _grow(
+        self,
+        grower: Grower,
+        data: TrainingSet,
+        held_out: HeldOut,
+        deadline: float,
+        offsets: Callable[[Array], Array] | None = None,
+    ) -> Grown:
+        """From a fold's training rows, `offsets` gives all rows' scores to start from."""
         weights, every = data.weights / data.weights.mean(), np.arange(len(data))
         splits = held_out.splits + [(every, every[:0])] * held_out.is_forward
         n_kept = 1 if held_out.is_forward else len(splits)
 
         def start(train: Array) -> Array:
+            if offsets is not None:
+                return offsets(train)
             mean = data.target.take(train).mean if held_out.is_forward else data.mean
             return np.tile(np.log(floored(mean)), (len(data), 1)).copy("F")
 

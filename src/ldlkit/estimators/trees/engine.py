@@ -54,8 +54,11 @@ class TreeModel:
     def __post_init__(self) -> None:
         self.trees.check()  # the compiled walk checks no bounds
 
+    def totals(self, X: Matrix) -> Array:
+        return self.trees.total(tree_rows(self.space, X))
+
     def shares(self, X: Matrix) -> Array:
-        totals = self.trees.total(tree_rows(self.space, X))
+        totals = self.totals(X)
         if self.n_rounds is None:
             return self.sharpening.apply(mean_of_leaves(totals, self.mean))
         shares = softmax(totals + np.log(floored(self.mean)))
@@ -90,14 +93,14 @@ class TreeEngine:
 
     def fit(self, data: TrainingSet) -> TreeModel:
         held_out = HeldOut(data)
-        trees, P = self._fit_with(data, held_out)
+        trees, P = self.fit_with(data, held_out)
         return replace(trees, sharpening=trees.sharpening.unless_luck(P, held_out, metrics.kl.loss))
 
     def fit_held_out(self, data: TrainingSet) -> tuple[TreeModel, Array]:
-        trees, P = self._fit_with(data, held_out := HeldOut(data))
+        trees, P = self.fit_with(data, held_out := HeldOut(data))
         return trees, trees.sharpening.for_rows(held_out).apply(P)
 
-    def _fit_with(self, data: TrainingSet, held_out: HeldOut) -> tuple[TreeModel, Array]:
+    def fit_with(self, data: TrainingSet, held_out: HeldOut) -> tuple[TreeModel, Array]:
         model, random = self.model, check_random_state(self.model.random_state)
         deadline = time.monotonic() + (model.time_budget or np.inf)
         space: Space | MixedSpace
