@@ -64,7 +64,7 @@ def coverage(model, design, n_seeds, folds=None):
     return f"{np.mean(held):.3f}"
 
 
-def intervals(n_seeds=300):
+def intervals(n_seeds=400):
     table = Table(f"Coverage of 95% intervals, {n_seeds} seeds", "model", *DESIGNS)
     for model in "logit", "ordered-logit", "dirichlet":
         table.row(model, *(coverage(model, design, n_seeds) for design in DESIGNS))

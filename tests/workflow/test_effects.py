@@ -205,3 +205,29 @@ def test_a_date_steps_as_a_whole(n_days):
     later = pd.Timedelta(days=365.2425 * explanation.features.loc["day (year)", "step"])
     change = mean_shares(model, data, day=X["day"] + later) - mean_shares(model, data)
     assert_allclose(explanation.effects.loc["day (year)"], change, atol=1e-6)
+
+
+def test_effects_and_intervals_are_statsmodels_for_a_small_step(monkeypatch):
+    statsmodels = pytest.importorskip("statsmodels.api")
+    monkeypatch.setattr("ldlkit.workflow.effects.probes.step_for", lambda _: 1e-6)
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=600), "skewed": random.lognormal(size=600)})
+    D = random.multinomial(1, softmax(np.c_[X["x"], 0.3 * X["skewed"], np.zeros(600)]))
+    explanation = explain(fit_dataset("logit", (X, D)))
+    fit = statsmodels.MNLogit(D.argmax(axis=1), statsmodels.add_constant(X))
+    theirs = fit.fit(disp=False, cov_type="HC0").get_margeff()
+    assert_allclose(explanation.effects.loc[X.columns] / 1e-6, theirs.margeff, rtol=1e-3)
+    widths = (explanation.high - explanation.low).loc[X.columns] / 1e-6
+    assert_allclose(widths, 2 * 1.96 * theirs.margeff_se, rtol=0.015)
+
+
+def test_intervals_widen_by_the_error_of_sampling_rows(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(2000, 2))
+    P = softmax(np.c_[X @ [1, 2], np.zeros(2000)])
+    data = Dataset("precise", X, np.random.default_rng(0).multinomial(10_000, P))
+    model = fit_dataset("logit", data)
+    whole = explain(model)
+    monkeypatch.setattr(averaging, "_CELLS", 100)
+    sampled = explain(model, data)
+    assert (abs(sampled.effects - whole.effects) > whole.margin).any(axis=None)
+    assert (abs(sampled.effects - whole.effects) < sampled.margin).all(axis=None)
