@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.3.0.dev1"
 
 if TYPE_CHECKING:
+    from ldlkit.crowd import *  # noqa: F403
+    from ldlkit.encoders import *  # noqa: F403
     from ldlkit.estimators import *  # noqa: F403
     from ldlkit.experiments import *  # noqa: F403
     from ldlkit.reports import *  # noqa: F403
@@ -24,7 +26,15 @@ _MODULES = (
     "reproduction",
     "simplex",
 )
-_EXPORTING_PACKAGES = ("estimators", "tables", "workflow", "experiments", "reports")
+_EXPORTING_PACKAGES = (
+    "estimators",
+    "tables",
+    "workflow",
+    "crowd",
+    "experiments",
+    "reports",
+    "encoders",
+)
 
 
 def __getattr__(name: str) -> Any:

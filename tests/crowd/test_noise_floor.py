@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from gradients import assert_gradient
+from scipy import stats
 from scipy.special import softmax
 
 from ldlkit import metrics
@@ -82,9 +83,4 @@ def test_the_likelihood_is_scipys_and_has_its_gradient():
     np.testing.assert_allclose(Spread(0.8, kinds).given(counts, P).chances, joint / sum(joint))
 
     rows, start = _Rows.of(counts, P, rng.random(30)), np.r_[0.8, kinds.ravel()]
-
-    def loss(values):
-        return Spread(values[0], values[1:].reshape(2, 5))._loss(rows)
-
-    numeric = optimize.approx_fprime(start, lambda values: loss(values)[0])
-    np.testing.assert_allclose(loss(start)[1], numeric, atol=1e-4)
+    assert_gradient(lambda values: Spread(values[0], values[1:].reshape(2, 5))._loss(rows), start)

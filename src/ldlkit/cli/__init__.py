@@ -14,7 +14,7 @@ import typer
 
 from ldlkit import __version__
 from ldlkit._support.names import options_as_flags
-from ldlkit.cli import comparing, listings, modelling
+from ldlkit.cli import comparing, crowd, listings, modelling
 from ldlkit.cli.demo import demo
 from ldlkit.cli.enhancing import enhance
 from ldlkit.cli.explaining import explain
@@ -34,6 +34,8 @@ for command in (
     modelling.predict,
     modelling.evaluate,
     explain,
+    crowd.estimate,
+    crowd.raters,
     enhance,
     comparing.compare,
     comparing.reproduce,

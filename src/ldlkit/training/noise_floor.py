@@ -28,8 +28,9 @@ def noise_floor(
     """
     if target.votes is None or target.has_gaps:
         return None
-    target, P = target.take(counted := target.weights > 0), predictions[counted]
-    votes = np.maximum(np.round(target.votes), 1).astype(np.int64)  # type: ignore[call-overload]
+    counted = target.weights > 0
+    votes = np.maximum(target.votes[counted].round(), 1).astype(np.int64)
+    target, P = target.take(counted), predictions[counted]
     if np.sum(votes - 1) < _FEWEST_REPEATS:
         return None
     counts = target.shares * votes[:, None]

@@ -57,7 +57,7 @@ class Spread:
     """A row for each kind: the log of its odds, the log of its size, and its tilt."""
 
     @classmethod
-    def of(cls, counts: Array, P: Array) -> Self:
+    def of(cls, counts: Array, P: Array) -> "Spread":
         """From votes that the predictions P did not see. Kinds are added while they pay."""
         rows = _Rows.sample(counts, P)
         votes = rows.counts.sum(axis=0)
@@ -83,17 +83,17 @@ class Spread:
     def _log_chances(self, rows: "_Rows", alpha: Array) -> Array:
         """Of each kind together with each row's votes, but for a constant."""
         odds, size = self.kinds[:, :1], np.exp(self.kinds[:, 1:2])
-        voted = alpha[:, *rows.voted]
-        of_labels = gammaln(voted + rows.counts[rows.voted]) - gammaln(voted)
+        voted = alpha[:, rows.labels, rows.rows]
+        of_labels = gammaln(voted + rows.sizes) - gammaln(voted)
         of_totals = (gammaln(size) - gammaln(size + rows.totals))[:, rows.total_of_row]
-        of_rows = [np.bincount(rows.voted[1], each, len(rows.weights)) for each in of_labels]
+        of_rows = [np.bincount(rows.rows, each, len(rows.weights)) for each in of_labels]
         return odds - np.logaddexp.reduce(odds) + of_totals + of_rows
 
     def _slopes(self, rows: "_Rows", alpha: Array, members: Array) -> Array:
         """Of the log-likelihood in log alpha, times how far each row belongs to each kind."""
-        size, voted = np.exp(self.kinds[:, 1:2]), alpha[:, *rows.voted]
+        size, voted = np.exp(self.kinds[:, 1:2]), alpha[:, rows.labels, rows.rows]
         slopes = np.zeros_like(alpha)
-        slopes[:, *rows.voted] = digamma(voted + rows.counts[rows.voted]) - digamma(voted)
+        slopes[:, rows.labels, rows.rows] = digamma(voted + rows.sizes) - digamma(voted)
         slopes += (digamma(size) - digamma(size + rows.totals))[:, None, rows.total_of_row]
         return slopes * alpha * members[:, None]
 
@@ -109,19 +109,19 @@ class Spread:
         in_size = slopes.sum(axis=1)
         in_scores = slopes - alpha * (in_size / np.exp(sizes)[:, None])[:, None]
         # The prior keeps rho = 1 / (1 + size) off 0 and 1, so that few rows claim no certainty.
-        prior = np.sum(sizes - 2 * np.logaddexp(0, sizes)) / 2
+        prior = np.sum(sizes - 2 * np.logaddexp(0, sizes))
         prior -= (np.sum(tilts**2) + (self.power - 1) ** 2) / (2 * _TILT_VARIANCE)
         in_power = np.vdot(in_scores.sum(axis=0), rows.logs) - (self.power - 1) / _TILT_VARIANCE
         in_kinds = np.c_[
             members.sum(axis=1) - softmax(odds) * rows.weights.sum(),
-            in_size.sum(axis=1) + 0.5 - expit(sizes),
+            in_size.sum(axis=1) + 1 - 2 * expit(sizes),
             in_scores.sum(axis=2) - tilts / _TILT_VARIANCE,
         ]
         return -rows.weights @ (top + np.log(total)) - prior, -np.r_[in_power, in_kinds.ravel()]
 
-    def _fitted(self, rows: "_Rows") -> tuple[Self, float]:
-        def unpacked(values: Array) -> Self:
-            return type(self)(values[0], values[1:].reshape(self.kinds.shape))
+    def _fitted(self, rows: "_Rows") -> tuple["Spread", float]:
+        def unpacked(values: Array) -> Spread:
+            return Spread(values[0], values[1:].reshape(self.kinds.shape))
 
         found = minimize(
             lambda values: unpacked(values)._loss(rows),
@@ -133,7 +133,7 @@ class Spread:
         )
         return unpacked(found.x), found.fun
 
-    def _split(self, rows: "_Rows") -> Self:
+    def _split(self, rows: "_Rows") -> "Spread":
         """Each kind in two, which part in size, and along the main direction of its errors."""
         alpha = self._alpha(rows)
         members = softmax(self._log_chances(rows, alpha), axis=0) * rows.weights
@@ -144,7 +144,7 @@ class Spread:
         variances, directions = np.linalg.eigh(scatter / (members.sum(axis=1) + 1)[:, None, None])
         tilts = directions[:, :, -1] * np.sqrt(np.abs(variances[:, -1:]) * alpha.shape[1]) * 2
         step = np.c_[np.zeros(len(tilts)), np.full(len(tilts), 0.5), tilts]
-        return type(self)(self.power, np.r_[self.kinds + step, self.kinds - step])
+        return Spread(self.power, np.r_[self.kinds + step, self.kinds - step])
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,10 @@ class _Rows:
     P: Array
     weights: Array
     logs: Array
-    voted: tuple[Array, ...]
+    labels: Array
+    rows: Array
+    sizes: Array
+    """With `labels` and `rows`, the counts that are not zero."""
     totals: Array
     total_of_row: Array
 
@@ -164,7 +167,10 @@ class _Rows:
         counts, P = counts.T.copy(), P.T.copy()
         total_of_row, totals = pd.factorize(counts.sum(axis=0))
         logs = np.log(np.maximum(P, _LEAST_SHARE))
-        return cls(counts, P, weights, logs, counts.nonzero(), totals, total_of_row)
+        labels, rows = counts.nonzero()
+        return cls(
+            counts, P, weights, logs, labels, rows, counts[labels, rows], totals, total_of_row
+        )
 
     @classmethod
     def sample(cls, counts: Array, P: Array) -> Self:
