@@ -125,6 +125,7 @@ def test_a_contradiction_is_refused_by_its_row(cells, message, in_test):
         ({"available": "is_{label}"}, "names no column. One would be 'is_bus'"),
         ({"per_label": "price"}, "per_label='price' needs {label}"),
         ({"previous": "{label}"}, "cannot be both a label and a feature"),
+        ({"previous": "last_{label}", "drop": "last_bus,last_car"}, "names only 'last_rail'"),
         ({"absent": "none"}, "'zero' or 'unavailable'"),
         ({"absent": "unavailable", "available": "has_{label}"}, "by available= or by absent="),
     ],
@@ -197,12 +198,20 @@ def test_what_is_computed_from_the_labels_gets_no_role(as_shares):
     shares = table[MODES].div(table[MODES].sum(axis=1), axis=0)
     leaks = [
         (100 * shares).round(1).add_prefix("pct_"),
+        shares.mul(np.linspace(85, 99, 200), axis=0).round(1).add_prefix("of_all_"),
         (shares > 0).add_prefix("any_"),
         table[MODES].rank(axis=1, ascending=False, method="min").add_prefix("rank_"),
     ]
     labels = shares if as_shares else table[MODES]
     data = read_dataset(pd.concat([labels, table["size"], *leaks], axis=1), MODES)
     assert list(data.X) == ["size"]
+
+
+def test_a_slow_series_has_its_last_values_as_the_previous_result():
+    jobs = pd.DataFrame(
+        9000 + np.random.default_rng(0).integers(-9, 20, (81, 3)).cumsum(axis=0), None, MODES
+    )
+    assert roles_in(jobs.join(jobs.shift().add_prefix("lag_"))).previous == family("lag_{label}")
 
 
 def test_a_swing_from_the_previous_result_is_still_left_out():

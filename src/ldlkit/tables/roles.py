@@ -50,9 +50,10 @@ def assign_roles(
     taken |= dict.fromkeys(find(labels), Role("label"))
 
     named = [*find(options.features), *find(options.text), *find(options.image)]
-    asked = [name for name in dict.fromkeys(named) if name not in {*dropped, *spread}]
+    unwanted, time = {*dropped, *spread}, find(as_names(options.time))
+    asked = [name for name in dict.fromkeys(named) if name not in unwanted]
     of_items = [name for name, role in taken.items() if role.role in {"weight", "group", "split"}]
-    of_items += [*asked, *find(as_names(options.time))]
+    of_items += asked + time
     if refused := [name for name in of_items if name in varying and name not in votes]:
         raise ValueError(
             f"{lines.name}: {listing(refused)} {_VARIES}, so it describes single votes and cannot "
@@ -65,10 +66,11 @@ def assign_roles(
     for name, kind in KIND_OPTIONS.items():
         given |= dict.fromkeys(find(getattr(options, name)), kind)
     if options.features:
-        names = [name for name in asked if name not in find(as_names(options.split))]
+        split = find(as_names(options.split))
+        names = [name for name in asked if name not in split]
     else:
         names = [name for name in roles if name not in taken]
-    _refuse_as_features([*asked, *spread, *find(as_names(options.time))], votes, taken)
+    _refuse_as_features(asked + spread + time, votes, taken)
     special = SpecialFeatures.of(tables, names, given, D, spreading, options)
     _refuse_as_features(special.columns.columns, votes, taken)
     chosen = _chosen(tables, names, given, D, special, options)
@@ -93,9 +95,8 @@ def _chosen(
     options: TableOptions,
 ) -> ChosenFeatures:
     kept, given = special.columns.columns, given | special.kinds
-    names = [
-        name for name in dict.fromkeys([*names, *kept]) if name in kept or name not in special.roles
-    ]
+    leaks = special.roles.keys() - kept
+    names = [name for name in dict.fromkeys([*names, *kept]) if name not in leaks]
     if options.features:
         chosen = named_features(tables, names, given)
     else:

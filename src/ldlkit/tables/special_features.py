@@ -65,10 +65,10 @@ class SpecialFeatures:
         named = replace(named, time=self.columns.time, series=self.columns.series)
         found = recognise_families(tables, free, D, named, options)
         tables.parts[0].notes += notes + found.notes
-        kinds, roles = dict(self.kinds), dict(self.roles)
+        kinds, roles, asked = dict(self.kinds), dict(self.roles), set(named.columns)
         for role, label, name in found.roles.members():
             kinds[name] = role
-            roles[name] = Role(role, f"of {label!r}" + ", recognised" * (name not in named.columns))
+            roles[name] = Role(role, f"of {label!r}" + ", recognised" * (name not in asked))
         roles |= {name: Role("left out", reason) for name, reason in found.leaks.items()}
         return type(self)(found.roles, kinds, roles)
 

@@ -68,17 +68,19 @@ def series_among(
     n_pairs = np.square(np.bincount(moments + 1)).sum() - len(moments)
     ranks = {}
     for name, cells in columns.items() if n_pairs else ():
-        if (n_series := _n_series(cells, moments, n_pairs)) and (rank := _rank(cells)):
+        n_series = _n_series(cells, moments)
+        # Rows of one time must have had several chances to agree, and in an amount many.
+        if n_series and (rank := _rank(cells)) and n_pairs >= 4**rank * n_series:
             ranks[name] = name not in preferred, rank, n_series, name
     return min(ranks, key=ranks.__getitem__, default=None)
 
 
-def _n_series(cells: pd.Series, moments: Array, n_pairs: int) -> int:
-    """0 if two rows of one time agree in it, or if among so many values they hardly could."""
+def _n_series(cells: pd.Series, moments: Array) -> int:
+    """0 if two rows of one time agree in it, or if its values hardly recur."""
     if cells.dtype.kind == "f" and (cells.iloc[:100] % 1 > 0).any():
         return 0
     codes, keys, _ = Distinct.of(as_text(cells) if cells.dtype == object else cells).categories()
-    if codes.min() < 0 or 2 * len(keys) > len(codes) or n_pairs < 4 * len(keys):
+    if codes.min() < 0 or 2 * len(keys) > len(codes):
         return 0
     return len(keys) * pd.Index(moments * len(keys) + codes).is_unique
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ldlkit._support.types import Array
 from ldlkit.simplex import restricted
+from ldlkit.tables.leaks.amounts import Numbers
 
 _FEWEST_ROWS = 8
 _FEWEST_RANKED = 30
@@ -52,6 +53,22 @@ def only_rank_votes(values: pd.DataFrame, D: pd.DataFrame) -> bool:
     rises, steps = (np.diff(np.take_along_axis(each, order, 1)) for each in (votes, places))
     signs = np.sign(steps[(rises > 0) & ~np.isnan(steps)])
     return len(signs) >= len(D) and abs(signs.sum()) == len(signs)
+
+
+def only_scale_votes(values: pd.DataFrame, D: pd.DataFrame) -> bool:
+    """Whether, but for rounding, each row is a multiple of its own votes and of no others'."""
+    amounts, votes = values.fillna(0).to_numpy(), D[values.columns].to_numpy(float)
+    slack = Numbers("", amounts.ravel()).last_digit / 2 + 1e-6 * abs(amounts) + 1e-12
+
+    def fit(rows: Array) -> float:
+        with np.errstate(all="ignore"):  # with no votes, only 0 fits
+            low, high = (
+                ((amounts - slack) / rows).max(axis=1),
+                ((amounts + slack) / rows).min(axis=1),
+            )
+        return float(np.mean((low <= high) & (low > 0) & (low < np.inf)))
+
+    return len(D) >= _FEWEST_ROWS and fit(votes) >= 0.97 and fit(np.roll(votes, 1, axis=0)) < 0.5
 
 
 def gap_as_previous(values: pd.DataFrame, D: pd.DataFrame, offered: pd.DataFrame) -> float:

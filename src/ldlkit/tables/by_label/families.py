@@ -54,6 +54,11 @@ def named_families(
                 f"{tables.parts[0].name}: {option(role.replace('-', '_'), pattern)} names no "
                 f"column. One would be {labels[0].join(LABEL.split(pattern))!r}."
             )
+        if role == "previous" and len(family) == 1:
+            raise ValueError(
+                f"{tables.parts[0].name}: {option('previous', pattern)} names only "
+                f"{listing(family.values())}. Shares need a column for the other labels too."
+            )
         if lacking := [label for label in labels if label not in family]:
             taken = "always on offer" if role == "available" else "0"
             notes.append(f"Read {pattern!r} as {taken} where it has no column: {listing(lacking)}.")

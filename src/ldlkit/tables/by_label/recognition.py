@@ -100,6 +100,8 @@ def _judged(
             del families[pattern]
         elif evidence.only_rank_votes(own, D):
             found.leave_out(families.pop(pattern), "the label's rank")
+        elif len(family) > 1 and evidence.only_scale_votes(own, D):
+            found.leave_out(families.pop(pattern), "the label's votes in another unit")
     if any(name not in X for name in found.roles.available.values()):
         return found  # reading that column will tell what is wrong with it
     offered = pd.DataFrame(on_offer(X, labels, found.roles), D.index, labels)
