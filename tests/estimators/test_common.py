@@ -64,7 +64,7 @@ def quick(name, model):
     """The model with a short training, for the tests that are not about its defaults."""
     parameters = model.get_params()
     if "n_trees" in parameters:
-        model.set_params(n_trees=5)
+        model.set_params(n_trees=max(parameters["n_trees"] // 20, 2))
     if "early_stopping" in parameters:
         model.set_params(max_iter=10, early_stopping=name in TUNERS)
     if isinstance(model, LDLM | SVRM | SVRRho):  # separable rows are slow to settle
