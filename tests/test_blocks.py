@@ -54,8 +54,9 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(parts, "_LARGE_FILE", 10_000)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster():
+    """Shared, since each worker takes seconds to import the libraries."""
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
@@ -175,14 +176,13 @@ def test_fit_and_compare_on_a_scheduler(run, files, cluster):
     )
     tasks_so_far = cluster.scheduler.n_tasks
     assert tasks_so_far > 0
-    compare = ["compare", "t.csv", "--labels", "yes,no,maybe", "--models", "ldlsf", "--folds", 2]
-    run(*compare, *address, "-o", "there")
-    run(*compare, "-o", "here")
-    assert (
-        pd.read_csv("there/folds.csv")["kl"].tolist()
-        == pd.read_csv("here/folds.csv")["kl"].tolist()
-    )
-    assert cluster.scheduler.n_tasks > tasks_so_far
+    compare = ["compare", "t.csv", "--labels", "yes,no,maybe", "--models", "pt-bayes", "--folds", 2]
+    assert run(*compare, *address, "-o", "there").status == 0
+    assert cluster.scheduler.n_tasks >= tasks_so_far + 6
+    run(*compare, "--jobs", 1, "-o", "here")
+    there, here = (pd.read_csv(f"{folder}/folds.csv") for folder in ("there", "here"))
+    assert there["status"].tolist() == ["ok"] * 6
+    assert there["kl"].tolist() == here["kl"].tolist()
 
 
 def test_killing_a_worker_changes_no_result(cluster, small_blocks, monkeypatch):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from distributed import LocalCluster
 from experiments.odd_models import Average, logged_fits
 from samples import LABELS, towns
 
@@ -16,7 +15,7 @@ TABLE = ["towns.csv", "--labels", ",".join(LABELS), "--folds", 2]
 
 @pytest.fixture(autouse=True)
 def table(tmp_path):
-    towns().to_csv(tmp_path / "towns.csv", index=False)
+    towns().drop(columns="polled").to_csv(tmp_path / "towns.csv", index=False)
 
 
 @pytest.fixture
@@ -39,21 +38,11 @@ def test_evaluate_says_plainly_what_is_wrong_with_its_jobs(evaluate_with):
     assert "number of jobs must be" in evaluate_with(Average(), "--jobs", 0).err
 
 
-def test_compare_uses_a_cluster(run):
-    with LocalCluster(
-        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        address = ["--scheduler", cluster.scheduler_address]
-        assert run("compare", *TABLE, "--models", "ldlsf", *address, "-o", "out").status == 0
-        assert cluster.scheduler.n_tasks >= 6
-    assert pd.read_csv("out/folds.csv")["status"].tolist() == ["ok"] * 6
-
-
 def test_compare_reads_blank_labels_for_models_that_take_them(run):
     table = towns(90)
     table[LABELS] = hide_degrees(table[LABELS], 0.3, random_state=0)
     table.to_csv("towns.csv", index=False)
-    assert run("compare", *TABLE, "--models", "mean,win-ldl", "-o", "out").status == 0
+    assert run("compare", *TABLE, "--models", "mean,win-ldl", "--jobs", 1, "-o", "out").status == 0
     assert pd.read_csv("out/folds.csv")["status"].tolist() == ["ok"] * 6
     assert "scored as one label" in Path("out/tables.md").read_text(encoding="utf-8")
     refusal = run("compare", *TABLE, "--models", "ldlsf,win-ldl", "-o", "out").err

@@ -38,8 +38,11 @@ def table_of(document, title):
     return pd.DataFrame(table.rows, columns=table.header).map(str).set_index(table.header[0])
 
 
-def test_ldlm_has_every_table_and_figure(provide, tmp_path):
+def test_ldlm_has_every_table_and_figure(provide, tmp_path, monkeypatch):
     provide("M2B")
+    # Two points draw a curve.
+    monkeypatch.setattr("ldlkit.reproduction.ldlm.figures._SHARES", [0.1, 0.9])
+    monkeypatch.setattr("ldlkit.reproduction.ldlm.figures._RHOS", [0.01, 0.1])
     document = reproduce("ldlm", tmp_path / "out", quick=True, repeats=1, max_rows=60)
     sections = {section.title for section in document.sections}
     assert {f"Table {n}" for n in range(1, 5)} | {f"Figure {n}" for n in range(3, 7)} < sections
