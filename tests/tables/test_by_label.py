@@ -172,6 +172,12 @@ def test_flags_that_one_row_contradicts_are_no_offers_and_the_row_is_named(cells
     assert f"on offer: row {NO_RAIL} has" in data.notes[0]
 
 
+def test_flags_that_fit_by_chance_are_no_offers():
+    table = trips(votes=1)[[*MODES, "size"]]
+    flags = {f"ad_{mode}": table.index != table[mode].argmin() for mode in MODES}
+    assert not roles_in(table.assign(**flags)).available
+
+
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), st.sampled_from([1, 4, 500]), st.sampled_from([8, 40, 200]))
 def test_columns_of_noise_are_neither_offers_nor_a_previous_result(seed, votes, n):
@@ -264,6 +270,14 @@ def test_a_saved_model_predicts_for_a_long_table_of_candidates(run):
     ]:
         with pytest.raises(ValueError, match=message):
             ldlkit.predict_table(model, table)
+
+
+def test_a_model_reads_blank_labels_as_in_training(run):
+    TRIPS[MODES].where(OFFERED).join(TRIPS["size"]).to_csv("a.csv", index=False)
+    options = "--labels", "bus..rail", "--absent", "unavailable", "--model", "mean", "--no-check"
+    assert not run("fit", "a.csv", *options, "-o", "m.ldl").status
+    assert np.array_equal(ldlkit.predict_table(ldlkit.load("m.ldl"), "a.csv")[MODES] > 0, OFFERED)
+    assert not run("explain", "m.ldl", "a.csv").status
 
 
 def test_new_rows_are_checked_and_may_all_lack_a_label():

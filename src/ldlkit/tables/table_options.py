@@ -68,6 +68,9 @@ class TableOptions(ReadOptions):
         if self.split and self.test is not None:
             raise ValueError(f"Give the test rows by {option('split')} or by {option('test')}.")
         self._check_patterns()
+        spreading = self.role_columns and self.role_columns.spreading
+        if spreading and spreading.absent_is_unavailable:
+            object.__setattr__(self, "absent", "unavailable")
 
     def _check_patterns(self) -> None:
         if self.absent not in {"zero", "unavailable"}:
