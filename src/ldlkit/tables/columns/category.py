@@ -5,10 +5,11 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import listing
+from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array, Matrix
 from ldlkit.tables.cells.codes import MAX_LEVELS
 from ldlkit.tables.cells.missing import MISSING_KEYS
+from ldlkit.tables.cells.paths import are_image_paths
 from ldlkit.tables.cells.samples import is_nested, some_filled
 from ldlkit.tables.cells.text import Distinct, as_categories, as_text, is_ordered
 from ldlkit.tables.columns.base import Column, Feature, column_kind, level_flags
@@ -48,6 +49,13 @@ class CategoryColumn(Column):
     @classmethod
     def read(cls, cells: pd.Series, table: Table) -> pd.Series:
         return as_categories(cells)
+
+    @classmethod
+    def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
+        if not (guessed and are_image_paths(cells)):
+            return []
+        asking = option("image", str(cells.name))
+        return [f"Column {cells.name!r} is read as categories; {asking} would read its images."]
 
     @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:

@@ -58,7 +58,7 @@ class TextColumn(Column):
 
     @classmethod
     def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
-        return _on_long_texts(cells)
+        return on_long_texts(cells)
 
     @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
@@ -68,7 +68,7 @@ class TextColumn(Column):
         return replace(self, encoder=choose_encoder(names, "text"))
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
-        return super().remarks(cells) + list(map(Remark, _on_long_texts(cells)))
+        return super().remarks(cells) + list(map(Remark, on_long_texts(cells)))
 
     def features(self) -> list[Feature]:
         words, pieces = self.vocabulary.words.terms, self.vocabulary.pieces.terms
@@ -98,7 +98,7 @@ def _is_open(cells: pd.Series, n_words: float) -> bool:
     return n_once > max(_MANY, n_distinct / 2) or (n_distinct > _MANY and n_words > 8)
 
 
-def _on_long_texts(cells: pd.Series) -> list[str]:
+def on_long_texts(cells: pd.Series) -> list[str]:
     if not (long := (cells.fillna("").str.len() > MAX_CHARACTERS).to_numpy(bool)).any():
         return []
     return [

@@ -17,6 +17,7 @@ from ldlkit.tables.text.words import (
     counts_of,
     counts_of_all,
     different_texts,
+    is_unspaced,
     pieces_of,
     with_phrases,
     words_of,
@@ -80,6 +81,16 @@ class Vocabulary:
         """The words, and then the pieces."""
         parts = [self._encode(words_of(texts[rows])) for rows in batches(texts)]
         return sparse.vstack(parts, "csr")
+
+    def readable(self) -> tuple[list[str], Array]:
+        """Words and phrases, and the longer pieces of a script without spaces; and their places."""
+        places = {
+            piece: place
+            for place, piece in enumerate(self.pieces.terms, len(self.words.terms))
+            if len(piece) >= 4 and is_unspaced(piece)
+        }
+        places |= {word: place for place, word in enumerate(self.words.terms)}
+        return list(places), np.array(list(places.values()), int)
 
     def _encode(self, lists: list[list[str]]) -> Matrix:
         words = self.words.weighed(counts_of(list(map(with_phrases, lists)), self.words.index))

@@ -48,13 +48,18 @@ def batches(*columns: Sequence[str]) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *starts, len(lengths)])]
 
 
-@cache
 def _stands_alone(character: str) -> bool:
     return unicodedata.category(character)[0] in "PS" or _script(character) in _SIGNS
 
 
+@cache
 def _script(character: str) -> str:
     return unicodedata.name(character, "").partition(" ")[0]
+
+
+def is_unspaced(term: str) -> bool:
+    """Whether it is wholly in a script that puts no spaces between its words."""
+    return all(_script(character) in _UNSPACED for character in term)
 
 
 def phrases_of(words: list[str]) -> list[str]:
