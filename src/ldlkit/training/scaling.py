@@ -105,6 +105,16 @@ class RunningSpread:
     def std(self) -> Array:
         return np.sqrt(self.deviations / self.total_weight)
 
+    def for_selection(self) -> "RunningSpread":
+        """For a penalty that selects features, under which a word must compete with any other.
+
+        Each spread in a block becomes its geometric mean with the block's widest.
+        """
+        deviations = self.deviations.copy()
+        for start, stop in self.blocks:
+            deviations[start:stop] = np.sqrt(deviations[start:stop] * deviations[start:stop].max())
+        return RunningSpread(self.total_weight, self.mean, deviations)
+
     def scaling(self, *, center: bool = True, scale: bool = True) -> Scaling:
         offset = self.mean * center
         spread = np.sqrt(self.deviations / self.total_weight + (self.mean - offset) ** 2)

@@ -165,8 +165,11 @@ class _Summary:
     features: dict[str, Any]
 
 
-def sample_of(estimator: Any, raw: Blocks) -> TrainingSet:
-    """A sample that knows the `whole`. The estimator learns the number and names of features."""
+def sample_of(estimator: Any, raw: Blocks, *, largest: bool = False) -> TrainingSet:
+    """A sample that knows the `whole`. The estimator learns the number and names of features.
+
+    It is smaller for many features, unless the `largest` is asked for.
+    """
     if not estimator.can_stream():
         raise refusal(estimator)
     blank = clone(estimator)
@@ -180,7 +183,8 @@ def sample_of(estimator: Any, raw: Blocks) -> TrainingSet:
     vars(estimator).update(filled[0].features)
     counts = np.array([summary.n_rows if summary else 0 for summary in summaries])
     blocks = checked.map(lambda block: block and block.rows)
-    picks = even_sample(blocks, counts, sample_size(estimator.n_features_in_))
+    size = _SAMPLE_ROWS if largest else sample_size(estimator.n_features_in_)
+    picks = even_sample(blocks, counts, size)
     spread = sum((summary.spread for summary in filled[1:]), filled[0].spread)
     mean = sum(summary.label_sums for summary in filled) / spread.total_weight
     return TrainingSet(

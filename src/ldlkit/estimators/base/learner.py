@@ -103,9 +103,11 @@ class Learner(BaseEstimator):
         self._check_parameters()
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)
-        if isinstance(X, Blocks) or (y is not None and self._needs_blocks(X)):
+        # Words and embeddings need many rows, so those in memory are not sampled.
+        has_content = bool(table and table.blocks())
+        if isinstance(X, Blocks) or (y is not None and self._needs_blocks(X, has_content)):
             blocks = streaming.as_blocks(X, y, sample_weight, groups, votes)
-            data = streaming.sample_of(self, blocks)
+            data = streaming.sample_of(self, blocks, largest=has_content)
         else:
             data = self._training_set(X, y, sample_weight, groups, votes=votes)
         data = replace(data, feature_names=getattr(self, "feature_names_in_", None))
@@ -201,9 +203,9 @@ class Learner(BaseEstimator):
     def _check_combination(self) -> None:
         """Raise if parameters that are each allowed do not go together."""
 
-    def _needs_blocks(self, X: Data) -> bool:
+    def _needs_blocks(self, X: Data, has_content: bool) -> bool:
         if self.can_stream():
-            return streaming.is_dask(X) or streaming.is_long(X)
+            return streaming.is_dask(X) or (streaming.is_long(X) and not has_content)
         if streaming.is_dask(X) or getattr(X, "size", 0) > MAX_CELLS:
             raise streaming.refusal(self)
         return False
