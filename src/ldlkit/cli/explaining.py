@@ -72,7 +72,8 @@ def _show_effects(explanation: "Explanation", top: int) -> None:
         title = f"Percentage points that a step in each feature moves, on average ({count})"
         show_table(title, summary.columns, summary.to_numpy())
         print(explanation.basis + "\n")
-        if explanation.margin.isna().all(axis=None):
+        has_time = {"time", "period"} & set(explanation.kinds.values())
+        if explanation.margin.isna().all(axis=None) and not has_time:
             note(f"With the training data, {option('folds', 5)} shows how stable the effects are.")
     elif explanation.is_constant:
         print("The model uses no feature: it gives every row the same shares.\n")
