@@ -127,3 +127,38 @@ def test_the_gallery_has_the_best_and_the_worst_images(tmp_path):
         "1.png",
     ]
     assert found["worst"][0][2:] == ("dog 90.0%, cat 10.0%", "cat 60.0%, dog 40.0%")
+
+
+def test_a_text_is_explained_as_a_whole_and_by_its_words(run, tmp_path, no_pictures):
+    random = np.random.default_rng(0)
+    filler = "the a film plot was quite very with and <b> of this".split()
+    is_good = random.random(150) < 0.5
+    words = [[*random.choice(filler, 6), "superb" if good else "dreary"] for good in is_good]
+    table = pd.DataFrame({"<i>": [" ".join(random.permutation(each)) for each in words]})
+    table.assign(up=np.where(is_good, 9, 2), down=np.where(is_good, 1, 8)).to_csv(
+        "t.csv", index=False
+    )
+    run(
+        "fit",
+        "t.csv",
+        "--labels",
+        "up,down",
+        "--model",
+        "sa-bfgs",
+        "--param",
+        "alpha=1e-3",
+        "-o",
+        "m.ldl",
+    )
+
+    explanation = explain(ldlkit.load("m.ldl"), read_dataset("t.csv", "up,down"))
+    assert explanation.effects.empty
+    assert list(explanation.importance.index) == ["<i>"]
+    out = run("explain", "m.ldl", "-o", "report.html").out
+    assert re.search(r"<i> +up +superb \+\d.* dreary -\d", out)
+    assert "uses no feature" not in out
+    page = (tmp_path / "report.html").read_text()
+    assert "“up” gains most from “superb”" in page
+    assert "<i>" not in page
+    by_word = run("explain", "m.ldl", "t.csv", "--row", 2).out.split("each word adds")[1]
+    assert by_word.splitlines()[3].split()[1] == words[0][-1]

@@ -7,11 +7,11 @@ def score_text(value: float, spread: float = 0.0) -> str:
     """A score to four decimals, or to three significant digits if that is more.
 
     >>> score_text(0.12345678), score_text(0.0000563), score_text(0), score_text(2.5e-12)
-    ('0.1235', '0.0000563', '0.0000', '2.50e-12')
+    ('0.1235', '0.0000563', '0', '2.50e-12')
     >>> score_text(0.001234, 0.00021), score_text(0.5, 0.000003)
     ('0.00123 ± 0.00021', '0.5000 ± 0.000003')
     """
-    decimals = _decimals(value, 3, least=4)
+    decimals = _decimals(value, 3, least=4 if value else 0)
     return _fixed(value, decimals) + _give_or_take(spread, decimals)
 
 

@@ -51,6 +51,8 @@ def explain(
         data = options.read_as_trained(source, model, labels)
     explanation = ldlkit.explain(model, data, folds=folds)
     _show_effects(explanation, top)
+    if len(words := explanation.word_summary()):
+        show_table("Percentage points that a word or phrase moves", words.columns, words.to_numpy())
     if len(importance := explanation.importance.head(top)):
         rows = [(column, score_text(rise)) for column, rise in importance.items()]
         show_table("Permutation importance", ["column", "rise in KL when shuffled"], rows)
@@ -99,6 +101,7 @@ def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int)
 
     def line(name: str, shares: "pd.Series", sign: str, value: str = "") -> list[str]:
         texts = (points_text(share, like=like).replace("+", sign, 1) for share in shares[labels])
+        value = value if len(value) <= 40 else f"{value[:19]}…{value[-20:]}"
         return [name, value, *(text.rjust(7) for text in texts)]
 
     rest = reasons.contributions.iloc[top:].sum() + reasons.remainder
@@ -109,3 +112,6 @@ def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int)
         line("prediction", reasons.prediction, ""),
     ]
     show_table(f"Row {row}, in per cent", ["column", "value", *labels], lines)
+    if len(words := reasons.words.head(top)):
+        lines = [line(name, shares, "+", word) for (name, word), shares in words.iterrows()]
+        show_table("Percentage points that each word adds", ["column", "word", *labels], lines)

@@ -65,6 +65,19 @@ def on_effects(explanation: Explanation) -> list[str]:
     return list(sentences.values())
 
 
+def on_words(explanation: Explanation) -> Iterator[str]:
+    """For each text column, the two labels that words raise most."""
+    raising = explanation.words[explanation.words["effect"] > 0]
+    for column, words in raising.groupby("column", sort=False):
+        leading = words.groupby("label", sort=False).head(3).groupby("label", sort=False)
+        moves = [
+            f"“{label}” gains most from "
+            + _joined([f"“{word}”" for word in leading.get_group(label)["word"]])
+            for label in leading["effect"].sum().nlargest(2).index
+        ]
+        yield f"Of the words in {column}, {'; '.join(moves)}."
+
+
 def on_importance(explanation: Explanation) -> list[str]:
     rises = explanation.importance
     leading = rises[(rises > 0) & (rises >= rises.max() / 4)].index[:3].tolist()

@@ -75,7 +75,7 @@ def write_report(
             explanation, evaluation.data.name if evaluation else explanation.measured.source
         ),
         overview=findings.overview(explanation, review),
-        findings=findings.on_effects(explanation),
+        findings=[*findings.on_effects(explanation), *findings.on_words(explanation)],
         verdicts=[*findings.on_importance(explanation), *(verdicts or ())],
         scores={
             name: _score_table(each.scores, each.basis, is_one_answer)

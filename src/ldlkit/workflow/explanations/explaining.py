@@ -16,6 +16,7 @@ from ldlkit.workflow.effects.stability import FEWEST_COPIES, FoldCopies
 from ldlkit.workflow.effects.view import ModelView, has_errors
 from ldlkit.workflow.explanations.explanation import Explanation
 from ldlkit.workflow.explanations.importance import permutation_importance
+from ldlkit.workflow.explanations.words import words_that_move
 from ldlkit.workflow.fitting import name_of
 from ldlkit.workflow.held_out.evaluation import Evaluation
 from ldlkit.workflow.held_out.folds import Fold
@@ -52,6 +53,7 @@ def explain(model: Any, data: Any = None, *, folds: int | None = None) -> Explan
         review,
         view.estimator.summary() if isinstance(view.estimator, AutoLDL) else None,
         {part.name: part.kind for part in view.parts},
+        words_that_move(model),
         str(view.estimator.summary()) if has_errors(view.estimator) else "",
         checks.review,
         evaluation,

@@ -32,6 +32,9 @@ class Explanation:
     """For AutoLDL, its `summary`."""
     kinds: dict[str, str]
     """The kind of each column, such as "number" or "text"."""
+    words: pd.DataFrame
+    """For each text `column` and `label`, the `word`s with the largest `effect` up and down; for
+    LDLSF, also their `kind`."""
     coefficients: str = ""
     """For a classical model, its `summary` as text."""
     kept_review: Review | None = None
@@ -118,9 +121,22 @@ class Explanation:
             )
         return pd.DataFrame(rows).dropna(axis=1, how="all")
 
+    def word_summary(self, top: int = 6) -> pd.DataFrame:
+        """The words that raise and lower each label, with their percentage points."""
+        rows = [
+            [
+                *names,
+                _listed(words[words["effect"] > 0][:top]),
+                _listed(words[words["effect"] < 0][::-1][:top]),
+            ]
+            for names, words in self.words.groupby(["column", "label"], sort=False)
+        ]
+        return pd.DataFrame(rows, columns=["column", "label", "raised by", "lowered by"])
+
     def __repr__(self) -> str:
-        table = self.summary().to_string(index=False) if len(self.effects) else "No effects."
-        return f"{self.model}, in percentage points:\n{table}\n{self.basis}"
+        tables = [each for each in (self.summary(), self.word_summary(3)) if len(each)]
+        lines = [table.to_string(index=False) for table in tables] or ["No effects."]
+        return "\n".join([f"{self.model}, in percentage points:", *lines, self.basis])
 
     def _move(self, row: int, label: str) -> str:
         change, margin = self.effects[label].iloc[row], self.margin[label].iloc[row]
@@ -129,6 +145,12 @@ class Explanation:
     def _table(self, values: Array | None) -> pd.DataFrame:
         filling: Any = np.nan if values is None else values
         return pd.DataFrame(filling, self.features.index, self.labels, dtype=float)
+
+
+def _listed(words: pd.DataFrame) -> str:
+    kinds = [f" ({kind})" for kind in words["kind"]] if "kind" in words else [""] * len(words)
+    moves = zip(words["word"], words["effect"], kinds, strict=True)
+    return ", ".join(f"{word} {points_text(effect)}{kind}" for word, effect, kind in moves)
 
 
 def _with_twins(step: Step) -> str:

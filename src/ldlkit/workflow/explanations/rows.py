@@ -12,6 +12,7 @@ from ldlkit._support.types import Data
 from ldlkit.tables.cells.text import as_typed
 from ldlkit.workflow.effects.subjects import joint_name
 from ldlkit.workflow.effects.view import ModelView, Part, each_predicted, replaced
+from ldlkit.workflow.explanations.words import words_behind
 from ldlkit.workflow.table_model import checks_of
 
 
@@ -28,6 +29,8 @@ class RowExplanation:
     """What columns do only together; for LDLSF, only what the floor does."""
     values: dict[str, str]
     """The row's own cells."""
+    words: pd.DataFrame
+    """By text column and word, what each share would lose without that word."""
 
 
 def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
@@ -54,9 +57,9 @@ def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
         typed = {canonical(part.name): prepared[0, part.start] for part in view.parts}
     leads = dict(zip(names, (group[0].name for group in groups), strict=True))
     values = {name: _shown(typed.get(canonical(leads[name]))) for name in changes.index}
-    return RowExplanation(
-        prediction, average, changes, prediction - average - changes.sum(), values
-    )
+    words = words_behind(model, cells) if isinstance(cells, pd.DataFrame) else pd.DataFrame()
+    remainder = prediction - average - changes.sum()
+    return RowExplanation(prediction, average, changes, remainder, values, words)
 
 
 def _groups(view: ModelView) -> list[list[Part]]:
