@@ -131,7 +131,20 @@ def test_the_gallery_has_the_best_and_the_worst_images(tmp_path):
 
 def test_a_text_is_explained_as_a_whole_and_by_its_words(run, tmp_path, no_pictures):
     random = np.random.default_rng(0)
-    filler = "the a film plot was quite very with and <b> of this".split()
+    filler = [
+        "the",
+        "a",
+        "film",
+        "plot",
+        "was",
+        "quite",
+        "very",
+        "with",
+        "and",
+        "<b>",
+        "of",
+        "this",
+    ]
     is_good = random.random(150) < 0.5
     words = [[*random.choice(filler, 6), "superb" if good else "dreary"] for good in is_good]
     table = pd.DataFrame({"<i>": [" ".join(random.permutation(each)) for each in words]})
