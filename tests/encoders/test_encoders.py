@@ -107,6 +107,25 @@ def test_pickled_weights_are_refused(sentence_model, part):
         TextEmbedder(folder).fit()
 
 
+def test_an_index_may_name_shards_but_no_pickle(own_encoder, transformers):
+    whole = TextEmbedder(own_encoder).fit_transform(["one"])
+    model = transformers.AutoModel.from_pretrained(own_encoder)
+    model.save_pretrained(own_encoder, max_shard_size="10KB")
+    (own_encoder / "model.safetensors").unlink(missing_ok=True)
+    assert np.array_equal(TextEmbedder(own_encoder).fit_transform(["one"]), whole)
+    edit(own_encoder / "model.safetensors.index.json", weight_map={"any": "weights.pt"})
+    with pytest.raises(ValueError, match="nor are pickles"):
+        TextEmbedder(own_encoder).fit()
+
+
+def test_of_a_model_for_both_media_the_image_half_is_used(transformers, tiny, tmp_path):
+    vision = tiny | {"image_size": 16, "patch_size": 8}
+    config = transformers.CLIPConfig(text_config=tiny, vision_config=vision, projection_dim=4)
+    transformers.CLIPModel(config).save_pretrained(tmp_path)
+    transformers.CLIPImageProcessorPil(size=16, crop_size=16).save_pretrained(tmp_path)
+    assert ImageEmbedder(tmp_path).fit().encoder_.width == 16
+
+
 @pytest.mark.parametrize("named_in", ["config.json", "modules.json"])
 def test_a_models_own_code_is_never_run(own_encoder, tmp_path, named_in):
     (own_encoder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")

@@ -27,6 +27,11 @@ def test_exif_turns_an_image_upright(tmp_path, suffix):
     assert reread(lying, tmp_path / "a.jpg", exif=exif).shape == PIXELS.shape
 
 
+def test_unreadable_exif_spoils_no_picture(tmp_path):
+    read = reread(Image.fromarray(PIXELS), tmp_path / "a.png", exif=b"Exif\0\0nonsense")
+    assert np.array_equal(read, PIXELS)
+
+
 @pytest.mark.parametrize(("dtype", "factor"), [(np.uint8, 1), (np.uint16, 257)])
 def test_grey_keeps_its_levels(tmp_path, dtype, factor):
     grey = Image.fromarray(PIXELS[..., 0].astype(dtype) * factor)
@@ -66,7 +71,7 @@ def test_cmyk_keeps_its_colour(tmp_path):
         ("wide.png", "pixels, which is the limit"),
         ("heavy.png", "100,000,001 bytes"),
         ("https://example.invalid/a.png", "nothing is fetched"),
-        (r"\\example.invalid\share\a.png", "nothing is fetched"),
+        ("//example.invalid/a.png", "nothing is fetched"),
     ],
     ids=lambda value: value[:12],
 )

@@ -32,7 +32,7 @@ class _Embedder(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
-        return np.array([f"embedding {i + 1}" for i in range(self.encoder_.width)], dtype=object)
+        return np.array([f"embedding {i}" for i in range(self.encoder_.width)], dtype=object)
 
     def _cells(self, X: Data) -> pd.Series:
         check_is_fitted(self)

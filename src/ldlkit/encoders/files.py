@@ -66,20 +66,13 @@ class ModelFiles:
 
     @cached_property
     def paths(self) -> list[Path]:
-        """Refused where a library might fall back on weights that are a pickle."""
-        modules = self.folder / "modules.json"
         try:
-            listed = json.loads(modules.read_bytes()) if modules.is_file() else []
-            parts = [self.folder / module["path"] for module in listed if module["path"]]
-        except (ValueError, TypeError, KeyError):
-            raise ValueError(f"The encoder {self.name} has a damaged modules.json.") from None
-        if any(not part.resolve().is_relative_to(self.folder.resolve()) for part in parts):
-            raise ValueError(f"The encoder {self.name} has a part outside its folder.")
-        present = {*self.folder.iterdir(), *(path for part in parts for path in part.rglob("*"))}
-        paths = [p for p in present if p.is_file() and any(fnmatch(p.name, n) for n in _NEEDED)]
-        safe = {path.parent for path in paths if path.suffix == ".safetensors"}
-        pickled = {path.parent for path in present if path.name == "pytorch_model.bin"}
-        if not safe or pickled - safe or any(path.name.startswith("adapter_") for path in present):
+            present = self._present()
+            paths = [p for p in present if any(fnmatch(p.name, name) for name in _NEEDED)]
+            is_safe = _has_only_safetensors(paths, present)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise ValueError(f"The encoder {self.name} is damaged ({gist(error)}).") from None
+        if not is_safe:
             raise ValueError(
                 f"The encoder {self.name} must have all its weights in model.safetensors. Adapters "
                 "are not read, nor are pickles such as pytorch_model.bin, which could run code."
@@ -94,11 +87,39 @@ class ModelFiles:
 
     @property
     def medium(self) -> Medium:
-        settings = [path for path in self.paths if path.name.endswith("processor_config.json")]
-        return "image" if any(b"image_mean" in path.read_bytes() for path in settings) else "text"
+        settings = b"".join(p.read_bytes() for p in self.paths if p.name.endswith("config.json"))
+        return "image" if b'"image_mean"' in settings or b'"pretrained_cfg"' in settings else "text"
+
+    def _present(self) -> set[Path]:
+        """The folder's own files, and those of a sentence model's parts."""
+        modules = self.folder / "modules.json"
+        listed = json.loads(modules.read_bytes()) if modules.is_file() else []
+        parts = [self.folder / module["path"] for module in listed if module["path"]]
+        if not all(part.resolve().is_relative_to(self.folder.resolve()) for part in parts):
+            raise ValueError("a part lies outside its folder")
+        below = (path for part in parts for path in part.rglob("*"))
+        return set(filter(Path.is_file, [*self.folder.iterdir(), *below]))
 
     def _within(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()
+
+
+def _has_only_safetensors(paths: list[Path], present: set[Path]) -> bool:
+    """The libraries fall back on a pickle, and read whatever file an index or a setting names."""
+    weights = {path for path in paths if path.suffix == ".safetensors"}
+    wanted = set()
+    for path in present:
+        if path.name == "model.safetensors.index.json":
+            shards = json.loads(path.read_bytes())["weight_map"].values()
+            wanted |= {path.parent / shard for shard in shards}
+        elif path.name == "config.json":
+            if other := json.loads(path.read_bytes()).get("transformers_weights"):
+                wanted.add(path.parent / other)
+        elif path.name == "adapter_config.json" or (
+            path.name == "pytorch_model.bin" and path.with_name("model.safetensors") not in weights
+        ):
+            return False
+    return bool(weights) and wanted <= weights
 
 
 def _require_extra() -> None:

@@ -3,7 +3,10 @@
 import base64
 import io
 import re
+import struct
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +20,7 @@ MAX_BYTES = 100_000_000
 MAX_PIXELS = 80_000_000
 
 _FORMATS = "JPEG", "PNG", "WEBP"
-_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|data:[^,]*,|[\\/]{2}", re.IGNORECASE)
+_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|data:[^,]*,|//", re.IGNORECASE)
 _TOO_MANY_PIXELS = f"it has over {MAX_PIXELS:,} pixels, which is the limit"
 
 
@@ -46,7 +49,10 @@ def first_fault(paths: Sequence[str]) -> tuple[int, str] | None:
     cache = Cache("sound-images")
     sound = cache.get(digests)
     new = {digest: place for digest, place in digests.items() if digest not in sound}
-    with progress("Checking images", len(new), show=bool(new)) as advance:
+    with (
+        progress("Checking images", len(new), show=bool(new)) as advance,
+        warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+    ):
 
         def fault(place: int) -> tuple[int, str] | None:
             try:
@@ -69,7 +75,10 @@ def read_image(path: str, size: int) -> Image.Image:
             if file.width * file.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             file.draft("RGB", (2 * size, 2 * size))
-            return _in_rgb(ImageOps.exif_transpose(file))
+            file.load()
+            with suppress(SyntaxError, TypeError, struct.error):  # odd EXIF spoils no picture
+                ImageOps.exif_transpose(file, in_place=True)
+            return _in_rgb(file)
     except Image.DecompressionBombError:
         raise ValueError(_TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:

@@ -9,6 +9,7 @@ from ldlkit._support.types import Data
 from ldlkit.datasets import Dataset
 from ldlkit.experiments.entrants import Entrant, distinct_names
 from ldlkit.experiments.fingerprint import fingerprint
+from ldlkit.tables.encoding_ahead import encode_ahead
 from ldlkit.training.splits import Split, Splitting
 from ldlkit.workflow.data_sources import as_dataset, is_pair
 from ldlkit.workflow.held_out.adapting import refuses_gaps
@@ -46,7 +47,7 @@ def splits_of(data: Dataset, splitting: Splitting, entrants: dict[str, Entrant])
 
 
 def data_key(data: Dataset) -> str:
-    return fingerprint(_content(data))
+    return fingerprint(_content(data), encode_ahead(data))
 
 
 def _content(data: Dataset) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.scoring import takes_gaps
 from ldlkit.incomplete import hide_degrees
+from ldlkit.tables.encoding_ahead import encode_ahead
 from ldlkit.training.noise_floor import noise_floor
 from ldlkit.training.splits import Folds, Split, Splitting
 from ldlkit.workflow.data_sources import as_dataset
@@ -88,6 +89,7 @@ def evaluate(
         training = data.with_shares(hide_degrees(data.shares, hide, seed))
         basis += f" {100 * hide:g}% of the training shares were hidden."
 
+    encode_ahead(data)
     later = _later_splits(data) if splitting.is_random(data.target) else []
     every = splits + later
     tasks = (delayed(_run)(estimator, data, s, training, measuring, keep_models) for s in every)

@@ -10,7 +10,7 @@ from ldlkit.encoders.encoder import Encoder, EncoderNames, choose_encoder
 from ldlkit.encoders.images import first_fault, locate
 from ldlkit.tables.cells.paths import are_image_paths
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
-from ldlkit.tables.columns.base import Column, Feature, column_kind
+from ldlkit.tables.columns.base import Column, Feature, column_kind, embedding_features
 from ldlkit.tables.columns.category import CategoryColumn
 from ldlkit.tables.remarks import Remark, on_blanks
 from ldlkit.tables.table import Table
@@ -66,8 +66,7 @@ class ImageColumn(Column):
 
     def features(self) -> list[Feature]:
         assert self.encoder
-        numbers = range(1, self.encoder.width + 1)
-        return [Feature(f"{self.name} (embedding {number})", "embedding") for number in numbers]
+        return embedding_features(self.name, self.encoder.width)
 
     def encode(self, cells: pd.Series) -> Array:
         assert self.encoder
