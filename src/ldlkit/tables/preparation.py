@@ -16,6 +16,7 @@ from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.encoders.encoder import EncoderNames
 from ldlkit.tables.as_trained import known_rows, read_as_trained, warn_if_unlike_training
 from ldlkit.tables.columns import Column, Feature, kind_named, kind_of
+from ldlkit.tables.columns.per_label import as_shares
 from ldlkit.tables.spelling import Spelling
 from ldlkit.tables.table import Table, Tables
 from ldlkit.tables.text_pairs import TextPair
@@ -104,6 +105,8 @@ class TablePreparation(TransformerMixin, BaseEstimator):
             raise ValueError(f"The table lacks columns that the model needs: {listing(missing)}.")
         cells = read_as_trained(Tables([table]), self.columns_, self.spelling())
         warn_if_unlike_training(cells, self.columns_)
+        if self.roles:
+            cells |= as_shares(cells, self.roles.previous.values())
         blocks = [_encoded(column, cells[column.name]) for column in self.columns_]
         blocks += [pair.encode(cells) for pair in self.pairs_]
         n_sparse = sum(block.shape[1] for block in blocks if sparse.issparse(block))
