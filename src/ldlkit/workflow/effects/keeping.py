@@ -7,7 +7,7 @@ from ldlkit.datasets import Dataset
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import final_step
 from ldlkit.workflow.effects.averaging import effects_of
-from ldlkit.workflow.effects.sample import Sample
+from ldlkit.workflow.effects.sample import MOST_ROWS, Sample
 from ldlkit.workflow.effects.stability import FoldCopies
 from ldlkit.workflow.effects.view import ModelView, can_be_viewed
 from ldlkit.workflow.table_model import checks_of, update_checks
@@ -19,7 +19,9 @@ def keep_effects(model: Any, data: Dataset, copies: FoldCopies | None = None) ->
         return
     if (effects := checks_of(model).effects) is None:
         view = ModelView.of(model)
-        effects = effects_of(view, Sample.of(view, data.without_test()))
+        has_steps = not all(part.is_whole for part in view.parts)
+        sample = Sample.of(view, data.without_test(), MOST_ROWS if has_steps else 1)
+        effects = effects_of(view, sample)
     if copies and effects.margins is None:
         effects = replace(effects, fold_errors=copies.errors(effects.steps))
     update_checks(model, effects=effects)

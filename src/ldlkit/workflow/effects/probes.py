@@ -99,7 +99,7 @@ class Prober:
         yield Probe(self.subject, step.feature, settings, points=points)
 
     def _flag(self, index: int) -> Probe:
-        step = self._step(index, "no to yes", "flag", self.block[:, index].std())
+        step = self._step(index, "no to yes", "flag", self._trained_std[index])
         changes = [self._filled_with({index: value}) for value in (0, 1)]
         if index == self.subject.part.blank:
             changes[1] = self._as_in_row(self.block[:, index].argmax())
@@ -123,9 +123,9 @@ class Prober:
         """Each of the commonest levels, against the mix of all others that the rows have."""
         part, weights = self.subject.part, self.sample.weights(np.arange(len(self.block)))
         weights /= weights.sum()
-        often = weights @ self.block
+        often, trained = weights @ self.block, self.view.estimator.spread_.mean[part.positions]
         named = [i for i in part.levels if often[i] and "(rare level " not in part.features[i].name]
-        chosen = sorted(sorted(named, key=lambda i: -often[i].round(12))[:most])
+        chosen = sorted(sorted(named, key=lambda i: -trained[i].round(12))[:most])
         changes = [self._as_in_row(self.block[:, i].argmax()) for i in chosen]
         mix = often[chosen]
         if len(others := np.flatnonzero(~self.block[:, chosen].any(axis=1))):
@@ -140,11 +140,13 @@ class Prober:
         first = int(len(mix) == len(chosen) == 2)  # of two levels, one only mirrors the other
         names = [part.features[i].name.removeprefix(f"{part.name} = ") for i in chosen]
         words = f"instead of “{names[0]}”" if first else "instead of another"
-        steps = [
-            self._step(i, words, "level", np.sqrt(often[i] * (1 - often[i])))
-            for i in chosen[first:]
-        ]
+        steps = [self._step(i, words, "level", self._trained_std[i]) for i in chosen[first:]]
         yield Probe(self.subject, part.name, changes, steps, contrasts[first : len(chosen)], names)
+
+    @cached_property
+    def _trained_std(self) -> Array:
+        """A sample says little of how rare a rare flag is."""
+        return self.view.estimator.spread_.std[self.subject.part.positions]
 
     @cached_property
     def _on_offer(self) -> Array:

@@ -13,7 +13,7 @@ from ldlkit.tables.as_trained import known_rows
 from ldlkit.workflow.effects.view import ModelView, Part
 from ldlkit.workflow.model_inputs import encoders_of
 
-_MOST_ROWS = 6000
+MOST_ROWS = 6000
 _MOST_WITH_CONTENT = 500
 """Texts and images take long to prepare."""
 _MOST_CELLS = 4_000_000
@@ -36,7 +36,7 @@ class Sample:
     """How many rows they were drawn from."""
 
     @classmethod
-    def of(cls, view: ModelView, data: Dataset, most: int = _MOST_ROWS) -> Self:
+    def of(cls, view: ModelView, data: Dataset, most: int = MOST_ROWS) -> Self:
         weights = np.ones(len(data)) if data.weights is None else data.weights.astype(float)
         priorities = weights / (1 - np.random.default_rng(0).random(len(data)))
         order = np.argsort(-priorities)[: np.count_nonzero(weights)]

@@ -4,6 +4,7 @@ from ldlkit.workflow.explanations.checking import check_on_held_out, fit_and_che
 from ldlkit.workflow.explanations.explaining import explain
 from ldlkit.workflow.explanations.explanation import Explanation
 from ldlkit.workflow.explanations.rows import RowExplanation, explain_row
+from ldlkit.workflow.explanations.words import words_behind, words_that_move
 
 __all__ = [
     "Explanation",
@@ -12,4 +13,6 @@ __all__ = [
     "explain",
     "explain_row",
     "fit_and_check",
+    "words_behind",
+    "words_that_move",
 ]
