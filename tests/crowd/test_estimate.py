@@ -7,7 +7,6 @@ from scipy.special import softmax
 from sklearn.neighbors import KNeighborsRegressor
 
 import ldlkit
-from ldlkit.datasets import Dataset
 from ldlkit.metrics import kl
 
 LABELS = ["a", "b", "c"]
@@ -45,7 +44,7 @@ def test_it_is_as_good_as_the_exact_posterior_and_its_intervals_hold():
 
 def test_a_model_that_memorises_cannot_count_votes_twice():
     table, truth, _ = planted(600, 3)
-    data = Dataset("few", table[["u", "v"]].to_numpy(), table[LABELS], votes=np.full(600, 3))
+    data = table[["u", "v"]].to_numpy(), table[LABELS]
     assert holds(ldlkit.estimate(data, model=KNeighborsRegressor(1)), truth).mean() > 0.85
 
 

@@ -62,6 +62,13 @@ def test_the_floor_follows_weights_votes_and_labels_on_offer():
     assert noise_floor(target, P, checked) == pytest.approx(scores(target, truth), rel=0.1)
 
 
+def test_many_labels_are_not_fitted_to_a_few_votes():
+    rng = np.random.default_rng(4)
+    truth = rng.dirichlet(np.ones(600), 300)
+    target = voted(truth, 3, rng)
+    assert noise_floor(target, truth, scores)[0] == pytest.approx(scores(target, truth)[0], rel=0.1)
+
+
 def test_single_votes_and_plain_shares_have_no_floor():
     rng = np.random.default_rng(2)
     truth, P = planted("weak", rng)

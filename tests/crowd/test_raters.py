@@ -83,6 +83,13 @@ def test_a_rater_with_nobody_to_compare_with_is_not_judged(crowd):
     assert "50 items with a single vote" in found.notes[-1]
 
 
+def test_no_votes_or_one_are_no_grounds_for_a_finding(crowd):
+    votes = crowd[1][:200]
+    assert not ldlkit.raters(votes.assign(who=range(200)), **BY_RATER).table["finding"].any()
+    wide = votes.pivot(index="id", columns="who", values="said").assign(absent=None)
+    assert ldlkit.raters(wide, vote=list(wide)).table.loc["absent"].dropna().tolist() == [0, ""]
+
+
 def test_the_command(run, crowd, tmp_path):
     crowd[1].to_csv("votes.csv", index=False)
     command = "raters", "votes.csv", "--item", "id", "--vote", "said"

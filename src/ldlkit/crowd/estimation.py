@@ -43,10 +43,10 @@ def estimate(
     (`_low`, `_high`), which holds the true share with the chance `coverage`. Notes are in the
     result's ``attrs["notes"]``.
 
-    `source`, `labels` and the `options` are those of `read_dataset`; a `Dataset` with `votes` will
-    do too. An item is predicted by a copy of the `model` from the other `folds` (five), so that
-    its votes do not count twice. Where the raters are known, a vote counts for less if its rater
-    is careless, or leans toward that label.
+    `source`, `labels` and the `options` are those of `read_dataset`; a `Dataset` or a pair
+    (X, counts) will do too. An item is predicted by a copy of the `model` from the other
+    `folds` (five), so that its votes do not count twice. Where the raters are known, a vote counts
+    for less if its rater is careless, or leans toward that label.
     """
     check_coverage(coverage)
     model, items = as_estimator(model), _items(source, TableOptions(labels=labels, **options), keep)

@@ -14,6 +14,7 @@ from ldlkit.tables.cells.text import as_text
 from ldlkit.tables.dataset_reading import name_of_source
 from ldlkit.tables.formats import Source
 from ldlkit.tables.items import item_numbers, join_items
+from ldlkit.tables.layouts.counts import are_counts
 from ldlkit.tables.layouts.votes import SingleVotes
 from ldlkit.tables.new_rows import read_prepared
 from ldlkit.tables.table import Table, Tables
@@ -35,6 +36,8 @@ class Items:
 
     @classmethod
     def of_dataset(cls, data: Dataset) -> Self:
+        if data.votes is None and are_counts(D := pd.DataFrame(data.D), data.label_names):
+            data = replace(data, votes=D.sum(axis=1).to_numpy())
         return cls(data, data.X, pd.DataFrame(index=data.row_names), np.arange(len(data)))
 
     @classmethod

@@ -32,9 +32,8 @@ class Leanings:
             gaps = score[labels] - (of_items[rows] - score[labels]) / n_others
             np.divide(np.bincount(raters, gaps, n_raters), n, out=means[k], where=n > 0)
             squares[k] = np.bincount(raters, (gaps - means[k, raters]) ** 2, n_raters)
-        # A few votes may all be alike by chance, so each rater borrows the variance of all.
-        pooled = squares.sum(axis=1, keepdims=True) / max(np.sum(n[n > 0] - 1), 1)
-        variances = (squares + _BORROWED_VOTES * pooled) / (n - 1 + _BORROWED_VOTES)
+            squares[k] += _BORROWED_VOTES * gaps.var()  # a few votes may be alike by chance
+        variances = squares / (n - 1 + _BORROWED_VOTES)
         errors = np.sqrt(variances / np.where(n > 0, n, np.nan))
         # Beside one who leans, all others seem to lean the other way. The typical rater does not.
         typical = np.median(means[:, n >= np.median(n[n > 0]) / 2], axis=1, keepdims=True)

@@ -1,5 +1,7 @@
 """What each vote says of its item, given who cast it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ldlkit._support.types import Array
@@ -26,13 +28,13 @@ class RaterModel:
 
     def __init__(self, votes: SingleVotes, P: Array) -> None:
         self._rows, self._labels, self._raters = votes[:3]
-        self._P, n_votes, n_raters = P.T.copy(), len(votes.rows), len(votes.rater_names)
+        self._P, n_votes, self._n_raters = P.T.copy(), len(votes.rows), len(votes.rater_names)
         # A lone vote shows nothing of its rater that could not be the item's doing.
         self._is_shared = np.bincount(votes.rows)[votes.rows] > 1
         self._luck = np.random.default_rng(0).random(n_votes)
         self._attention = self._worth = np.ones(n_votes)
-        self._tilts, self._tilt_variance = np.zeros((P.shape[1], n_raters)), 0.5
-        self._chances, self._usual = np.tile(_PRIOR, (n_raters, 1)), 1.0
+        self._tilts, self._tilt_variance = np.zeros((P.shape[1], self._n_raters)), 0.5
+        self._chances, self._usual = np.tile(_PRIOR, (self._n_raters, 1)), 1.0
         self._step(judging=False)  # what a leaning explains is not held against a rater
         for _ in range(_ROUNDS):
             self._step(judging=True)
@@ -73,7 +75,7 @@ class RaterModel:
         shares = (counts / np.maximum(counts.sum(axis=0), _TINY)).take(self._rows, axis=1)
         self._lean(tilted, shares + tilted - expected)
         # How much likelier than usual the item's own raters were to give each label.
-        exposure = _sums(self._rows, self._factors(expected) * self._attention)
+        exposure = _sums(self._rows, self._factors(expected) * self._attention, counts.shape[1])
         usual = np.bincount(self._rows, self._attention)[self._rows]
         self._worth = self._attention * usual / exposure[self._labels, self._rows]
 
@@ -99,7 +101,7 @@ class RaterModel:
     def _judge(self, odds: Array) -> None:
         """From how much likelier each vote is if attentive than if not."""
         gains = (odds - 1) * self._is_shared
-        logs = np.array([np.bincount(self._raters, np.log(1 + r * gains)) for r in _GRID]).T
+        logs = _sums(self._raters, (np.log(1 + r * gains) for r in _GRID), self._n_raters).T
         likelihood = np.exp(logs - logs.max(axis=1, keepdims=True))
         for _ in range(10):
             others = self._chances.sum(axis=0) - self._chances + _PRIOR_RATERS * _PRIOR
@@ -112,8 +114,8 @@ class RaterModel:
     def _lean(self, tilted: Array, explained: Array) -> None:
         """A damped Newton step toward the tilts that explain how raters differ on one item."""
         weights = self._attention * self._is_shared
-        slopes = self._by_rater(weights) - _sums(self._raters, explained * weights)
-        information = _sums(self._raters, tilted * (1 - tilted) * weights)
+        slopes = self._by_rater(weights) - _sums(self._raters, explained * weights, self._n_raters)
+        information = _sums(self._raters, tilted * (1 - tilted) * weights, self._n_raters)
         precision = information + 1 / self._tilt_variance
         step = (slopes - self._tilts / self._tilt_variance) / precision
         self._tilts += np.clip(0.7 * step, -1, 1)
@@ -130,5 +132,5 @@ class RaterModel:
         return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
 
 
-def _sums(index: Array, values: Array) -> Array:
-    return np.array([np.bincount(index, each) for each in values])
+def _sums(index: Array, values: Iterable[Array], length: int) -> Array:
+    return np.array([np.bincount(index, each, length) for each in values])

@@ -68,10 +68,10 @@ def raters(source: Source, labels: Names = (), *, coverage: float = 0.95, **opti
     notes = list(lines.notes)
     if n_lone := int(np.sum(n_votes == 1)):
         notes.append(f"Left out of the comparison {counted(n_lone, 'item')} with a single vote.")
+    notes += _repeats(single) if single else []
     if single and len(single.rater_names) > 1:
         basis += f", by {counted(len(single.rater_names), 'rater')}"
         table, leanings = _of_each(single, counts, names, positions, coverage)
-        notes += _repeats(single)
     else:
         table = leanings = pd.DataFrame()
         ways = f"{option('rater')}, or their columns with {option('vote')}"
@@ -93,11 +93,11 @@ def _of_each(
     leanings, n_raters = Leanings.of(votes, counts, np.eye(len(labels))), len(votes.rater_names)
     most = np.arange(n_raters), np.nan_to_num(leanings.means).argmax(axis=1)
     # The largest of several leanings needs intervals that hold for all of them together.
-    margin = leanings.margins(1 - (1 - coverage) / len(labels))[most]
+    top, margin = leanings.means[most], leanings.margins(1 - (1 - coverage) / len(labels))[most]
     columns = {
         **_with_ends("reliability", model.reliability, *model.reliability_interval(coverage)),
         "leans_to": np.array(labels, object)[most[1]],
-        **_with_ends("leaning", top := leanings.means[most], top - margin, top + margin),
+        **_with_ends("leaning", *np.clip([top, top - margin, top + margin], -1, 1)),
     }
     surely = leanings.margins(1 - _FALSE_ALARMS / leanings.means.size)
     leans = (np.abs(leanings.means) > np.maximum(surely, _LEAST_LEANING)).any(axis=1)
@@ -110,7 +110,7 @@ def _of_each(
     index = pd.Index(votes.rater_names, name="rater")
     table = pd.DataFrame(columns, index)
     table.loc[leanings.n_compared == 0] = np.nan
-    table.insert(0, "n_votes", np.bincount(votes.raters))
+    table.insert(0, "n_votes", np.bincount(votes.raters, minlength=n_raters))
     table["finding"] = np.select([is_careless, leans], ["careless", "leans"], "")
     table = table.sort_values("reliability", kind="stable")
     return table, pd.DataFrame(leanings.means, index, labels).loc[table.index]

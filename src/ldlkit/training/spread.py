@@ -16,6 +16,7 @@ _CELLS_SEEN = 20_000
 _FEWEST_SEEN = 300
 _LEAST_SHARE = 1e-9
 _TILT_VARIANCE = 4.0
+_POWER_VARIANCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Spread:
         best, loss = cls(1.0, start[None])._fitted(rows)
         while len(best.kinds) < _MOST_KINDS:
             richer, its_loss = best._split(rows)._fitted(rows)
-            if loss - its_loss < best.kinds.size:  # Akaike's criterion
+            if loss - its_loss < richer._n_free - best._n_free:  # Akaike's criterion
                 break
             best, loss = richer, its_loss
         return best
@@ -75,6 +76,11 @@ class Spread:
         rows = _Rows.of(counts, P, np.ones(len(P)))
         alpha = self._alpha(rows)
         return Belief(softmax(self._log_chances(rows, alpha), axis=0), alpha + rows.counts)
+
+    @property
+    def _n_free(self) -> int:
+        """A lone kind is not tilted, so that a few votes cannot undo the model."""
+        return self.kinds.size if len(self.kinds) > 1 else 2
 
     def _alpha(self, rows: "_Rows") -> Array:
         tilted = np.exp(self.kinds[:, 2:, None]) * (np.exp(self.power * rows.logs) * (rows.P > 0))
@@ -110,8 +116,8 @@ class Spread:
         in_scores = slopes - alpha * (in_size / np.exp(sizes)[:, None])[:, None]
         # The prior keeps rho = 1 / (1 + size) off 0 and 1, so that few rows claim no certainty.
         prior = np.sum(sizes - 2 * np.logaddexp(0, sizes))
-        prior -= (np.sum(tilts**2) + (self.power - 1) ** 2) / (2 * _TILT_VARIANCE)
-        in_power = np.vdot(in_scores.sum(axis=0), rows.logs) - (self.power - 1) / _TILT_VARIANCE
+        prior -= (np.sum(tilts**2) / _TILT_VARIANCE + (self.power - 1) ** 2 / _POWER_VARIANCE) / 2
+        in_power = np.vdot(in_scores.sum(axis=0), rows.logs) - (self.power - 1) / _POWER_VARIANCE
         in_kinds = np.c_[
             members.sum(axis=1) - softmax(odds) * rows.weights.sum(),
             in_size.sum(axis=1) + 1 - 2 * expit(sizes),
@@ -128,7 +134,9 @@ class Spread:
             np.r_[self.power, self.kinds.ravel()],
             method="L-BFGS-B",
             jac=True,
-            bounds=[(0, 5)] + [(-20, 20)] * self.kinds.size,
+            bounds=[(0, 5)]
+            + [(-20, 20)] * self._n_free
+            + [(0, 0)] * (self.kinds.size - self._n_free),
             options={"maxiter": 100, "maxcor": 30, "ftol": 1e-7},
         )
         return unpacked(found.x), found.fun
