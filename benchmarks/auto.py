@@ -1,4 +1,4 @@
-"""AutoLDL beside release 0.2.0, CatBoost and LightGBM; its growth with the rows; its coverage.
+"""AutoLDL beside release 0.2.0, CatBoost and LightGBM, and its growth with the rows.
 
 LDLKIT_TABLES names the folder of real tables, and LDLKIT_OLD_PYTHON a Python with ldlkit 0.2.0.
 """
@@ -19,7 +19,6 @@ from sklearn.model_selection import KFold
 
 import ldlkit
 from ldlkit import AutoLDL, metrics
-from ldlkit.workflow.conformal import Conformal
 
 DEVELOPED_ON = "counties", "survey", "EmoBank", "Emotion6"
 NOT_DEVELOPED_ON = "books", "UK seats", "M2B", "Yeast_spo"
@@ -134,43 +133,5 @@ def growth():
         table.row(f"{n_rows:,}", seconds, megabytes, f"{kl:.5f}", path.stat().st_size / 1e6)
 
 
-def coverage():
-    """One model on half of the rows; the other half is split 200 times, evenly."""
-    columns = (
-        "top label",
-        "set size",
-        "80% of the votes",
-        "set size",
-        "each share",
-        "interval width",
-    )
-    table = Table("Coverage at 0.9: mean ± standard error", "set", "labels", *columns)
-    for name in "SJAFFE", "Emotion6", "Natural_Scene", "Yeast_heat":
-        X, D = problem(name)
-        seen, unseen = np.array_split(np.random.default_rng(0).permutation(len(X)), 2)
-        P, D, found = AutoLDL().fit(X[seen], D[seen]).predict(X[unseen]), D[unseen], []
-        for seed in range(200):
-            known, new = np.array_split(np.random.default_rng(seed).permutation(len(P)), 2)
-            conformal, true = Conformal.of(D[known], P[known]), D[new]
-            top, votes = (conformal.label_sets(P[new], 0.9, share) for share in (None, 0.8))
-            low, high = conformal.intervals(P[new], 0.9)
-            hits = (
-                (top * true).max(axis=1) == true.max(axis=1),
-                (votes * true).sum(axis=1) >= 0.8 - 1e-9,
-                (low <= true) & (true <= high),
-            )
-            sizes = top.sum(axis=1), votes.sum(axis=1), high - low
-            found.append([part.mean() for pair in zip(hits, sizes, strict=True) for part in pair])
-        means, errors = np.mean(found, axis=0), np.std(found, axis=0) / 200**0.5
-        table.row(
-            name,
-            D.shape[1],
-            *(
-                f"{m:.2f}" if i % 2 else f"{m:.3f} ± {e:.3f}"
-                for i, (m, e) in enumerate(zip(means, errors, strict=True))
-            ),
-        )
-
-
 if __name__ == "__main__":
-    sections(side_by_side=side_by_side, evaluate=evaluate, growth=growth, coverage=coverage)
+    sections(side_by_side=side_by_side, evaluate=evaluate, growth=growth)

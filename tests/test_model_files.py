@@ -1,5 +1,7 @@
 import io
 import json
+import math
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -44,13 +46,48 @@ def rewrite(path, change, compression=zipfile.ZIP_STORED):
     sorted(STORED.glob("format-*/*.ldl")),
     ids=lambda path: f"{path.parent.name}-{path.stem}",
 )
-def test_stored_models_of_every_format_still_predict(stored):
-    expected = pd.read_csv(stored.with_suffix(".csv"))
-    model = load(stored)
-    predicted = ldlkit.predict_table(model, stored.with_name("rows.csv"))
-    assert list(predicted) == list(expected)
-    assert_allclose(predicted.iloc[:, :-1], expected.iloc[:, :-1], atol=1e-6)
-    assert ldlkit.explain(model).review.scores["mean"]["kl"]["mean"] > 0
+def test_stored_models_of_every_format_are_whole_when_saved_again(stored, tmp_path):
+    expected = pd.read_csv(stored.with_suffix(".csv")).select_dtypes("number")
+    save(old := load(stored), tmp_path / "again.ldl")
+    again = load(tmp_path / "again.ldl")
+    predicted = ldlkit.predict_table(again, stored.with_name("rows.csv"), coverage=0.5)
+    assert_allclose(predicted[list(expected)], expected, atol=1e-6)
+    assert again.checks.review.scores == old.checks.review.scores
+    assert ldlkit.explain(again).review.scores["mean"]["kl"]["mean"] > 0
+    assert stored.parent.name != "format-1" or len(again.checks.review.worst_rows) == 10
+
+
+def as_single_answers(manifest, _):
+    steps = manifest["model"]["parameters"]["steps"]
+    steps[1]["tuple"][1]["state"]["checks"]["state"]["errors"]["state"]["is_one_hot"] = True
+
+
+@pytest.mark.parametrize("coverage", [0.01, 0.5, 0.8, 0.9, 30 / 31, 0.99])
+def test_an_old_file_gives_the_intervals_and_sets_that_it_gave(coverage, tmp_path):
+    path, rows = shutil.copy(STORED / "format-2/ldlsf.ldl", tmp_path), towns(8)
+    with np.load(path) as members:
+        steps = json.loads(members["model.json"])["model"]["parameters"]["steps"]
+        state = steps[1]["tuple"][1]["state"]["checks"]["state"]["errors"]["state"]
+        shares, top = (members[str(state[key]["array"])] for key in ("share_errors", "top_errors"))
+    P = np.asarray((model := load(path)).predict(rows))
+    rank = math.ceil(31 * coverage - 1e-9)
+    reach = (shares[rank - 1] if rank <= 30 else 99) * np.sqrt(P * (1 - P) + 0.05 / 3)
+    ends = ldlkit.predict_intervals(model, rows, coverage)
+    assert_allclose(ends, np.clip([P - reach, P + reach], 0, 1), atol=1e-9)
+    sets = (top[rank - 1] if rank <= 30 else 1) >= 1 - P
+    sets[np.arange(8), P.argmax(axis=1)] = True
+    assert (ldlkit.predict_sets(model, rows, coverage) == sets).all()
+    rewrite(path, as_single_answers)
+    assert (ldlkit.predict_intervals(load(path), rows, coverage)[1] == sets).all()
+
+
+def test_an_old_file_says_what_it_cannot_tell():
+    model = load(STORED / "format-2/ldlsf.ldl")
+    with pytest.raises(ValueError, match="too old for votes="):
+        ldlkit.predict_table(model, towns(8), coverage=0.9, votes=10)
+    totals = ldlkit.predict_table(model, towns(8), by="region")
+    assert list(totals) == ["region", "rows", *LABELS, "top_label"]
+    assert "intervals are left out" in totals.attrs["notes"][-1]
 
 
 def test_a_model_stored_without_its_date_order_does_not_guess_one():
@@ -72,17 +109,6 @@ def test_a_model_stored_with_its_date_order_keeps_it():
 def test_every_model_is_stored_in_the_current_format():
     stored = {path.stem for path in (STORED / f"format-{model_file.FORMAT}").glob("*.ldl")}
     assert stored >= set(MODELS), "Run: python tests/store_models.py"
-
-
-@pytest.mark.parametrize(
-    "stored", sorted(STORED.glob("format-1/*.ldl")), ids=lambda path: path.stem
-)
-def test_an_old_file_is_whole_when_saved_again(stored, tmp_path):
-    save(old := load(stored), tmp_path / "again.ldl")
-    again, rows = load(tmp_path / "again.ldl"), stored.with_name("rows.csv")
-    tables = (ldlkit.predict_table(model, rows, coverage=0.5) for model in (old, again))
-    pd.testing.assert_frame_equal(*tables)
-    assert len(ldlkit.explain(again).review.worst_rows) == 10
 
 
 def test_a_checked_model_keeps_no_row(tmp_path):

@@ -64,8 +64,6 @@ def test_options_for_reading_reach_a_prediction(missing, tmp_path):
 
 def test_a_foreign_model_is_refused_by_name():
     forest = fit_dataset(RandomForestRegressor(2), DATA)
-    with pytest.raises(TypeError, match="can be calibrated, not RandomForestRegressor"):
-        ldlkit.calibrate(forest, DATA.X, DATA.D)
     with pytest.raises(TypeError, match="can be checked, not RandomForestRegressor"):
         check_on_held_out(forest, DATA)
 
@@ -170,4 +168,4 @@ def test_refitting_the_estimator_alone_forgets_the_calibration():
     prepared = model[0].transform(data.X)
     assert (ldlkit.predict_sets(model[-1], prepared) == ldlkit.predict_sets(model, data.X)).all()
     model[-1].fit(prepared, data.D**3)
-    assert model.checks.conformal is None
+    assert model.checks.uncertainty is None

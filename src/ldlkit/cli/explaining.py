@@ -87,7 +87,7 @@ def _show_row(model: Any, source: str, options: DataOptions, row: str, top: int)
     from ldlkit.workflow.model_inputs import read_features
 
     keep = [options.item] if options.item else []
-    X, kept, notes = read_features(
+    X, kept, notes, _ = read_features(
         model, source, keep, options.reading(), options.item, options.join
     )
     note(*notes)

@@ -5,19 +5,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import ldlkit
+from ldlkit._support.digits import score_text
 from ldlkit._support.names import option
 from ldlkit._support.progress import progress
 from ldlkit.cli.options import (
     DEFAULT_MODEL,
     DataOptions,
     FileOptions,
+    Keep,
     ModelFile,
     ModelName,
     Parameters,
     Report,
     Scheduler,
     Source,
+    TableOutput,
     Text,
+    Verbatim,
     build_model,
     check_output,
     check_report,
@@ -75,10 +79,12 @@ def fit(
 
     if isinstance(estimator, ldlkit.AutoLDL):
         show_parts(final_step(fitted).summary())
+    elif hasattr(final_step(fitted), "covariance_"):
+        print(final_step(fitted).summary())
     if review:
-        ours, constant = (review.scores[each]["kl"]["mean"] for each in (name, "mean"))
+        ours, constant = (score_text(review.scores[each]["kl"]["mean"]) for each in (name, "mean"))
         where = "held-out" if in_blocks or data.is_test is None else "the test"
-        note(f"KL on {where} rows: {ours:.4f}, against {constant:.4f} for the constant predictor.")
+        note(f"KL on {where} rows: {ours}, against {constant} for the constant predictor.")
     elif check:
         coverage = option("coverage")
         note(f"There are too few rows or groups to check the model, so {coverage} will not work.")
@@ -90,10 +96,8 @@ def predict(
     model_file: ModelFile,
     source: Source,
     options: FileOptions,
-    keep: Annotated[Text, Option(help="Columns to copy into the output, as typed.")] = None,
-    output: Annotated[
-        Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file.")
-    ] = Path("-"),
+    keep: Keep = None,
+    output: TableOutput = Path("-"),
     coverage: Annotated[
         float | None,
         Option(help="Add intervals and a label set that hold this often, such as 0.9."),
@@ -101,12 +105,29 @@ def predict(
     vote_share: Annotated[
         float | None, Option(help="Let the set hold this share of the votes, not the top label.")
     ] = None,
-    stream: Stream = False,
-    verbatim: Annotated[
-        bool, Option("--verbatim", help="In CSV, put no apostrophe before text such as =1+1.")
+    votes: Annotated[
+        Text,
+        Option(
+            metavar="N|COL",
+            help="Intervals and chances are for the shares that so many votes would show; "
+            "inf gives the probability. Default: as is usual in training.",
+        ),
+    ] = None,
+    chances: Annotated[
+        bool, Option("--chances", help="Add each label's chance of winning the row.")
     ] = False,
+    by: Annotated[
+        Text, Option(help="Give totals for each group of these columns instead, or for 'all' rows.")
+    ] = None,
+    weight: Annotated[Text, Option(help="With --by, a column of the rows' weights.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="COL=VALUE", help="Add a scenario with this value. Repeatable."),
+    ] = None,
+    stream: Stream = False,
+    verbatim: Verbatim = False,
 ) -> None:
-    """Write each row's predicted shares and top label."""
+    """Write each row's predicted shares and top label, or totals for groups of rows."""
     from ldlkit.tables.formats.parts import needs_parts, suits_parts
     from ldlkit.tables.writing import check_table_path
     from ldlkit.workflow.model_inputs import columns_of
@@ -115,13 +136,25 @@ def predict(
     if str(output) != "-":
         check_table_path(output)
     model = ldlkit.load(model_file)
-    settings: dict[str, Any] = options.settings() | {"coverage": coverage, "vote_share": vote_share}
+    settings = options.settings() | {"coverage": coverage, "vote_share": vote_share, "votes": votes}
+    settings |= {"chances": chances, "by": by, "weight": weight, "set": _scenario(changes or [])}
     # An item's lines may lie in several parts.
     if stream or (needs_parts(source) if options.item else suits_parts(source, columns_of(model))):
         parts = ldlkit.predict_parts(model, source, keep, **settings)
     else:
         parts = iter([ldlkit.predict_table(model, source, keep, **settings)])
     ldlkit.write_table(map(_noted, parts), output, verbatim=verbatim)
+
+
+def _scenario(changes: list[str]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for change in changes:
+        column, equals, value = (part.strip() for part in change.partition("="))
+        if not equals:
+            raise ValueError(f"{option('set')} takes column=value, not {change!r}.")
+        if values.setdefault(column, value) != value:
+            raise ValueError(f"{option('set')} gives {column!r} two values. Run once for each.")
+    return values
 
 
 def _noted(table: Any) -> Any:
@@ -150,13 +183,17 @@ def evaluate(
     check_report(report, source, *options.files)
     data = options.read(source, estimator)
     settings: dict[str, Any] = scoring.settings() | ({"hide": hide} if hide else {})
-    result = ldlkit.evaluate(estimator, data, **settings, n_jobs=jobs, show_progress=True)
+    result = ldlkit.evaluate(
+        estimator, data, **settings, n_jobs=jobs, keep_models=bool(report), show_progress=True
+    )
     if as_json:
         print(json.dumps(_as_json(result, settings), indent=2))
     else:
-        show_scores(result.basis, result.scores)
+        for each in filter(None, [result, result.later]):
+            show_scores(each.basis, each.scores)
     if report:
-        ldlkit.write_report(report, ldlkit.explain(ldlkit.fit_dataset(estimator, data)), result)
+        fitted, _ = ldlkit.fit_and_check(estimator, data)
+        ldlkit.write_report(report, ldlkit.explain(fitted), result)
         note(f"Wrote {report}.")
 
 
@@ -169,4 +206,5 @@ def _as_json(result: "Evaluation", settings: dict[str, Any]) -> dict[str, Any]:
         "kl_floor": ldlkit.metrics.KL_FLOOR,
         **{name: value for name, value in settings.items() if name != "measures"},
         "scores": result.scores,
+        **({"later": {"scores": result.later.scores}} if result.later else {}),
     }

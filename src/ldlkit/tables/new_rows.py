@@ -33,7 +33,7 @@ def open_tables(
     keys = sources[:2] if spreading and spreading.vote else []
     main = read_table(source, options, [*needed, *text, *sources], [*text, *keys])
     if spreading and not all(name in main for name in spreading.names):
-        main = _spread(main, spreading, needed, is_part=isinstance(source, Part))
+        main = _spread(main, spreading, [*needed, *text], is_part=isinstance(source, Part))
     tables = Tables([main])
     if join is not None:
         if not item:
@@ -68,9 +68,10 @@ def _spread(lines: Table, spreading: Spreading, needed: Collection[str], *, is_p
                 f"{option('item', spreading.item)}, and do not stream it."
             )
         rows, varying = one_row_per_item(lines, spreading.item, item_numbers(lines, spreading.item))
-        if refused := [name for name in needed if name in lines and lines.find(name) in varying]:
+        wanted = [name for name in dict.fromkeys(needed) if name not in spreading.sources]
+        if refused := [name for name in wanted if name in lines and lines.find(name) in varying]:
             raise ValueError(
-                f"{listing(refused)} varies within an item, as it did not in training."
+                f"{listing(refused)} varies within an item, and the result has one row for each."
             )
     return spreading.added_to(rows, lines)
 

@@ -1,5 +1,6 @@
 """The features that a fitted model needs, read from a user's table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from ldlkit.tables.new_rows import (
 )
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.spelling import Spelling
-from ldlkit.tables.table import Tables
+from ldlkit.tables.table import Table, Tables
 
 
 def encoders_of(model: Any) -> list[Column]:
@@ -72,8 +73,12 @@ def read_features(
     options: ReadOptions,
     item: str | None = None,
     join: Source | None = None,
-) -> tuple[Data, pd.DataFrame, list[str]]:
-    """The model's features, the kept columns, and notes."""
+    further: Sequence[str] = (),
+) -> tuple[Data, pd.DataFrame, list[str], Tables]:
+    """The model's features, the kept columns, notes, and the tables of the same rows.
+
+    Any `further` columns that those have stay as typed, and are no unnamed features.
+    """
     needed = columns_of(model)
     if is_matrix_source(source):
         if keep or needed:
@@ -85,7 +90,8 @@ def read_features(
             if Path(str(source)).suffix
             else datasets.load(str(source)).X
         )
-        return X, pd.DataFrame(index=range(X.shape[0])), []
+        kept = pd.DataFrame(index=range(X.shape[0]))
+        return X, kept, [], Tables([Table(str(source), kept)])
 
     preparation, columns = _preparation_of(model), encoders_of(model)
     options = replace(options, doubt_points=spelling_of(model).decimal == ",")
@@ -94,7 +100,7 @@ def read_features(
         item = item or roles.spreading.item
         keep = keep or [item]
         roles = replace(roles, spreading=replace(roles.spreading, item=item))
-    text = [*with_range_ends(keep), *as_names(item)]
+    text = [*with_range_ends(keep), *as_names(item), *further]
     text += [column.name for column in columns if column.needs_text]
     tables = open_tables(source, options, needed, text, item, join, roles.spreading)
     main = tables.parts[0]
@@ -102,15 +108,20 @@ def read_features(
     kept = tables.side_by_side({name: tables.holding(name)[name] for name in names})
     if preparation:
         X = read_prepared(tables, preparation)
-        if roles.columns:
-            check_offers(X, list(map(str, final_step(model).label_names_)), roles, main, item)
+        refuse_odd_offers(model, X, main, item)
     else:
-        X = read_plain(tables, list(needed) or _unnamed_features(model, tables, names))
+        others = [*names, *(tables.find(name) for name in further if name in tables)]
+        X = read_plain(tables, list(needed) or _unnamed_features(model, tables, others))
     if item and join is None:  # a table with a line for each vote
         distinct = distinct_lines(main[item], X, kept)
-        X, kept = X[distinct], kept[distinct]
+        X, kept, main.frame = X[distinct], kept[distinct], main.frame[distinct]
     notes = notes_or_refusal(X, columns, main.name, is_whole=not isinstance(source, Part))
-    return X if needed else X.to_numpy(), kept, tables.notes + notes
+    return X if needed else X.to_numpy(), kept, tables.notes + notes, tables
+
+
+def refuse_odd_offers(model: Any, X: pd.DataFrame, table: Table, item: str | None = None) -> None:
+    if (roles := roles_of(model)).columns:
+        check_offers(X, list(map(str, final_step(model).label_names_)), roles, table, item)
 
 
 def _unnamed_features(model: Any, tables: Tables, kept: list[str]) -> list[str]:

@@ -89,7 +89,7 @@ class Learner(BaseEstimator):
         votes: Data = None,
         folds: Folds = None,
         table: TableFeatures | None = None,
-        on_held_out: Callable[[Target, Array], None] | None = None,
+        on_held_out: Callable[[TrainingSet, Array], None] | None = None,
     ) -> Self:
         """Learn from features X (n x d) and shares D (n x m), which scikit-learn calls y.
 
@@ -122,7 +122,7 @@ class Learner(BaseEstimator):
             if on_held_out and self.checks_itself:
                 rows = HeldOut(lesson).rows
                 shares = self.roles_.offered(self._fit_held_out(lesson), data.X[rows])
-                on_held_out(data.target.take(rows), shares)
+                on_held_out(data.take(rows), shares)
             else:
                 self._fit(lesson)
         self.label_names_, self.is_ordered_ = data.target.labels, data.target.is_ordered

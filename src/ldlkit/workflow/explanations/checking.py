@@ -1,7 +1,6 @@
 """What lets a saved model be explained, and state its coverage, without its data."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,26 +9,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
-from ldlkit.estimators.scoring import final_step, predict_distribution
+from ldlkit.estimators.scoring import predict_distribution
 from ldlkit.tables.streams import StreamedDataset
+from ldlkit.training.rows import TrainingSet
 from ldlkit.training.splits import Folds, Split, Splitting
-from ldlkit.training.target import Target
-from ldlkit.workflow.conformal import Conformal
 from ldlkit.workflow.data_sources import as_dataset, in_label_order
 from ldlkit.workflow.effects.keeping import keep_effects
 from ldlkit.workflow.effects.stability import FoldCopies
-from ldlkit.workflow.effects.view import can_be_viewed, linear_coef
+from ldlkit.workflow.effects.view import can_be_viewed
 from ldlkit.workflow.explanations.importance import permutation_importance
-from ldlkit.workflow.fitting import as_estimator, fit_copy
+from ldlkit.workflow.fitting import as_estimator, fit_copy, name_of
 from ldlkit.workflow.held_out.evaluation import Evaluation
-from ldlkit.workflow.held_out.folds import Fold
+from ldlkit.workflow.held_out.folds import Fold, earlier_results
 from ldlkit.workflow.held_out.measuring import Measuring, usable_measures
 from ldlkit.workflow.review import Review
-from ldlkit.workflow.table_model import learner_of, update_checks
+from ldlkit.workflow.table_model import TableModel, learner_of, update_checks
+from ldlkit.workflow.uncertainty.keeping import Keeper, forecast_splits, sample_of
+from ldlkit.workflow.uncertainty.rows import votes_of
 
 _FEWEST_CHECKED = 10
-_ENOUGH_CHECKED = 100
-_MOST_CHECKED = 20_000
+_ENOUGH_CHECKED = 300
+_ENOUGH_ANSWERS = 3000
 
 
 def check_on_held_out(
@@ -46,9 +46,10 @@ def check_on_held_out(
 ) -> Review | None:
     """Fit a copy on four fifths of the rows, and keep with `model` how it did on the rest.
 
-    `explain` and conformal prediction then work on the saved model without its data. What is kept
-    is sorted errors and a `Review`, without the worst rows that the returned one lists. Small
-    data takes further folds, until 100 rows were held out. Under ten rows or groups give None.
+    `explain` and intervals then work on the saved model without its data. What is kept is the
+    errors' sizes and a `Review`, without the worst rows that the returned one lists. Small data
+    takes further folds, until 300 rows or 3,000 single answers were held out, and grouped data all
+    five. With a time, up to five copies forecast the later rows. Under ten rows or groups give None.
 
     If the data has test rows, the copy is scored on those. The options are those of `evaluate`,
     and every split that they ask for is used.
@@ -59,22 +60,22 @@ def check_on_held_out(
         data = in_label_order(data, list(estimator.label_names_))
     keep_effects(model, data)
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
-    if splitting == Splitting(seed=seed) and splitting.is_random(data.target):
-        data = _sample(data, seed)
-        splits = _enough_folds(data, replace(splitting, folds=5))
-    else:
-        splits = splitting.of(data.target, data.copies)
+    is_plain = splitting == Splitting(seed=seed) and not np.any(data.is_test)
+    tried = sample_of(data, seed) if is_plain else data
+    splits = _enough_folds(tried, seed) if is_plain else splitting.of(data.target, data.copies)
     if not splits:
         return None
-    checks = [(rows[1], Fold.of(model, data, rows)) for rows in splits]
-    n_tested = len(np.unique(np.concatenate([held_out for _, held_out in splits])))
-    basis = f"{n_tested:,} rows were scored by a copy trained on {len(splits[-1][0]):,} others."
-    first = checks[0][1]
-    copies = FoldCopies([fold.fitted for _, fold in checks], data, len(first.P) / len(data))
-    keep_effects(model, data, copies)
-    return _keep(
-        model, data, checks, basis, lambda: permutation_importance(first.fitted, first.unseen)
-    )
+    checks = [(rows[1], Fold.of(model, tried, rows)) for rows in splits]
+    result, first = _scored(model, tried, checks, _basis(splits, tried, data)), checks[0][1]
+    _keep_review(model, result, lambda: permutation_importance(first.fitted, first.unseen))
+    copies = [fold for _, fold in checks]
+    held_out_share = len(first.P) / len(tried)
+    keep_effects(model, tried, FoldCopies([each.fitted for each in copies], tried, held_out_share))
+    if is_plain and data.is_forward:
+        Keeper(model, data).keep_forecasts(tried, copies)
+    else:
+        Keeper(model, data).keep_tested(result)
+    return result.review
 
 
 def fit_and_check(model: Any, data: Any) -> tuple[Any, Review | None]:
@@ -86,13 +87,14 @@ def fit_and_check(model: Any, data: Any) -> tuple[Any, Review | None]:
     learner_of(as_estimator(model), "checked")
     data = data if isinstance(data, StreamedDataset) else as_dataset(data)
     rows = data.sample if isinstance(data, StreamedDataset) else data
-    held_out: list[tuple[Target, Array]] = []
+    held_out: list[tuple[TrainingSet, Array]] = []
     fitted = fit_copy(model, data, on_held_out=lambda *found: held_out.append(found))
     keep_effects(fitted, rows)
     if rows.is_test is not None:
         return fitted, _check_on_test_rows(fitted, rows)
     # A fit sees only prepared features, in which it may not know the copies of a table's row.
-    if held_out and _is_enough(rows) and rows.copies is None:
+    # Its forecasts reach no farther than one fold.
+    if held_out and _is_enough(rows) and rows.copies is None and not rows.is_forward:
         return fitted, _check_out_of_fold(fitted, rows, *held_out[0])
     return fitted, check_on_held_out(fitted, rows)
 
@@ -102,54 +104,67 @@ def _check_on_test_rows(model: Any, data: Dataset) -> Review:
     unseen = data.take(test)
     fold = Fold(data.take(train), unseen, model, np.asarray(predict_distribution(model, unseen.X)))
     basis = f"{len(test):,} given test rows were scored, after training on {len(train):,} others."
-    return _keep(model, data, [(test, fold)], basis, lambda: permutation_importance(model, unseen))
+    result = _scored(model, data, [(test, fold)], basis)
+    _keep_review(model, result, lambda: permutation_importance(model, unseen))
+    Keeper(model, data).keep_tested(result)
+    return result.review
 
 
-def _check_out_of_fold(model: Any, data: Dataset, target: Target, P: Array) -> Review:
-    shares = pd.DataFrame(target.shares, columns=target.labels)
-    scored = Dataset(data.name, np.zeros((len(P), 1)), shares, target.weights)
+def _check_out_of_fold(model: Any, data: Dataset, held_out: TrainingSet, P: Array) -> Review:
+    X, target = held_out.X, held_out.target
+    scored = Dataset(data.name, X, pd.DataFrame(target.shares, columns=target.labels))
+    table = model[0] if isinstance(model, TableModel) else None
+    baselines = {"mean": as_estimator("mean")} | earlier_results(data, is_later=False)
+    predictions = {name_of(model): P} | {
+        name: each.fit(X, target, table=table).predict(X) for name, each in baselines.items()
+    }
+    measuring = Measuring(usable_measures([data]))
+    scores = {name: measuring.of(target, each) for name, each in predictions.items()}
     basis = f"{len(P):,} rows were each scored by parts of the model that had not seen them."
-    checks = [(np.arange(len(P)), Fold(scored, scored, model, P))]
-    return _keep(
-        model, scored, checks, basis, lambda: permutation_importance(model, data, seen=True)
-    )
+    result = Evaluation.of(scored, [(np.arange(len(P)), P, scores)], basis)
+    _keep_review(model, result, lambda: permutation_importance(model, data, seen=True))
+    Keeper(model, data).keep_out_of_fold(held_out, P)
+    return result.review
 
 
-def _keep(
-    model: Any,
-    data: Dataset,
-    checks: list[tuple[Array, Fold]],
-    basis: str,
-    importance: Callable[[], dict[str, float]],
-) -> Review:
+def _scored(model: Any, data: Dataset, checks: list[tuple[Array, Fold]], basis: str) -> Evaluation:
     """`checks` are folds, each with the positions of the rows that it tests."""
     measuring = Measuring(usable_measures([data]))
     scored = [(rows, fold.P, fold.scores_beside_trivial(model, measuring)) for rows, fold in checks]
-    result = Evaluation.of(data, scored, basis)
-    is_opaque = linear_coef(final_step(model)) is None and can_be_viewed(model)
+    return Evaluation.of(data, scored, basis)
+
+
+def _basis(splits: list[Split], tried: Dataset, data: Dataset) -> str:
+    n_tested = len(np.unique(np.concatenate([held_out for _, held_out in splits])))
+    sizes = sorted(len(train) for train, _ in splits)
+    size = " to ".join(f"{each:,}" for each in dict.fromkeys([sizes[0], sizes[-1]]))
+    copies = f"one of {len(splits)} copies, each" if len(splits) > 1 else "a copy"
+    others = "earlier ones" if data.is_forward else "others"
+    sample = f", in a sample of {len(tried):,} of the {len(data):,} rows" * (tried is not data)
+    return f"{n_tested:,} rows were scored by {copies} trained on {size} {others}{sample}."
+
+
+def _keep_review(
+    model: Any, result: Evaluation, importance: Callable[[], dict[str, float]]
+) -> None:
     review = result.review.without_rows()
-    update_checks(model, review=review, importance=importance() if is_opaque else {})
-    if not data.has_gaps:
-        rows = result.tested
-        update_checks(model, conformal=Conformal.of(data.shares[rows], result.predictions[rows]))
-    return result.review
+    update_checks(model, review=review, importance=importance() if can_be_viewed(model) else {})
 
 
 def _is_enough(data: Dataset) -> bool:
     target = data.target
-    units = np.arange(len(data)) if target.groups is None else target.groups
+    units = np.arange(len(data)) if target.groups is None or data.is_forward else target.groups
     return len(np.unique(units[target.weights > 0])) >= _FEWEST_CHECKED
 
 
-def _sample(data: Dataset, seed: int) -> Dataset:
-    if len(data) <= _MOST_CHECKED:
-        return data
-    return data.take(np.sort(np.random.default_rng(seed).permutation(len(data))[:_MOST_CHECKED]))
-
-
-def _enough_folds(data: Dataset, splitting: Splitting) -> list[Split]:
+def _enough_folds(data: Dataset, seed: int) -> list[Split]:
     if not _is_enough(data):
         return []
-    splits = splitting.of(data.target, data.copies)
+    if data.is_forward:
+        return forecast_splits(data)
+    splits = Splitting(5, seed=seed).of(data.target, data.copies)
+    if data.groups is not None:  # a group's error shows only once
+        return splits
     held_out = np.cumsum([len(test) for _, test in splits])
-    return splits[: held_out.searchsorted(_ENOUGH_CHECKED) + 1]
+    enough = _ENOUGH_ANSWERS if votes_of(data.target).max() == 1 else _ENOUGH_CHECKED
+    return splits[: held_out.searchsorted(enough) + 1]

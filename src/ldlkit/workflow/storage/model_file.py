@@ -82,6 +82,6 @@ def _read(archive: zipfile.ZipFile, file_size: int) -> Any:
         with archive.open(f"{index}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 
-    model = decode(upgraded(manifest["model"], manifest["format"]), read_array)
+    model = decode(upgraded(manifest["model"], manifest["format"], read_array), read_array)
     final_step(model)._check_state()
     return model

@@ -1,27 +1,49 @@
 """The JSON of earlier formats, rewritten as today's. No old name lives anywhere else."""
 
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
+
+from ldlkit._support.types import Array
 
 Node = dict[str, Any]
 
 
-def upgraded(content: Any, number: int) -> Any:
+def upgraded(content: Any, number: int, read_array: Callable[[int], Array]) -> Any:
     """The "model" entry of a file of that format, as this release would have written it."""
-    for upgrade in [_from_format_1, _from_format_2][number - 1 :]:
-        content = upgrade(content)
-    return content
+    if number < 2:
+        content = _from_format_1(content)
+    return _from_format_2(content, read_array) if number < 3 else content
 
 
-def _from_format_2(node: Any) -> Any:
-    if isinstance(node, list):
-        return [_from_format_2(part) for part in node]
-    if not isinstance(node, dict):
-        return node
-    node = {name: _from_format_2(value) for name, value in node.items()}
+def _from_format_2(node: Any, read_array: Callable[[int], Array]) -> Any:
     match node:
-        case {"kind": "date-column", "state": state}:
+        case list():
+            return [_from_format_2(part, read_array) for part in node]
+        case {"kind": "date-column", "state": dict(state)}:
             state.pop("is_yes_no", None)
+        case {"kind": "held-out-errors", "state": dict(state)}:
+            return _uncertainty(state, read_array(state["share_errors"]["array"]))
+        case dict():
+            return {name: _from_format_2(part, read_array) for name, part in node.items()}
     return node
+
+
+def _uncertainty(state: Node, sorted_errors: Array) -> Node:
+    """Errors had one scale for all rows, and a quantile was the next error up, in steps."""
+    n_rows, n_labels = sorted_errors.shape
+    ends = (np.arange(n_rows + 1) + 1e-9) / n_rows
+    levels = np.column_stack([ends[:-1] + 1e-12, ends[1:]]).ravel()
+    steps = np.repeat(sorted_errors, 2, axis=0)[..., None, None]
+    errors = _part(
+        "errors",
+        sets=_part("label-sets", top_errors=state["top_errors"], vote_errors=state["vote_errors"]),
+        dispersion=_part("dispersion", by_label=np.ones(n_labels), floor=0.05 / n_labels),
+        reaches=None if state["is_one_hot"] else _part("reaches", levels=levels, quantiles=steps),
+        n_rows=n_rows,
+    )
+    return _part("uncertainty", usual=errors)
 
 
 # Format 1 held the code's own names. These are their successors.

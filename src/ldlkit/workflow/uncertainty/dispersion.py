@@ -1,0 +1,117 @@
+"""How far the shares behind a row's votes lie from those predicted."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.stats import truncnorm
+
+from ldlkit._support.state import storable
+from ldlkit._support.types import Array
+from ldlkit.training.dispersion import overdispersion, trust
+from ldlkit.workflow.uncertainty.misfit import agreement, estimation_errors, misfit
+from ldlkit.workflow.uncertainty.rows import Rows, Trial, pair_sums
+
+_TINY = 1e-12
+_POOLED = 2
+
+
+@storable(
+    "dispersion",
+    by_label="by_label",
+    floor="floor",
+    by_position="by_position",
+    growth="growth",
+    farthest="farthest",
+)
+@dataclass(frozen=True)
+class Dispersion:
+    """The true share has the variance rho p (1 - p) around a predicted p, as in a Dirichlet.
+
+    The share among n votes then has the variance p (1 - p) (rho + (1 - rho) / n).
+    """
+
+    by_label: Array
+    floor: float
+    """Added to p (1 - p), since a prediction of 0 can be wrong too."""
+    by_position: Array | None = None
+    """Single votes do not show rho. What estimating adds is then reckoned from the features."""
+    growth: Array | None = None
+    """A quadratic in the time ahead, as a fraction of the `farthest` that was tried."""
+    farthest: float = 0
+
+    @classmethod
+    def of(cls, trial: Trial) -> Self:
+        n_labels = trial.rows.P.shape[1]
+        blank = cls(np.ones(n_labels), floor=0.002 / n_labels)
+        measured = blank._of_single_votes if trial.usual_votes == 1 else blank._of_counts
+        return measured(trial, blank.spread(trial.rows))
+
+    def spread(self, rows: Rows) -> Array:
+        """The variance of a single vote."""
+        is_open = rows.on_offer & (rows.on_offer.sum(axis=1, keepdims=True) > 1)
+        return (np.maximum(rows.P * (1 - rows.P), 0) + self.floor) * is_open
+
+    def rho(self, rows: Rows, ahead: Array) -> Array:
+        """For each row and label."""
+        factor = np.ones(len(rows))
+        if self.growth is not None:
+            far = ahead / self.farthest
+            factor = _powers(far) @ self.growth * np.maximum(far, 1)
+        rho = factor[:, None] * self.by_label
+        if self.by_position is not None:
+            rho += (rows.position**2 @ self.by_position)[:, None]
+        return np.clip(rho, _TINY, 1)
+
+    def pooled(self, n_independent: float) -> Self:
+        """A label that looks calm in few independent errors may only have been lucky."""
+        lack = np.maximum(self.by_label.mean() - self.by_label, 0)
+        return replace(self, by_label=self.by_label + lack * _POOLED / (n_independent + _POOLED))
+
+    def _of_counts(self, trial: Trial, spread: Array) -> Self:
+        D, votes = trial.truth.shares, trial.votes
+        pooled = overdispersion(D, trial.rows.P, votes, trial.weights)
+        # Less what chance adds to it, a squared error is rho * spread on average.
+        excess = trial.errors**2 - D * (1 - D) / np.maximum(votes - 1, 1)[:, None]
+        precision = (1 - 1 / votes) * trust(votes, max(pooled, _TINY)) ** 2
+        weights = trial.weights * precision
+        one_row = (weights @ spread).mean() / len(D) + _TINY  # for a label that is seldom on offer
+        rho = (weights @ excess + one_row * pooled) / (weights @ spread + one_row)
+        # Few votes cannot rule out a rho that they do not show, so take the mean of the plausible.
+        error = np.sqrt(2 * trial.weights @ weights) / weights.sum()
+        rho = error * truncnorm.mean(0 - (z := np.maximum(rho / error, -30)), np.inf, loc=z)
+        noise = np.where(votes > 1, 1 / (votes * rho.mean()), np.inf)
+        return replace(self, by_label=rho)._growing(trial, excess / rho, spread, noise)
+
+    def _of_single_votes(self, trial: Trial, spread: Array) -> Self:
+        """A single vote is all chance. But rows that are alike err alike where the model is off."""
+        weights, sd = trial.weights[:, None], np.sqrt(spread)
+        shared = [
+            pair_sums(kin, weights * trial.errors).sum()
+            / (pair_sums(kin, weights * sd).sum() + _TINY)
+            for kin in trial.kin.values()
+        ]
+        excess = np.zeros_like(spread)
+        if trial.origins is not None and trial.ahead.any():
+            excess = agreement(trial, np.c_[1e3 * trial.origins, trial.ahead])
+        rho = misfit(trial, spread) + max([_TINY, excess.sum() / spread.sum(), *shared])
+        by_position = estimation_errors(trial, np.ones(len(spread)), max([0, *shared]))
+        found = replace(self, by_label=rho * self.by_label, by_position=by_position)
+        return found._growing(trial, excess / rho, spread, np.full(len(spread), 1 / rho))
+
+    def _growing(self, trial: Trial, excess: Array, spread: Array, noise: Array) -> Self:
+        """Fit the growth to `excess`, which is `spread` on average, give or take the `noise`."""
+        if not (farthest := float(trial.ahead.max())):
+            return self
+        powers, factor = _powers(trial.ahead / farthest), np.ones(len(spread))
+        for _ in range(5):
+            weights = np.sqrt(trial.weights) / (np.maximum(factor, 1e-3) + noise)
+            design = powers * (weights * spread.sum(axis=1))[:, None]
+            growth = nnls(design, weights * excess.sum(axis=1))[0]
+            factor = (factor + powers @ growth) / 2
+        return replace(self, growth=growth, farthest=farthest) if growth.any() else self
+
+
+def _powers(values: Array) -> Array:
+    return np.vander(values, 3, increasing=True)

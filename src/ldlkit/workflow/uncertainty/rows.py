@@ -1,0 +1,129 @@
+"""Predictions, with all else that decides how far off they are."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ldlkit._support.types import Array
+from ldlkit.training.target import Target
+
+COUNTLESS = 1e15
+"""So many votes that chance plays no part. Shares whose votes are unknown count as such."""
+_MOST_TRIED = 8000
+
+
+@dataclass(frozen=True)
+class Rows:
+    """n rows, and the n x m shares that a model predicts for them."""
+
+    P: Array
+    on_offer: Array
+    position: Array
+    """Where each row lies among the training rows: see `Sketch`."""
+    times: Array | None = None
+    groups: Array | None = None
+    votes: Array | None = None
+    """The number of votes whose shares are meant, if not the usual one."""
+
+    def __len__(self) -> int:
+        return len(self.P)
+
+    def take(self, rows: Array | slice) -> Self:
+        return replace(self, **{name: each[rows] for name, each in self._known().items()})
+
+    def joined(self, *others: Self) -> Self:
+        parts = self, *others
+        known = {n: np.concatenate([getattr(each, n) for each in parts]) for n in self._known()}
+        return replace(self, **known)
+
+    def _known(self) -> dict[str, Array]:
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: each for name, each in parts.items() if each is not None}
+
+    def kin(self, origins: Array | None) -> dict[str, Array]:
+        """For each way in which rows may share an error, a number that such rows have in common.
+
+        Forecasts share errors only if they were made at the same time, their origin.
+        """
+        if origins is None:
+            return {} if self.groups is None else {"group": numbered(self.groups)}
+        ways = {"time": self.times, "group": self.groups}
+        return {"origin": numbered(origins)} | {
+            way: numbered(origins, each) for way, each in ways.items() if each is not None
+        }
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Rows that a model had not seen, with what came true."""
+
+    rows: Rows
+    truth: Target
+    n_trained: int
+    """The number of rows that the model in use has learned from."""
+    origins: Array | None = None
+    """For forecasts, the last time that the model had seen when it predicted each row."""
+
+    @classmethod
+    def of(cls, rows: Rows, truth: Target, n_trained: int, origins: Array | None = None) -> Self:
+        """Without rows of weight 0, and with a sample standing in for very many."""
+        used = np.flatnonzero(truth.weights)
+        used = np.sort(np.random.default_rng(0).permutation(used)[:_MOST_TRIED])
+        rows = rows if truth.groups is None else replace(rows, groups=truth.groups)
+        origins = None if origins is None else origins[used]
+        return cls(rows.take(used), truth.take(used), n_trained, origins)
+
+    @cached_property
+    def errors(self) -> Array:
+        return self.truth.shares - self.rows.P
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.truth.weights / self.truth.weights.sum()
+
+    @cached_property
+    def votes(self) -> Array:
+        return votes_of(self.truth)
+
+    @cached_property
+    def usual_votes(self) -> float:
+        """The size of the row that the middle vote is in. Tiny rows do not drag it down."""
+        weights = self.weights * self.votes
+        return float(np.quantile(self.votes, 0.5, weights=weights, method="inverted_cdf"))
+
+    @cached_property
+    def ahead(self) -> Array:
+        if self.origins is None or self.rows.times is None:
+            return np.zeros(len(self.rows))
+        return self.rows.times - self.origins
+
+    @cached_property
+    def kin(self) -> dict[str, Array]:
+        return self.rows.kin(self.origins)
+
+
+def votes_of(truth: Target) -> Array:
+    if truth.votes is not None:
+        return truth.votes
+    return np.full(len(truth), 1 if (truth.shares.max(axis=1) == 1).all() else COUNTLESS)
+
+
+def numbered(*keys: Array) -> Array:
+    """From 0 on, the same number for rows that agree in all keys, in order of appearance."""
+    frame = pd.DataFrame(dict(enumerate(keys)))
+    return frame.groupby(list(frame), sort=False, dropna=False).ngroup().to_numpy()
+
+
+def sums_by(numbers: Array, values: Array) -> Array:
+    """The sum of the rows that have each number."""
+    n_rows = len(numbers)
+    return sparse.csr_array((np.ones(n_rows), (numbers, np.arange(n_rows)))) @ values
+
+
+def pair_sums(numbers: Array, values: Array) -> Array:
+    """For each number, the sum of the products of any two different rows that have it."""
+    return sums_by(numbers, values) ** 2 - sums_by(numbers, values**2)

@@ -1,0 +1,104 @@
+"""Sums over groups of rows, whose errors do not all cancel."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import stats
+
+from ldlkit._support.types import Array
+from ldlkit.workflow.uncertainty.errors import Errors
+from ldlkit.workflow.uncertainty.rows import Rows, numbered, pair_sums, sums_by
+from ldlkit.workflow.uncertainty.sharing import Sharing
+from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
+
+
+def mean_shares(P: Array, by: Array, weights: Array) -> Array:
+    return sums_by(by, _within(by, weights) * P)
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Each result has a row for each number in `by`, and a column for each label."""
+
+    uncertainty: Uncertainty
+    rows: Rows
+    by: Array
+    weights: Array
+    coverage: float
+
+    def share_intervals(self) -> Array:
+        """The lower and upper ends of `mean_shares`."""
+        mean = mean_shares(self.rows.P, self.by, self.weights)
+        slopes = (
+            _within(self.by, self.weights) * self._factors * self.uncertainty.deviations(self.rows)
+        )
+        reach = stats.norm.ppf((1 + self.coverage) / 2) * np.sqrt(self._variance(slopes, slopes**2))
+        return np.clip([mean - reach, mean + reach], 0, 1)
+
+    def wins(self) -> Array:
+        """The expected number of rows that each label wins."""
+        return sums_by(self.by, self._chances)
+
+    def win_intervals(self) -> Array:
+        """Of the beta-binomial count with that mean and variance, among the rows in doubt."""
+        chance = self._chances
+        slopes = stats.norm.pdf(stats.norm.ppf(chance))
+        variance = self._variance(slopes, chance * (1 - chance))
+        sure = sums_by(self.by, 1.0 * (chance == 1))
+        in_doubt = sums_by(self.by, 1.0 * ((chance > 0) & (chance < 1)))
+        mean = self.wins() - sure
+        return sure + _count_interval(mean, variance, in_doubt, self.coverage)
+
+    @cached_property
+    def _errors(self) -> Errors:
+        return self.uncertainty.errors_for(self.rows)
+
+    @cached_property
+    def _sharing(self) -> Sharing:
+        assert self._errors.sharing is not None
+        return self._errors.sharing
+
+    @cached_property
+    def _factors(self) -> Array:
+        return np.sqrt(self._sharing.factors(self.weights))[:, None]
+
+    @cached_property
+    def _chances(self) -> Array:
+        return self.uncertainty.chances(self.rows, self._factors)
+
+    def _variance(self, slopes: Array, variances: Array) -> Array:
+        """Of a sum of terms with these variances, which move by `slopes` for each deviation."""
+        errors, sharing, rows, by = self._errors, self._sharing, self.rows, self.by
+        whole, by_chance = self.uncertainty.by_time(rows, lambda each: each.variance(rows))
+        total = sums_by(by, variances)
+        loads = (
+            slopes
+            / self._factors
+            * np.sqrt(errors.dispersion.spread(rows) * sharing.by_label / (whole + 1e-300))
+        )
+        for axis, size in zip(rows.position.T, sharing.by_position, strict=True):
+            total += size * pair_sums(by, loads * axis[:, None])
+        # Where the groups are not known, the safe guess is that each total is of one group.
+        known = rows if rows.groups is not None else replace(rows, groups=by)
+        for way, kin in known.kin(None if errors.last_time is None else np.zeros(len(by))).items():
+            part = sharing.by_kin.get(way, 0) * (1 - by_chance)
+            # The more two wins have in common, the less their covariance is linear in it.
+            loads = np.sqrt(part * (slopes**2 + part**2 * (variances - slopes**2)))
+            cells = numbered(by, kin)
+            total += sums_by(by[np.unique(cells, return_index=True)[1]], pair_sums(cells, loads))
+        return np.maximum(total, 0) * errors.widening(self.coverage) ** 2
+
+
+def _within(by: Array, weights: Array) -> Array:
+    return (weights / sums_by(by, weights)[by])[:, None]
+
+
+def _count_interval(mean: Array, variance: Array, most: Array, coverage: float) -> Array:
+    """A beta distribution from -0.5 to `most` + 0.5 with these moments, rounded to counts."""
+    width = most + 1
+    centre, spread = (mean + 0.5) / width, (variance + 1e-9) / width**2
+    size = np.maximum(centre * (1 - centre) / spread - 1, 0.1)
+    levels = np.array([1 - coverage, 1 + coverage])[:, None, None] / 2
+    ends = stats.beta.ppf(levels, centre * size, (1 - centre) * size) * width - 0.5
+    return np.clip(ends.round(), 0, most)
