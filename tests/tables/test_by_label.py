@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.preprocessing import normalize
 
 import ldlkit
 from ldlkit import read_dataset, stream_dataset
@@ -70,13 +71,13 @@ NO_RAIL, WITH_RAIL = int(OFFERED[:, 2].argmin()), int(np.flatnonzero(OFFERED[:, 
 
 
 @pytest.mark.parametrize("options", [NAMED, {}], ids=["named", "recognised"])
-def test_each_column_is_one_feature_in_its_own_units(options):
+def test_each_column_is_one_feature_that_is_never_clipped(options):
     table = changed(TRIPS, 5, price_bus=9999, last_car=None).infer_objects()
     data = read_dataset(table, MODES, **options)
     offered, prices, previous = prepared(data)
     assert np.array_equal(offered, OFFERED)
     assert np.array_equal(prices[offered], table.filter(like="price").to_numpy()[offered])
-    assert np.array_equal(previous, table.filter(like="last").fillna(0))
+    assert np.allclose(previous, normalize(table.filter(like="last").fillna(0), "l1"))
     assert sorted(data.preparation.get_feature_names_out()) == sorted(data.X)
     assert "Row 5 lies far from the other rows in 'price_bus'" in " ".join(data.notes)
 
@@ -230,7 +231,7 @@ def test_a_long_table_gives_the_features_of_the_wide_one():
     offered, prices, previous = prepared(data.without_test())
     assert np.array_equal(offered, OFFERED)
     assert np.array_equal(prices[offered], TRIPS.filter(like="price").to_numpy()[offered])
-    assert np.array_equal(previous, TRIPS.filter(like="last") * offered)
+    assert np.allclose(previous, normalize(TRIPS.filter(like="last") * offered, "l1"))
     assert {"price (car)", "on offer (car)"} < set(data.X)
     assert not {"price", "last"} & set(data.X)
 

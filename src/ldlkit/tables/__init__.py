@@ -5,11 +5,13 @@ from ldlkit.tables.dataset_reading import read_dataset
 from ldlkit.tables.inspection import Inspection, inspect
 from ldlkit.tables.preparation import TablePreparation
 from ldlkit.tables.streams import stream_dataset
+from ldlkit.tables.text.transformer import TextFeatures
 from ldlkit.tables.writing import write_table
 
 __all__ = [
     "Inspection",
     "TablePreparation",
+    "TextFeatures",
     "UnlikeTrainingWarning",
     "inspect",
     "read_dataset",
