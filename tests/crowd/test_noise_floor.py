@@ -76,6 +76,13 @@ def test_single_votes_and_plain_shares_have_no_floor():
     assert noise_floor(replace(voted(truth, 5, rng), votes=None), P, scores) is None
 
 
+def test_counts_that_are_steadier_than_votes_have_no_floor():
+    rng = np.random.default_rng(2)
+    truth, _ = planted("perfect", rng, n_rows=100)
+    steady = voted(truth, 4000, rng).with_votes(np.full(100, 1000))
+    assert noise_floor(steady, truth, scores) is None
+
+
 def test_the_likelihood_is_scipys_and_has_its_gradient():
     rng = np.random.default_rng(3)
     P = rng.dirichlet([2, 2, 2], 30)

@@ -24,7 +24,8 @@ def noise_floor(
 
     True shares are drawn from what the votes and the held-out `predictions` say of them, and
     new votes from those. It is None unless enough rows have more than one vote: a single vote
-    does not show whether a second would agree.
+    does not show whether a second would agree. It is also None if the predictions are clearly
+    nearer than chance allows, since the counts are then no independent votes.
     """
     if target.votes is None or target.has_gaps:
         return None
@@ -36,6 +37,8 @@ def noise_floor(
     counts = target.shares * votes[:, None]
     if counts[P == 0].any():  # so a zero does not mean that the label was not on offer
         P = P + 1e-6
+    if _beats_chance(target.shares, P, votes):
+        return None
     spread, rng = Spread.of(counts, P), np.random.default_rng(0)
 
     n_draws = min(_CELLS_DRAWN // P.shape[1], _MOST_DRAWS_OF_A_ROW * len(P))
@@ -44,3 +47,11 @@ def noise_floor(
     truth = spread.given(counts[distinct], P[distinct]).draw(which, rng)
     shares = rng.multinomial(votes[rows], truth) / votes[rows, None]
     return score(replace(target.take(rows), shares=shares, weights=np.ones(n_draws)), truth)
+
+
+def _beats_chance(D: Array, P: Array, votes: Array) -> bool:
+    """Pearson's statistic, less what independent votes add to it, is not negative on average."""
+    D, P, n = D[votes > 1], P[votes > 1], votes[votes > 1]
+    excess = ((D - P) ** 2 - D * (1 - D) / (n[:, None] - 1)) / np.maximum(P, 1e-12)
+    variance = 2 * (np.count_nonzero(P, axis=1) - 1) @ (n / (n - 1))
+    return bool(n @ excess.sum(axis=1) < -3 * np.sqrt(variance))
