@@ -15,9 +15,10 @@ from ldlkit.estimators.forecasting.forecast import Forecast
 from ldlkit.estimators.forecasting.trend import Smoothing
 from ldlkit.estimators.pilot import filled
 from ldlkit.estimators.tuning.held_out import HeldOut
+from ldlkit.training.forward import block_numbers, cutoffs
 
-_WORTH_THE_RISK = 0.9
-"""Of the last result's loss. Errors in time persist, so a few splits are little evidence."""
+_BLOCKS, _FEWEST_BLOCKS = 48, 6
+_CLEAR_LEAD = 2.5
 
 
 def blend_in_time(data: TrainingSet, P: Array) -> tuple[Forecast, dict[str, Array]]:
@@ -31,7 +32,7 @@ def blend_in_time(data: TrainingSet, P: Array) -> tuple[Forecast, dict[str, Arra
         tests["trend"].held_out_shares(Smoothing()),
         mixture(weights, [*shares.values(), P]),
     )
-    if not _wins_every_split(held_out, blend, last):
+    if not _wins_clearly(held_out, data.roles.time_of(data.X)[held_out.rows], blend, last):
         weights, blend = np.array([1.0, 0, 0]), shares["trend"]
     kept = {name: float(weight) for name, weight in zip(tests, weights, strict=False) if weight}
     parts = {name: tests[name].on_all_rows() for name in kept}
@@ -51,10 +52,20 @@ def forecast_beside(model: Learner, data: TrainingSet) -> Forecast | None:
     return Forecast(data.roles, _last_time(data), {}, {}, clone(model)._fit_checked(forward))
 
 
-def _wins_every_split(held_out: HeldOut, P: Array, last: Array) -> bool:
-    ours, theirs = (held_out.weights * metrics.kl.loss(held_out.D, each) for each in (P, last))
-    gains = np.split(theirs - ours, np.cumsum([len(test) for _, test in held_out.splits])[:-1])
-    return ours.sum() < _WORTH_THE_RISK * theirs.sum() and all(part.sum() > 0 for part in gains)
+def _wins_clearly(held_out: HeldOut, times: Array, P: Array, last: Array) -> bool:
+    """Errors in time persist, so neighbouring blocks of time count as less than separate proof."""
+    ours, theirs = (metrics.kl.loss(held_out.D, each) for each in (P, last))
+    blocks = block_numbers(times, cutoffs(times, _BLOCKS, 1)) + 1
+    ours_by_block, theirs_by_block = (
+        np.bincount(blocks, held_out.weights * each) + 1e-300 for each in (ours, theirs)
+    )
+    if len(ours_by_block) < _FEWEST_BLOCKS:
+        return held_out.is_clearly_lower(ours, theirs)
+    gains = (theirs_by_block - ours_by_block) / (theirs_by_block + ours_by_block)
+    gaps = gains - gains.mean()
+    persistence = np.clip(gaps[1:] @ gaps[:-1] / (gaps @ gaps + 1e-300), 0, 0.9)
+    n_separate = len(gains) * (1 - persistence) / (1 + persistence)
+    return bool(gains.mean() * np.sqrt(n_separate) > _CLEAR_LEAD * gains.std(ddof=1))
 
 
 def _last_time(data: TrainingSet) -> float:
