@@ -10,6 +10,7 @@ from ldlkit.plots.explanation import MOST_LABELS, leading_rows
 from ldlkit.reports import findings
 from ldlkit.reports.gallery import galleries
 from ldlkit.reports.page import check_order, picture, write_page
+from ldlkit.workflow.effects.record import Step
 from ldlkit.workflow.effects.stability import FoldCopies
 from ldlkit.workflow.explanations import Explanation
 from ldlkit.workflow.review import Review, Scores
@@ -85,6 +86,7 @@ def write_report(
         rows=_rows_used(evaluation) if evaluation else [],
         galleries={name: galleries(evaluation, name) for name in images} if evaluation else {},
         pictures=_of_effects(explanation) | (_of_review(review) if review else {}),
+        starred=_with_twins(explanation),
         score_text=score_text,
     )
 
@@ -108,6 +110,12 @@ def _of_effects(explanation: Explanation) -> dict[str, Any]:
         height = 0.9 + 0.25 * min(len(explanation.importance), 15)
         pictures["importance"] = picture(partial(plots.importance, explanation), 9, height)
     return pictures
+
+
+def _with_twins(explanation: Explanation) -> list[Step]:
+    """One for each column that the plots mark with a star."""
+    steps = [explanation.measured.steps[row] for row in leading_rows(explanation, 20)]
+    return list({step.column: step for step in steps if step.twins}.values())
 
 
 def _of_review(review: Review) -> dict[str, Any]:
