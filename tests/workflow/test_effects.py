@@ -152,6 +152,7 @@ def test_without_rows_effects_are_near_the_real_ones_and_say_so():
     guessed, real = explain(model), explain(model, (X, D))
     assert "approximate" in repr(guessed)
     assert "approximate" not in repr(real)
+    assert guessed.curves["people"].index.min() >= 0
     slopes = [each.effects["a"] / each.features["step"] for each in (guessed, real)]
     assert_allclose(slopes[0][X.columns], slopes[1][X.columns], rtol=0.2)
 
