@@ -81,7 +81,9 @@ def on_words(explanation: Explanation) -> Iterator[str]:
 def on_importance(explanation: Explanation) -> list[str]:
     rises = explanation.importance
     leading = rises[(rises > 0) & (rises >= rises.max() / 4)].index[:3].tolist()
-    return [f"The model relies most on {_joined(leading)}."] if leading and len(rises) > 1 else []
+    return (
+        [f"The model relies most on {_joined(leading)}."] if 0 < len(leading) < len(rises) else []
+    )
 
 
 def on_scores(review: Review, later: Scores | None, *, may_be_seen: bool) -> Iterator[str]:
@@ -95,9 +97,10 @@ def on_scores(review: Review, later: Scores | None, *, may_be_seen: bool) -> Ite
     if later:
         yield f"When it has to predict later dates, it is {_against_baselines(later)}."
     if NOISE_FLOOR in review.scores and (ours := _kl(review.scores)):
-        noise = min(_kl(review.scores, NOISE_FLOOR) / ours, 1)
+        noise = _kl(review.scores, NOISE_FLOOR) / ours
+        part = "Nearly all" if noise > 0.95 else f"About {noise:.0%}"
         if noise >= 0.05:
-            yield f"About {noise:.0%} of its error is the unavoidable noise of few votes."
+            yield f"{part} of its error is the unavoidable noise of few votes."
 
 
 def _against_baselines(scores: Scores) -> str:

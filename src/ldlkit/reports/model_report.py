@@ -52,43 +52,48 @@ def write_report(
     held_out = evaluation.review if evaluation else explanation.kept_review
     evaluation = evaluation or explanation.evaluation
     review = evaluation.review if evaluation else held_out
-    later = evaluation.later if evaluation else None
-    # The data given to `explain` may be the training data, on which a model is flattered.
-    leading = held_out or review
-    checks = {
-        "": leading,
-        "On the data given": review
-        if review and leading and review.scores != leading.scores
-        else None,
-        "On later dates": later,
-    }
-    verdicts = leading and findings.on_scores(
-        leading, later.scores if later else None, may_be_seen=not held_out
-    )
     images = [name for name, kind in explanation.kinds.items() if kind == "image"]
-    is_one_answer = bool(review and review.is_one_answer)
+    source = evaluation.data.name if evaluation else explanation.measured.source
+    sentences = [
+        *findings.on_effects(explanation),
+        *findings.on_words(explanation),
+        *findings.on_importance(explanation),
+    ]
+    verdicts, tables = _of_scores(review, held_out, evaluation) if review else ([], {})
     write_page(
         "model.html",
         path,
         explanation=explanation,
         review=review,
-        title=findings.title(
-            explanation, evaluation.data.name if evaluation else explanation.measured.source
-        ),
+        title=findings.title(explanation, source),
         overview=findings.overview(explanation, review),
-        findings=[*findings.on_effects(explanation), *findings.on_words(explanation)],
-        verdicts=[*findings.on_importance(explanation), *(verdicts or ())],
-        scores={
-            name: _score_table(each.scores, each.basis, is_one_answer)
-            for name, each in checks.items()
-            if each
-        },
+        findings=sentences + verdicts,
+        scores=tables,
         rows=_rows_used(evaluation) if evaluation else [],
         galleries={name: galleries(evaluation, name) for name in images} if evaluation else {},
         pictures=_of_effects(explanation) | (_of_review(review) if review else {}),
         starred=_with_twins(explanation),
         score_text=score_text,
     )
+
+
+def _of_scores(
+    review: Review, held_out: Review | None, evaluation: Evaluation | None
+) -> tuple[list[str], dict[str, Any]]:
+    """Sentences, and tables by heading. Held-out rows lead: `explain` may get the training data."""
+    leading, later = held_out or review, evaluation.later if evaluation else None
+    checks: dict[str, Review | Evaluation] = {"": leading}
+    if review.scores != leading.scores:
+        checks["On the data given"] = review
+    if later:
+        checks["On later dates"] = later
+    verdicts = findings.on_scores(
+        leading, later.scores if later else None, may_be_seen=not held_out
+    )
+    return list(verdicts), {
+        heading: _score_table(each.scores, each.basis, review.is_one_answer)
+        for heading, each in checks.items()
+    }
 
 
 def _of_effects(explanation: Explanation) -> dict[str, Any]:

@@ -45,8 +45,8 @@ def effects_of(view: ModelView, sample: Sample) -> Effects:
     if averager.has_intervals:
         margins = np.vstack([nothing, *map(averager.margins, found)])[order]
 
-    names = dict.fromkeys(step.column if step.form == "level" else step.feature for step in steps)
-    names = dict.fromkeys(list(names)[:_MOST_CURVES])
+    every = dict.fromkeys(step.column if step.form == "level" else step.feature for step in steps)
+    names = list(every)[:_MOST_CURVES]
     drawing = [probe for probe in probes if not probe.steps and probe.name in names]
     drawn = {
         each.probe.name: each for each in [*found, *averager.run(drawing, 0.5)] if each.probe.points
@@ -83,10 +83,7 @@ class Outcome:
 
     @property
     def curve(self) -> Curve:
-        probe = self.probe
-        return Curve(
-            probe.name, probe.subject.part.name, probe.points, self.means[: len(probe.points)]
-        )
+        return Curve(self.probe.name, self.probe.points, self.means[: len(self.probe.points)])
 
 
 @dataclass(frozen=True)

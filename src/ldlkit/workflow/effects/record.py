@@ -39,13 +39,12 @@ class Step:
         return self.column if self.form == "amount" and self.words[-1].isalpha() else self.feature
 
 
-@storable("effect-curve", name="name", column="column", values="values", shares="shares")
+@storable("effect-curve", name="name", values="values", shares="shares")
 @dataclass(frozen=True)
 class Curve:
     """The mean predicted shares when every row is given each of some values."""
 
     name: str
-    column: str
     values: list[float] | list[str]
     shares: Array
 

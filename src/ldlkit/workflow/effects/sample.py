@@ -42,7 +42,7 @@ class Sample:
         order = np.argsort(-priorities)[: np.count_nonzero(weights)]
         if any(part.is_whole for part in view.parts):
             most = min(most, _MOST_WITH_CONTENT)
-        rows = order[: _fitting(most, len(view.parts))]
+        rows = order[: _fitting(most, len(view.parts) + len(view.labels))]
         following = np.append(priorities[order[1 : len(rows) + 1]], 0)[: len(rows)]
         drawn = data.take(rows)
         with known_rows():
