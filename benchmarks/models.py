@@ -3,7 +3,7 @@
     python benchmarks/models.py [MODEL ...] [--sets small,SJAFFE] [--save]
 
 Losses are on 1,000 further rows, or on the first of ten folds of a real set: KL, or 0/1 loss for
-a classifier. The incomplete learners train with 40% of the degrees hidden. Enhancement recovers
+a classifier. The incomplete learners train with 40% of the shares hidden. Enhancement recovers
 the training rows from yes/no labels. "given_s" is the fit with the settings that tuning chose.
 """
 
@@ -72,13 +72,16 @@ GENERAL = {
     "aa-knn": "k_neighbors",
     "auto": "boosted_search",
     "boosting": "boosted_folds",
+    "dirichlet": "dirichlet_by_scipy",
     "forest": "extra_trees",
     "kernel-ridge": "kernel_ridge",
     "kernel-softmax": "nystroem_logistic",
     "llsf-ldl": "lasso",
+    "logit": "mnlogit",
     "majority": "dummy_classifier",
     "mean": "dummy_regressor",
     "network": "boosted_folds",
+    "ordered-logit": "ordered_model",
     "svm": "svc",
     "svr": "linear_svr",
 }

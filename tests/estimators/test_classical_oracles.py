@@ -12,7 +12,8 @@ from scipy import optimize, stats
 from ldlkit import Dirichlet, Logit, OrderedLogit
 from ldlkit.optim.features.regressors import Regressors
 from ldlkit.optim.losses.cumulative import cumulative
-from ldlkit.optim.losses.likelihoods import Observed, dirichlet, dirichlet_multinomial, multinomial
+from ldlkit.optim.losses.dirichlet import dirichlet, dirichlet_multinomial
+from ldlkit.optim.losses.likelihoods import Observed, multinomial
 from ldlkit.simplex import restricted, softmax
 
 X, P = scale(400, 3, cuts=(-1, 0.2, 1.5))
@@ -132,7 +133,7 @@ def test_dirichlet_maximises_scipys_likelihood(has_votes):
 
 
 def test_a_share_of_zero_has_the_chance_of_being_below_the_least():
-    seen = Observed(np.array([[1.0], [0.0]]), np.ones(1), np.ones(1), None)
+    seen = Observed(np.array([[1.0], [0.0]]), np.ones(1), np.ones(1), np.ones((2, 1), bool))
     value = dirichlet(np.log([[0.3 / 2], [2.3]]), seen, least=1e-4).value
     assert -value == pytest.approx(stats.beta.logcdf(1e-4, 0.3, 2), abs=1e-3)
 
@@ -160,7 +161,8 @@ def test_gradients_and_hessians(likelihood, n_sloped, n_scores):
 
     def second(parameters):
         _, slopes, curvature = likelihood(rows.scores(parameters), seen)
-        return rows.gradient(slopes) @ direction, rows.hessian(curvature) @ direction
+        gradient, hessian = rows.derivatives(slopes, curvature)
+        return gradient @ direction, hessian @ direction
 
     assert_gradient(first, point)
     assert_gradient(second, point)

@@ -8,15 +8,10 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.optim.features.design import Design
 
-_BARRED = -1e30
+BARRED = -1e30
 """As a score, it gives a share of exactly zero. Unlike infinity, zero times it is zero."""
 _STRETCH = 300
 """Of a shared effect's values, so that a ridge all but spares it."""
-
-
-def barring(available: Array | None) -> Array | None:
-    """What to add to the scores, so that a softmax leaves out the labels not on offer."""
-    return None if available is None else np.asfortranarray(np.where(available, 0, _BARRED))
 
 
 @dataclass(frozen=True)
@@ -53,6 +48,7 @@ class ChoiceDesign(Design):
     """q x m x n"""
     whitening: Whitening
     barred: Array | None
+    """Added to the scores, so that a softmax leaves out the labels not on offer."""
 
     @classmethod
     def around(
@@ -64,7 +60,7 @@ class ChoiceDesign(Design):
             **vars(replace(plain, variances=variances)),
             values=np.ascontiguousarray(_STRETCH * whitening.apply(values).transpose(0, 2, 1)),
             whitening=whitening,
-            barred=barring(available),
+            barred=None if available is None else np.asfortranarray(np.where(available, 0, BARRED)),
         )
 
     @property

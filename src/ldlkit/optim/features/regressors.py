@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ldlkit._support.compiled import compiled
 from ldlkit._support.types import Array
 
 
@@ -19,44 +20,64 @@ class Regressors:
     """q x r x n"""
 
     @property
-    def _ends(self) -> tuple[int, int, int]:
-        """r, and where the weights and the shared effects end."""
+    def _layout(self) -> tuple[int, slice]:
+        """r, and the places of the shared effects."""
         n_shared, n_sloped, _ = self.per_label.shape
         n_weights = len(self.features) * n_sloped
-        return n_sloped, n_weights, n_weights + n_shared
+        return n_sloped, slice(n_weights, n_weights + n_shared)
 
     def scores(self, parameters: Array) -> Array:
-        r, weights, shared = self._ends
-        scores = parameters[shared:, None].repeat(self.features.shape[1], axis=1)
-        scores[:r] += parameters[:weights].reshape(-1, r).T @ self.features
-        if shared > weights:
-            scores[:r] += np.tensordot(parameters[weights:shared], self.per_label, axes=1)
+        r, shared = self._layout
+        scores = parameters[shared.stop :, None].repeat(self.features.shape[1], axis=1)
+        scores[:r] += parameters[: shared.start].reshape(-1, r).T @ self.features
+        if len(self.per_label):
+            scores[:r] += np.tensordot(parameters[shared], self.per_label, axes=1)
         return scores
 
-    def gradient(self, slopes: Array) -> Array:
-        """From s x n slopes in the scores, or from a stack of such."""
-        sloped, stack = slopes[..., : self._ends[0], :], slopes.shape[:-2]
-        weights = (sloped @ self.features.T).swapaxes(-1, -2).reshape(*stack, -1)
-        shared = np.einsum("...jn,qjn->...q", sloped, self.per_label)
-        return np.concatenate([weights, shared, slopes.sum(axis=-1)], axis=-1)
-
     def row_gradients(self, slopes: Array) -> Array:
-        """p x n"""
-        sloped = slopes[: self._ends[0]]
+        """p x n, from s x n slopes in the scores."""
+        sloped = slopes[: self._layout[0]]
         weights = (self.features[:, None] * sloped).reshape(-1, slopes.shape[1])
-        return np.vstack([weights, (self.per_label * sloped).sum(axis=1), slopes])
+        return np.concatenate([weights, (self.per_label * sloped).sum(axis=1), slopes])
 
-    def hessian(self, curvature: Array) -> Array:
-        """From s x s x n second derivatives in the scores."""
-        (r, weights, shared), X = self._ends, self.features
-        hessian = np.empty((shared + len(curvature),) * 2)
-        hessian[shared:] = self.gradient(curvature)
-        if shared > weights:
-            bends = np.einsum("qjn,jkn->qkn", self.per_label, curvature[:r])
-            hessian[weights:shared] = self.gradient(bends)
-        hessian[:weights, weights:] = hessian[weights:, :weights].T
-        for j in range(r):
-            for k in range(j, r):
-                block = (X * curvature[j, k]) @ X.T
-                hessian[j:weights:r, k:weights:r] = hessian[k:weights:r, j:weights:r] = block
-        return hessian
+    def derivatives(self, slopes: Array, curvature: Array) -> tuple[Array, Array]:
+        """The gradient and the Hessian, given s x s x n second derivatives in the scores too."""
+        r, shared = self._layout
+        slopes, curvature = np.ascontiguousarray(slopes), np.ascontiguousarray(curvature)
+        gradient, hessian = _of_weights(self.features, slopes, curvature, r, shared.stop)
+        for place, values in enumerate(self.per_label, shared.start):
+            bends = np.einsum("jn,jkn->kn", values, curvature[:r])
+            gradient[place] = np.vdot(values, slopes[:r])
+            hessian[place] = hessian[:, place] = self.row_gradients(bends).sum(axis=1)
+        return gradient, hessian
+
+
+@compiled
+def _of_weights(X: Array, slopes: Array, curvature: Array, r: int, end: int) -> tuple[Array, Array]:
+    """And of the intercepts. By both symmetries, it takes a quarter of a matrix product's sums."""
+    n_scores, n_rows = slopes.shape
+    gradient, hessian = np.zeros(end + n_scores), np.zeros((end + n_scores, end + n_scores))
+    weighted, ones = np.empty(n_rows), np.ones(n_rows)
+
+    def dot(values: Array, others: Array) -> float:
+        total = 0.0
+        for i in range(n_rows):
+            total += values[i] * others[i]
+        return total
+
+    for j in range(n_scores):
+        gradient[end + j] = dot(slopes[j], ones)
+        for k in range(n_scores):
+            hessian[end + j, end + k] = dot(curvature[j, k], ones)
+    for j in range(r):
+        for a in range(len(X)):
+            gradient[a * r + j] = dot(X[a], slopes[j])
+            for k in range(n_scores):
+                for i in range(n_rows):
+                    weighted[i] = X[a, i] * curvature[j, k, i]
+                hessian[a * r + j, end + k] = hessian[end + k, a * r + j] = dot(weighted, ones)
+                for b in range(a + 1 if k <= j else 0):
+                    total = dot(weighted, X[b])
+                    hessian[a * r + j, b * r + k] = hessian[b * r + k, a * r + j] = total
+                    hessian[a * r + k, b * r + j] = hessian[b * r + j, a * r + k] = total
+    return gradient, hessian

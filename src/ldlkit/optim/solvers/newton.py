@@ -26,7 +26,7 @@ def minimize(
 ) -> tuple[Solution, Expansion]:
     """From `x`, at which the objective is `here`, until a step promises less than `tol`."""
     history, damping = [here.value], _LEAST_DAMPING
-    metric = np.diag(abs(here.hessian.diagonal()) + abs(here.gradient))
+    metric = np.diag(abs(here.hessian.diagonal()) + abs(here.gradient) + tol)
     while len(history) <= _MOST_STEPS:
         if damping > _MOST_DAMPING:
             return Solution.at_rest(x, history, Cause.NOT_FINITE), here

@@ -11,7 +11,7 @@ from ldlkit._support.arrays import dense
 from ldlkit._support.names import listing
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import TrainingSet
-from ldlkit.estimators.linear.classical.problem import Coordinates, ordinary
+from ldlkit.estimators.linear.classical.problem import Coordinates, among, ordinary
 
 _ALIASED = 1e-7
 """A feature is dropped if earlier ones leave no more than this share of its variance."""
@@ -75,20 +75,18 @@ class Aliasing:
         shared, intercepts = np.arange(n_columns * r, end), np.arange(end, len(information))
 
         by_score = np.vstack([intercepts[:r], weights])
-        gram = information[by_score[:, None], by_score].sum(axis=2)
-        kept = _independent(gram)
-        self._columns = np.append(-1, ranking)
-        self._gram, self._kept = gram, kept
-        order = np.concatenate([intercepts, shared, weights[kept[1:]].ravel()])
+        self._gram = information[by_score[:, None], by_score].sum(axis=2)
+        self._kept, self._columns = _independent(self._gram), np.append(-1, ranking)
+        order = np.concatenate([intercepts, shared, weights[self._kept[1:]].ravel()])
         # Only offers and shared effects can alias a term whose feature is not.
-        fine = _independent(information[order][:, order]) if coordinates.choices else order >= 0
+        fine = _independent(among(information, order)) if coordinates.choices else order >= 0
         self.free, self.unsupported = np.sort(order[fine]), np.sort(order[~fine])
 
     def notes(self) -> tuple[list[str], list[str]]:
         """What is routine, and what deserves a warning. Tables abound in flags that are copies."""
         names, is_flag = self._features.names, self._features.is_flag
         kept, dropped = np.flatnonzero(self._kept), np.flatnonzero(~self._kept)
-        inverse = np.linalg.inv(self._gram[kept][:, kept])
+        inverse = np.linalg.inv(among(self._gram, kept))
         references, copies = list(self._features.references), defaultdict(list)
         for place, column in zip(dropped, self._columns[dropped], strict=True):
             parts = inverse @ self._gram[kept, place]

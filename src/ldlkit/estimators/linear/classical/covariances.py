@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ldlkit._support.arrays import dense
 from ldlkit._support.types import Array
-from ldlkit.estimators.linear.classical.problem import Chunk, added
+from ldlkit.estimators.linear.classical.problem import Chunk, among
 from ldlkit.estimators.linear.classical.search import Search
 
 FEWEST = 5
@@ -28,15 +28,16 @@ class Covariances:
     @classmethod
     def of(cls, search: Search) -> Self:
         free, groups = search.free, search.data.groups
-        n_rows, meat, numbers, by_group = _score_sums(search)
+        n_rows, meat, grouped = _score_sums(search)
+        by_group = grouped[0][1] if grouped else meat[:0]
         meats: dict[str, tuple[Array, Any]] = {"robust": (meat, np.arange(len(search.data)))}
-        if (n_groups := len(numbers)) > 1:
+        if (n_groups := len(by_group)) > 1:
             correction = n_groups / (n_groups - 1) * (n_rows - 1) / max(n_rows - len(free), 1)
             meats["clustered"] = correction * by_group.T @ by_group, groups
-        bread = np.linalg.inv(search.here.hessian)
+        bread = search.inverse_hessian()
         by_kind, r = {"classical": bread}, search.coordinates.family.n_sloped
         for kind, (meat, units) in meats.items():
-            meat = (meat + np.diag(search.problem.unit * search.prior))[free][:, free]
+            meat = among(meat + np.diag(search.problem.unit * search.prior), free)
             by_kind[kind] = sandwich = bread @ meat @ bread
             thin = _thin_flags(search, units)
             if thin.any():
@@ -47,33 +48,30 @@ class Covariances:
 
 
 def _score_sums(search: Search) -> tuple[Any, ...]:
-    """The number of rows, the sum of their gradients' outer products, and each group's gradient."""
+    """The number of rows, the sum of their gradients' outer products, and any groups' gradients."""
     likelihood, parameters = search.likelihood, search.parameters
 
     def of_chunk(chunk: Chunk) -> tuple[Any, ...]:
         rows = chunk.regressors
         gradients = rows.row_gradients(likelihood(rows.scores(parameters), chunk.seen).slopes).T
-        groups = np.zeros(0) if chunk.groups is None else chunk.groups
-        return len(gradients), gradients.T @ gradients, *_by_group(groups, gradients)
+        by_group = [] if chunk.groups is None else [(chunk.groups, gradients)]
+        return len(gradients), gradients.T @ gradients, by_group
 
     return search.problem.fold(of_chunk, _joined)
 
 
 def _joined(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
-    sums, numbers, gradients = (0, 0), [], []
-    for part in parts:
-        sums = added([sums, part[:2]])
-        numbers.append(part[2])
-        gradients.append(part[3])
-        if sum(map(len, numbers)) > 2 * len(numbers[0]) + 10_000:  # bounds the memory
-            merged = _by_group(np.concatenate(numbers), np.vstack(gradients))
-            numbers, gradients = [merged[0]], [merged[1]]
-    return *sums, *_by_group(np.concatenate(numbers), np.vstack(gradients))
+    """Gradients are added up by group as often as it takes to bound their memory."""
+    n_rows, meat, pending = 0, 0, []
+    for more_rows, more_meat, by_group in parts:
+        n_rows, meat, pending = n_rows + more_rows, meat + more_meat, pending + by_group
+        if pending and sum(len(groups) for groups, _ in pending) > 2 * len(pending[0][0]) + 10_000:
+            pending = [_by_group(pending)]
+    return n_rows, meat, [_by_group(pending)] if pending else []
 
 
-def _by_group(groups: Array, rows: Array) -> tuple[Array, Array]:
-    if not len(groups):
-        return groups, np.empty((0, rows.shape[1]))
+def _by_group(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    groups, rows = map(np.concatenate, zip(*parts, strict=True))
     numbers, places = np.unique(groups, return_inverse=True)
     members = sparse.csc_array((np.ones(len(rows)), places, np.arange(len(rows) + 1)))
     return numbers, members @ rows

@@ -46,7 +46,7 @@ class Summary:
 
 
 def _line(cells: Sequence[str]) -> str:
-    return "".join(map(str.rjust, cells, (10, 12, 8, 8, 12, 12)))
+    return " ".join(map(str.rjust, cells, (10, 11, 7, 7, 11, 11)))
 
 
 def _cells(estimate: float, error: float, z: float, p: float, low: float, high: float) -> list[str]:

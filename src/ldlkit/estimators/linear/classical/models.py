@@ -187,8 +187,8 @@ def _engine(
     alpha: float | str = 0.0,
 ) -> LinearEngine:
     settings, choices = Settings.of(model), Choices.of(data.roles) if model.takes_offers else None
-    if data.n_labels == 1:
-        return LinearEngine(settings, Ridge())
+    if np.count_nonzero(data.mean) == 1 or not _offers_a_choice(data):  # nothing to estimate
+        return LinearEngine(settings, Ridge(), choices=choices)
     if not alpha and (excess := _excess(data, family, choices)):
         warnings.warn(
             f"{excess}, so {model.method.name} is fitted under a tuned ridge penalty, and has no "
@@ -205,6 +205,11 @@ class _TrustingRidge(Ridge):
 
     def minimise(self, engine: LinearEngine, data: TrainingSet) -> LinearFit:
         return super().minimise(engine, pilot.trusted(data)[0] if data.target.weigh_votes else data)
+
+
+def _offers_a_choice(data: TrainingSet) -> bool:
+    available = data.target.available
+    return available is None or available.sum(axis=1).max() > 1
 
 
 def _excess(data: TrainingSet, family: Family, choices: Choices | None) -> str:

@@ -15,8 +15,9 @@ from ldlkit.estimators.linear.engine import Choices
 from ldlkit.optim.features.regressors import Regressors
 from ldlkit.optim.losses.likelihoods import Likelihood, Observed
 from ldlkit.optim.solvers.newton import Expansion
+from ldlkit.simplex import as_distributions
 
-_CELLS_AT_ONCE = 2**16
+_CELLS_AT_ONCE = 2**15
 
 
 class Chunk(NamedTuple):
@@ -110,30 +111,33 @@ class Problem:
         def of_chunk(chunk: Chunk) -> tuple[Any, ...]:
             rows = chunk.regressors
             value, slopes, curvature = likelihood(rows.scores(parameters), chunk.seen)
-            return value, rows.gradient(slopes), rows.hessian(curvature)
+            return value, *rows.derivatives(slopes, curvature)
 
-        return Expansion(*self.fold(of_chunk, added))
+        return Expansion(*self.fold(of_chunk, _added))
 
 
-def added(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+def among(matrix: Array, places: Array) -> Array:
+    """These rows and columns."""
+    return matrix.take(places, axis=0).take(places, axis=1)
+
+
+def _added(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
     return reduce(lambda sums, part: tuple(map(np.add, sums, part)), parts)
 
 
 def _chunks(coordinates: Coordinates, extra: Array, data: TrainingSet) -> list[Chunk]:
     """A label with no vote at all gets the `extra` share, or its intercept would have no bound."""
     target, order = data.target, coordinates.family.order
-    shares, available, groups = target.shares, target.available, target.groups
+    shares, groups = target.shares, target.groups
+    offered = np.ones(shares.shape, bool) if target.available is None else target.available
     if extra.any():
-        shares = shares + (extra if available is None else extra * available)
-        shares /= shares.sum(axis=1, keepdims=True)
+        shares = as_distributions(shares + extra * offered)
     votes = np.ones(len(data)) if target.votes is None else target.votes
 
     def chunk(rows: slice) -> Chunk:
-        offered = None if available is None else available.T[order, rows]
-        seen = Observed(shares.T[order, rows], target.weights[rows], votes[rows], offered)
-        return Chunk(
-            coordinates.regressors(data.X[rows]), seen, None if groups is None else groups[rows]
-        )
+        seen = shares.T[order, rows], target.weights[rows], votes[rows], offered.T[order, rows]
+        regressors = coordinates.regressors(data.X[rows])
+        return Chunk(regressors, Observed(*seen), None if groups is None else groups[rows])
 
     width = len(coordinates.columns) + len(order) ** 2
-    return list(map(chunk, row_blocks(len(data), width, _CELLS_AT_ONCE, least=512)))
+    return list(map(chunk, row_blocks(len(data), width, _CELLS_AT_ONCE, least=256)))

@@ -6,7 +6,7 @@ from ldlkit._support.types import Array
 from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.linear.classical.aliasing import Aliasing, Features
 from ldlkit.estimators.linear.classical.families import Family
-from ldlkit.estimators.linear.classical.problem import Coordinates, Problem
+from ldlkit.estimators.linear.classical.problem import Coordinates, Problem, among
 from ldlkit.estimators.linear.engine import Choices, LinearModel
 from ldlkit.optim.losses.likelihoods import Likelihood
 from ldlkit.optim.solvers import newton
@@ -54,6 +54,10 @@ class Search:
     def log_likelihood(self) -> float:
         return float(self.prior @ self.parameters**2 / 2 - self.here.value)
 
+    def inverse_hessian(self) -> Array:
+        floor = 1e-14 * self.data.spread.total_weight * np.eye(len(self.free))
+        return np.linalg.inv(self.here.hessian + floor)
+
     def model(self) -> LinearModel:
         """In the user's units."""
         coordinates, family = self.coordinates, self.coordinates.family
@@ -74,12 +78,12 @@ class Search:
 
     def _bound_separation(self, first: Expansion) -> None:
         """A term that runs off to infinity loses all its information. It then gets the prior."""
-        start, here = self.parameters, first
+        start, here, before = self.parameters, first, np.linalg.inv(first.hessian)
         while True:
             self._solve(here)
-            floor = np.diag(1e-14 * first.hessian.diagonal())
-            before, after = np.linalg.inv([first.hessian, self.here.hessian + floor])
-            lost = self.free[abs(after.diagonal()) > _COLLAPSE * before.diagonal()]
+            after = self.inverse_hessian()
+            collapse = _COLLAPSE if self.solution.converged else _COLLAPSE**0.5  # still on its way
+            lost = self.free[abs(after.diagonal()) > collapse * before.diagonal()]
             lost = lost[self.prior[lost] == 0]
             if not len(lost):
                 return
@@ -114,7 +118,7 @@ class Search:
     def _restricted(self, whole: Expansion, parameters: Array) -> Expansion:
         """With the prior, and in the free parameters."""
         pull, free = self.prior * parameters, self.free
-        hessian = (whole.hessian + np.diag(self.prior))[free][:, free]
+        hessian = among(whole.hessian + np.diag(self.prior), free)
         return Expansion(
             whole.value + float(pull @ parameters) / 2, (whole.gradient + pull)[free], hessian
         )

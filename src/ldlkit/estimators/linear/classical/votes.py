@@ -7,14 +7,8 @@ import numpy as np
 
 from ldlkit._support.types import Array
 from ldlkit.estimators.linear.classical.search import Search
-from ldlkit.optim.losses.likelihoods import (
-    MOST_LOG_PRECISION,
-    Curved,
-    Likelihood,
-    Observed,
-    dirichlet,
-    dirichlet_multinomial,
-)
+from ldlkit.optim.losses.dirichlet import MOST_LOG_PRECISION, dirichlet, dirichlet_multinomial
+from ldlkit.optim.losses.likelihoods import Curved, Likelihood, Observed
 from ldlkit.training.dispersion import overdispersion, trust
 
 _COUNTLESS = 1e12
@@ -82,9 +76,8 @@ def _with_precision(
 
 
 def _among(labels: Array, likelihood: Likelihood, scores: Array, seen: Observed) -> Curved:
-    shares = seen.shares * labels
-    offered = np.broadcast_to(labels, shares.shape) & seen.offered
-    return likelihood(scores, seen._replace(shares=shares / shares.sum(axis=0), available=offered))
+    shares, offered = seen.shares * labels, seen.offered & labels
+    return likelihood(scores, seen._replace(shares=shares / shares.sum(axis=0), offered=offered))
 
 
 def _rho(search: Search, votes: Array) -> float:
