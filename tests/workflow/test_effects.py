@@ -1,5 +1,7 @@
 """An effect is the mean change in `predict`, which these tests work out by editing the table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -169,6 +171,13 @@ def test_fold_errors_are_as_large_as_the_scatter_between_data_sets():
     errors = np.array([run(seed) for seed in range(8)])
     truth = np.sqrt((0.25 + 0.73 * 0.27) / 200)  # of the difference of two shares of 200 votes
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(truth, rel=0.3)
+
+
+def test_a_stream_counts_all_its_rows(tmp_path):
+    places()[["age", *LABELS]].to_csv(tmp_path / "places.csv", index=False)
+    stream = ldlkit.stream_dataset(tmp_path / "places.csv", LABELS)
+    model = fit_dataset(MODEL, replace(stream, sample=stream.sample.take(np.arange(100))))
+    assert "samples of the 300 rows" in explain(model).basis
 
 
 def test_folds_need_the_data(model):

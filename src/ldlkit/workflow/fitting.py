@@ -60,7 +60,7 @@ def fit_dataset(model: Any, data: Any, *, folds: Folds = None) -> Any:
         learner_of(as_estimator(model), "given folds to tune on")
     data = data if isinstance(data, StreamedDataset) else as_dataset(data)
     fitted = fit_copy(model, data, **({} if folds is None else {"folds": folds}))
-    keep_effects(fitted, data.sample if isinstance(data, StreamedDataset) else data)
+    keep_effects(fitted, data)
     return fitted
 
 

@@ -89,7 +89,7 @@ def fit_and_check(model: Any, data: Any) -> tuple[Any, Review | None]:
     rows = data.sample if isinstance(data, StreamedDataset) else data
     held_out: list[tuple[TrainingSet, Array]] = []
     fitted = fit_copy(model, data, on_held_out=lambda *found: held_out.append(found))
-    keep_effects(fitted, rows)
+    keep_effects(fitted, data)
     if rows.is_test is not None:
         return fitted, _check_on_test_rows(fitted, rows)
     # A fit sees only prepared features, in which it may not know the copies of a table's row.
