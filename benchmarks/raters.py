@@ -100,9 +100,9 @@ def speed():
 
 
 def hidden():
-    """The other votes are smoothed toward the mean by the amount that is best in hindsight."""
+    """Two votes of each item are seen. Alone, they are smoothed as is best in hindsight."""
     columns = "constant", "model", "other votes", "no features", "`estimate`", "with `rater`"
-    table = Table("Cross-entropy of hidden votes", "data", "votes seen", *columns)
+    table = Table("Cross-entropy of hidden votes", "data", *columns)
     for name, votes, vote, items, text in (
         ("ConvAbuse", "convabuse_votes.csv", "severity", "convabuse_items.csv", "user"),
         ("EmoBank", "emobank_ratings.csv", "V", "emobank_sentences.csv", "text"),
@@ -131,7 +131,6 @@ def hidden():
         )
         table.row(
             name,
-            2,
             loss(counts * 0 + mean),
             loss(pd.DataFrame(P[: len(counts)], counts.index, counts.columns)),
             min(map(loss, smoothed)),

@@ -67,6 +67,11 @@ def test_knowing_who_voted_helps(crowd):
     assert holds(knowing, truth, "123").mean() > 0.85
 
 
+def test_what_varies_within_an_item_cannot_be_kept(crowd):
+    with pytest.raises(ValueError, match="'who' varies within an item"):
+        ldlkit.estimate(crowd[1], item="id", vote="said", keep="who")
+
+
 def test_items_with_no_vote_get_the_models_answer(run):
     table, _, _ = planted(80, 3)
     table.insert(0, "id", [f"{number:03}" for number in range(80)])

@@ -51,13 +51,8 @@ def estimate(
     check_coverage(coverage)
     model, items = as_estimator(model), _items(source, TableOptions(labels=labels, **options), keep)
     data, n_items = items.voted, len(items.kept)
-    names = [*data.label_names, "top_label", "n_votes", "priority"]
-    ends = [f"{label}_{end}" for label in data.label_names for end in ("low", "high")]
-    if len(clash := (all_ := pd.Index([*items.kept, *names, *ends]))[all_.duplicated()]):
-        raise ValueError(f"The output would have two columns named {listing(clash)}.")
-    votes = data.target.votes
-    counts = None if votes is None else (data.shares * votes[:, None]).round(6)
-    counts = check_votes(data.name, counts, items.single)
+    names = _column_names(items)
+    counts = check_votes(data.name, items.counts, items.single)
 
     P, predictor = unseen_predictions(model, items, folds, show_progress=show_progress)
     of_voted, unvoted = P[: len(data)], [(0, n_items - len(data)), (0, 0)]
@@ -75,7 +70,7 @@ def estimate(
         np.argsort(np.argsort(-need, kind="stable")) + 1,
         *(end for pair in zip(low.T, high.T, strict=True) for end in pair),
     ]
-    found = pd.DataFrame(dict(zip([*names, *ends], columns, strict=True)), items.kept.index)
+    found = pd.DataFrame(dict(zip(names, columns, strict=True)), items.kept.index)
     result = pd.concat([items.kept, found], axis=1).iloc[items.order]
     result.attrs["notes"] = [*data.notes, *_notes(items, counts, predictor)]
     return result
@@ -92,6 +87,16 @@ def _items(source: Any, options: TableOptions, keep: Names) -> Items:
     return Items.of_dataset(as_dataset(source))
 
 
+def _column_names(items: Items) -> list[str]:
+    labels = items.voted.label_names
+    names = [*labels, "top_label", "n_votes", "priority"]
+    names += [f"{label}_{end}" for label in labels for end in ("low", "high")]
+    every = pd.Index([*items.kept, *names])
+    if len(clash := every[every.duplicated()]):
+        raise ValueError(f"The output would have two columns named {listing(clash)}.")
+    return names
+
+
 def _summary(spread: Spread, counts: Array, P: Array, coverage: float) -> list[Array]:
     """The shares, their intervals, and the squared error that one more vote would remove."""
     first, which = distinct_rows(np.c_[counts, P])
@@ -103,6 +108,7 @@ def _summary(spread: Spread, counts: Array, P: Array, coverage: float) -> list[A
     is_open = (of_one_vote > 1e-12) & (variance > 0)
     gain = np.divide(variance, of_one_vote, out=np.zeros_like(mean), where=is_open)
 
+    # The intervals are those of the beta distribution with that mean and variance.
     size, low, high = 1 / gain[is_open] - 1, mean.copy(), mean.copy()
     for end, chance in (low, (1 - coverage) / 2), (high, (1 + coverage) / 2):
         end[is_open] = betaincinv(mean[is_open] * size, (1 - mean[is_open]) * size, chance)

@@ -1,5 +1,6 @@
 """All items of a table, with or without votes."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from ldlkit._support.names import listing
 from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
 from ldlkit.tables.arguments import Names, column_names, with_range_ends
@@ -20,6 +22,7 @@ from ldlkit.tables.new_rows import read_prepared
 from ldlkit.tables.table import Table, Tables
 from ldlkit.tables.table_options import TableOptions
 from ldlkit.tables.training_table import TrainingTable
+from ldlkit.training.roles import RoleColumns
 
 
 @dataclass(frozen=True)
@@ -49,26 +52,31 @@ class Items:
         table = TrainingTable.of(lines, options)
         data = table.own_rows(name_of_source(source))
         every, X = _with_unvoted(table, all_lines), data.X
+        places = all_lines.index.get_indexer(every.frame.index)
         if len(every.frame) > len(data):
             X = _all_features(_with_details(every, table.joined, options), data)
-            notes = [n for n in data.notes if not (n.startswith("Skipped") and " with no " in n)]
-            data = replace(data, notes=notes)
-        places = all_lines.index.get_indexer(every.frame.index)
+            untrue = rf"Skipped \S+ ({'row|item' if places.min() < 0 else 'row'})s? with no "
+            data = replace(data, notes=[note for note in data.notes if not re.match(untrue, note)])
         order = np.argsort(np.where(places < 0, len(all_lines), places), kind="stable")
-        return cls(data, X, _kept(every, keep, options), order, table.votes.single)
+        return cls(data, X, _kept(every, lines, keep, options), order, table.votes.single)
+
+    @property
+    def counts(self) -> Array | None:
+        """Of the items with votes; None if only their shares are known."""
+        votes = self.voted.target.votes
+        return None if votes is None else (self.voted.shares * votes[:, None]).round(6)
 
 
 def _with_unvoted(table: TrainingTable, all_lines: pd.DataFrame) -> Table:
-    """A row for each item with votes, and then for each without, if its offers are known."""
+    """A row for each item with votes, and then for each without, if it can be predicted."""
     voted, item = replace(table.votes.table, notes=[]), table.options.item
-    roles = table.features.preparation.roles
-    by_label = [name for name in getattr(roles, "columns", ()) if name in voted]
-    if any(name not in all_lines for name in by_label):  # they are made from the votes' lines
+    roles = table.features.preparation.roles or RoleColumns()
+    roles = roles if table.options.time else replace(roles, time=None, series=None)
+    never_blank = [name for name in roles.columns if name in voted]
+    if any(name not in all_lines for name in never_blank):  # they are made from the votes' lines
         return voted
-    others = (
-        [all_lines.drop(table.lines.frame.index)] if len(all_lines) > len(table.lines.frame) else []
-    )
-    if item and table.joined and not by_label:
+    others = [all_lines.drop(table.lines.frame.index)] * (len(all_lines) > len(table.lines.frame))
+    if item and table.joined and not never_blank:
         listed = table.joined[item].to_frame(voted.find(item))
         others.append(listed.set_axis(-1 - np.arange(len(listed))))
     if not others:
@@ -96,8 +104,11 @@ def _all_features(tables: Tables, voted: Dataset) -> pd.DataFrame:
     return pd.concat([voted.X, read_prepared(unvoted, clone(voted.preparation).fit(voted.X))])
 
 
-def _kept(items: Table, keep: Names, options: TableOptions) -> pd.DataFrame:
+def _kept(items: Table, lines: Table, keep: Names, options: TableOptions) -> pd.DataFrame:
     as_typed = replace(options, categorical=with_range_ends(keep)).read_joined() if keep else None
     tables = _with_details(items, as_typed, options)
-    names = tables.find_all(column_names(keep or options.item, tables))
+    names = column_names(keep or options.item, tables)
+    if varying := [name for name in names if name in lines and name not in tables]:
+        raise ValueError(f"{listing(varying)} varies within an item, so it cannot be kept.")
+    names = tables.find_all(names)
     return tables.side_by_side({name: tables.holding(name)[name] for name in names})
