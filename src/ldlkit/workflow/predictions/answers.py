@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import counted, listing, option
+from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array
 from ldlkit.estimators.scoring import final_step
 from ldlkit.workflow.predictions.question import Question
@@ -110,10 +110,10 @@ def _notes(uncertainty: Uncertainty | None, rows: Rows, question: Question) -> l
         return [f"{unchecked}`ldlkit fit` measures them."] * bool(question.by)
     errors, notes = uncertainty.errors_for(rows), []
     if question.votes is None and errors.usual_votes < COUNTLESS:
-        meant = f"the shares among {counted(round(errors.usual_votes), 'vote')} a row, as is usual"
+        meant = f"the shares among {round(errors.usual_votes):,} votes a row, the usual number"
         if errors.usual_votes == 1:
-            meant = "each answer's probability, since rows had one answer each"
-        notes.append(f"Uncertainty is that of {meant} in training; {option('votes')} changes that.")
+            meant = "probabilities, since training had one answer a row"
+        notes.append(f"Intervals and chances are for {meant}; {option('votes')} changes that.")
     if question.by and rows.groups is None and errors.sharing and "group" in errors.sharing.by_kin:
         notes.append(
             "The table lacks the column that grouped the training rows, so each "

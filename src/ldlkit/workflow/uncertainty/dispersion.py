@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.stats import truncnorm
+from scipy.stats import gmean, truncnorm
 
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array
@@ -23,6 +23,7 @@ _POOLED = 2
     floor="floor",
     by_position="by_position",
     growth="growth",
+    nearest="nearest",
     farthest="farthest",
 )
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Dispersion:
     """Single votes do not show rho. What estimating adds is then reckoned from the features."""
     growth: Array | None = None
     """A quadratic in the time ahead, as a fraction of the `farthest` that was tried."""
+    nearest: float = 0
     farthest: float = 0
 
     @classmethod
@@ -57,7 +59,7 @@ class Dispersion:
         """For each row and label."""
         factor = np.ones(len(rows))
         if self.growth is not None:
-            far = ahead / self.farthest
+            far = np.maximum(ahead, self.nearest) / self.farthest
             factor = _powers(far) @ self.growth * np.maximum(far, 1)
         rho = factor[:, None] * self.by_label
         if self.by_position is not None:
@@ -66,7 +68,7 @@ class Dispersion:
 
     def pooled(self, n_independent: float) -> Self:
         """A label that looks calm in few independent errors may only have been lucky."""
-        lack = np.maximum(self.by_label.mean() - self.by_label, 0)
+        lack = np.maximum(gmean(self.by_label) - self.by_label, 0)
         return replace(self, by_label=self.by_label + lack * _POOLED / (n_independent + _POOLED))
 
     def _of_counts(self, trial: Trial, spread: Array) -> Self:
@@ -110,7 +112,12 @@ class Dispersion:
             design = powers * (weights * spread.sum(axis=1))[:, None]
             growth = nnls(design, weights * excess.sum(axis=1))[0]
             factor = (factor + powers @ growth) / 2
-        return replace(self, growth=growth, farthest=farthest) if growth.any() else self
+        nearest = float(trial.ahead[trial.ahead > 0].min())
+        return (
+            replace(self, growth=growth, nearest=nearest, farthest=farthest)
+            if growth.any()
+            else self
+        )
 
 
 def _powers(values: Array) -> Array:

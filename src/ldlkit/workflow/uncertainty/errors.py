@@ -93,7 +93,7 @@ class Errors:
         """The true share of each row and label varies by rho p (1 - p) around the predicted p."""
         ahead = np.zeros(len(rows))
         if self.last_time is not None and rows.times is not None:
-            ahead = np.maximum(rows.times - self.last_time, 0)
+            ahead = rows.times - self.last_time
         return self.dispersion.rho(rows, ahead)
 
     def variance(self, rows: Rows) -> Variance:
