@@ -23,6 +23,7 @@ MODEL = os.environ.get("MODEL") or ldlkit.SABFGS(alpha=1.0)
 SEEDS = range(int(os.environ.get("SEEDS", "100")))
 BANDS = [0, 0.03, 0.1, 0.3, 0.6, 1]
 
+DATED = {"features": [*planted.FEATURES, "month"]}
 ROWS = {
     "200 votes": {},
     "200 votes, Dirichlet noise": {"noise": 0, "rho": 0.05},
@@ -36,6 +37,16 @@ ROWS = {
     "weights of 9 on the noisy tenth": {"weighted": True},
     "new groups, after 10": {"n_groups": 20, "noise": 0.15},
     "new groups, after 40": {"n_groups": 80, "noise": 0.15},
+}
+TIMES = {
+    "one series, --time": (
+        1,
+        {"noise": 0.02, "effects": False},
+        {"time": "month", "features": ["month"]},
+    ),
+    "5 rows a month, --time": (5, {"noise": 0.1}, {"time": "month"}),
+    "5 rows a month, a date": (5, {"noise": 0.1}, DATED),
+    "a date that means nothing": (1, {"walk": 0}, DATED),
 }
 TOTALS = {
     "overdispersed": ({"noise": 0, "rho": 0.05}, "region"),
@@ -90,15 +101,10 @@ def rows():
 def times():
     columns = "all", "1-3 months ahead", "4-12", "13-24", "totals by month at 0.95"
     table = Table(f"Coverage at 0.9 of {MODEL} after 96 months", "planted data", *columns)
-    for name, per_month, noise, options in [
-        ("one series, --time", 1, 0.02, {"time": "month", "features": ["month"]}),
-        ("5 rows a month, --time", 5, 0.1, {"time": "month"}),
-        ("5 rows a month, a date", 5, 0.1, {"features": [*planted.FEATURES, "month"]}),
-    ]:
+    for name, (per_month, design, options) in TIMES.items():
         found, totals = [], []
         for seed in SEEDS:
-            design = {"votes": (10_000,), "noise": noise, "effects": per_month > 1}
-            every = planted.table(seed, 120 * per_month, n_times=120, **design)
+            every = planted.table(seed, 120 * per_month, n_times=120, votes=(10_000,), **design)
             model, new = fitted(MODEL, every[: 96 * per_month], **options), every[96 * per_month :]
             new = new.assign(ahead=1 + np.arange(len(new)) // per_month)
             result = ldlkit.predict_table(model, new, coverage=0.9)
@@ -136,20 +142,17 @@ def seats():
     parties = list(every.loc[:, "con":"other"])
     true = every[parties].div(every[parties].sum(axis=1), axis=0)
     folds = np.random.default_rng(0).permutation(len(every)) % 3
-    table = Table("Coverage at 0.9 where a party stands", "options", *parties, "width")
+    parts = []
+    for fold in range(3):
+        model, _ = ldlkit.fit_and_check("auto", ldlkit.read_dataset(every[folds != fold], parties))
+        new = every[folds == fold]
+        parts.append(ldlkit.predict_table(model, new, coverage=0.9).set_axis(new.index))
+    result = pd.concat(parts).sort_index()
+    low, high = (result[[f"{p}_{end}" for p in parties]].to_numpy() for end in ("low", "high"))
+    held = ((low <= true) & (true <= high))[true > 0].astype(float).mean()
+    table = Table("Coverage at 0.9 where a party stands", "", *parties, "width")
     table.row("seats", *(true > 0).sum(), "")
-    for options in {}, {"available": "stands_{label}", "previous": "p17_{label}"}:
-        parts = []
-        for fold in range(3):
-            data = ldlkit.read_dataset(every[folds != fold], parties, **options)
-            model, _ = ldlkit.fit_and_check("auto", data)
-            new = every[folds == fold]
-            parts.append(ldlkit.predict_table(model, new, coverage=0.9).set_axis(new.index))
-        result = pd.concat(parts).sort_index()
-        low, high = (result[[f"{p}_{end}" for p in parties]].to_numpy() for end in ("low", "high"))
-        held = ((low <= true) & (true <= high))[true > 0].astype(float).mean()
-        width = f"{(high - low)[true > 0].mean():.3f}"
-        table.row(", ".join(options) or "none", *(f"{each:.2f}" for each in held), width)
+    table.row("coverage", *(f"{each:.2f}" for each in held), f"{(high - low)[true > 0].mean():.3f}")
 
 
 def widths():

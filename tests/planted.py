@@ -22,12 +22,13 @@ def table(
     n_groups=0,
     weighted=False,
     n_times=0,
+    walk=0.06,
     effects=True,
 ):
     """Votes from a softmax of three numbers and a region, with the probabilities in `TRUE`.
 
     Scores have normal `noise`, or shares a Dirichlet's with `rho`. `bend` adds what no linear
-    model can fit. Rows of a group, or of a time, share an effect; that of time is a random walk.
+    model can fit. Rows of a group, or of a time, share an effect; that of time is a random `walk`.
     Weights are 9 on a tenth of the rows, whose noise is three times as large.
     """
     random = np.random.default_rng(seed)
@@ -44,7 +45,7 @@ def table(
     if n_times:
         time = np.arange(n_rows) * n_times // n_rows
         frame["month"] = pd.date_range("2000-01-01", periods=n_times, freq="MS")[time]
-        scores += random.normal(0, 0.06, (n_times, 4)).cumsum(axis=0)[time]
+        scores += random.normal(0, walk, (n_times, 4)).cumsum(axis=0)[time]
     true = softmax(scores)
     if rho:
         true = random.gamma(true * (1 / rho - 1)) + 1e-12

@@ -96,6 +96,13 @@ def test_single_answers_get_intervals_for_the_probability(bend):
     assert np.mean(widths) < (0.3 if bend else 0.12)
 
 
+def test_a_flexible_models_variance_widens_its_probabilities():
+    rows = planted.table(0, 1200, votes=(1,), noise=0)
+    X, D = rows[["x0", "x1", "x2"]].to_numpy(), planted.shares(rows)
+    model, _ = ldlkit.fit_and_check(ldlkit.AAKNN(n_neighbors=15), (X[:600], D[:600]))
+    assert inside(predict_intervals(model, X[600:]), rows[TRUE][600:]).mean(axis=None) > 0.85
+
+
 def test_weights_make_the_coverage_that_of_the_population():
     model, new, rows = calibrated(planted.table(0, 9000, weighted=True), sample_weight="weight")
     hits = inside(predict_intervals(model, new), planted.shares(rows)).mean(axis=1)
@@ -117,6 +124,12 @@ def test_intervals_widen_with_the_time_ahead(options):
     low, high = planted.ends(result)
     assert (high - low)[-2:].mean() > 2 * (high - low)[:2].mean()
     assert planted.holds(result, planted.shares(rows[192:])).mean() > 0.75
+
+
+def test_errors_that_do_not_last_are_not_taken_to():
+    rows = planted.table(0, 300, n_times=300, walk=0, effects=False)
+    model = planted.fitted("mean", rows, time="month")
+    assert uncertainty_of(model).later.widening(0.9) < 1.05
 
 
 def test_under_a_time_no_later_row_calibrates():

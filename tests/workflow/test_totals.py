@@ -69,6 +69,12 @@ def test_totals_allow_for_the_errors_that_rows_share(design, by):
     assert 0.68 < np.mean(hits) < 0.92  # with independent errors, under 0.4
 
 
+def test_totals_know_that_heavy_rows_are_noisier():
+    model = planted.fitted(QUICK, planted.table(0, 1500, weighted=True, votes=(10_000,), noise=0.2))
+    light, heavy = model.checks.uncertainty.usual.sharing.factors(np.array([1.0, 9.0]))
+    assert heavy / light == pytest.approx(9, rel=0.35)
+
+
 def test_a_total_of_many_groups_is_surer_than_one_of_a_single_group():
     rows = planted.table(0, 400, n_groups=40)
     model = planted.fitted(QUICK, rows[:200])

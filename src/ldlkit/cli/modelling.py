@@ -136,7 +136,8 @@ def predict(
     if str(output) != "-":
         check_table_path(output)
     model = ldlkit.load(model_file)
-    settings = options.settings() | {"coverage": coverage, "vote_share": vote_share, "votes": votes}
+    settings = options.settings()
+    settings |= {"coverage": coverage, "vote_share": vote_share, "votes": votes}
     settings |= {"chances": chances, "by": by, "weight": weight, "set": _scenario(changes or [])}
     # An item's lines may lie in several parts.
     if stream or (needs_parts(source) if options.item else suits_parts(source, columns_of(model))):

@@ -7,6 +7,8 @@ from ldlkit.workflow.explanations import (
     explain,
     explain_row,
     fit_and_check,
+    words_behind,
+    words_that_move,
 )
 from ldlkit.workflow.fitting import fit_dataset
 from ldlkit.workflow.intervals import calibrate, predict_intervals, predict_sets
@@ -30,4 +32,6 @@ __all__ = [
     "predict_sets",
     "predict_table",
     "save",
+    "words_behind",
+    "words_that_move",
 ]

@@ -40,7 +40,8 @@ class NewRows:
 
     @classmethod
     def read(cls, model: Any, source: Source, question: Question, options: ReadOptions) -> Self:
-        uncertainty, by, votes = question.uncertainty(model), question.by, question.votes
+        uncertainty, by = question.uncertainty(model), question.by
+        votes: Data = question.votes
         group = uncertainty.group_column if uncertainty and by else None
         weight, keep = question.weight, question.keep or as_names(question.item)
         named = [name for name in (weight, votes) if isinstance(name, str)]
@@ -60,7 +61,7 @@ class NewRows:
 
         def predicted(X: Data) -> Rows:
             with known_rows():  # what is odd about them is in the notes
-                rows = predicted_rows(model, X, uncertainty and uncertainty.sketch)
+                rows = predicted_rows(model, X, uncertainty.sketch if uncertainty else None)
             if group and group in tables:
                 rows = replace(rows, groups=as_keys(tables.holding(group)[group]))
             return with_votes(rows, votes)

@@ -10,8 +10,8 @@ from scipy.stats import gmean, truncnorm
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.training.dispersion import overdispersion, trust
-from ldlkit.workflow.uncertainty.misfit import agreement, estimation_errors, misfit
-from ldlkit.workflow.uncertainty.rows import Rows, Trial, pair_sums
+from ldlkit.workflow.uncertainty.misfit import agreement, estimation_errors, instability, misfit
+from ldlkit.workflow.uncertainty.rows import Rows, Trial, correlation
 
 _TINY = 1e-12
 _POOLED = 2
@@ -82,23 +82,24 @@ class Dispersion:
         rho = (weights @ excess + one_row * pooled) / (weights @ spread + one_row)
         # Few votes cannot rule out a rho that they do not show, so take the mean of the plausible.
         error = np.sqrt(2 * trial.weights @ weights) / weights.sum()
-        rho = error * truncnorm.mean(0 - (z := np.maximum(rho / error, -30)), np.inf, loc=z)
+        shown = np.maximum(rho / error, -30)
+        rho = error * truncnorm.mean(-shown, np.inf, loc=shown)
         noise = np.where(votes > 1, 1 / (votes * rho.mean()), np.inf)
         return replace(self, by_label=rho)._growing(trial, excess / rho, spread, noise)
 
     def _of_single_votes(self, trial: Trial, spread: Array) -> Self:
         """A single vote is all chance. But rows that are alike err alike where the model is off."""
-        weights, sd = trial.weights[:, None], np.sqrt(spread)
-        shared = [
-            pair_sums(kin, weights * trial.errors).sum()
-            / (pair_sums(kin, weights * sd).sum() + _TINY)
-            for kin in trial.kin.values()
-        ]
+        errors, sd = (trial.weights[:, None] * each for each in (trial.errors, np.sqrt(spread)))
+        shared = max([0, *(correlation(errors, sd, kin) for kin in trial.kin.values())])
+        by_position = estimation_errors(trial, np.ones(len(spread)), shared)
+        linear = trial.weights @ trial.rows.position**2 @ by_position
         excess = np.zeros_like(spread)
         if trial.origins is not None and trial.ahead.any():
-            excess = agreement(trial, np.c_[1e3 * trial.origins, trial.ahead])
-        rho = misfit(trial, spread) + max([_TINY, excess.sum() / spread.sum(), *shared])
-        by_position = estimation_errors(trial, np.ones(len(spread)), max([0, *shared]))
+            excess = agreement(
+                trial, np.c_[2 * trial.kin["origin"], trial.ahead / trial.ahead.max()]
+            )
+        rho = max(_TINY, shared, excess.sum() / (spread.sum() + _TINY))
+        rho += misfit(trial, spread) + max(instability(trial, spread) - linear, 0)
         found = replace(self, by_label=rho * self.by_label, by_position=by_position)
         return found._growing(trial, excess / rho, spread, np.full(len(spread), 1 / rho))
 
@@ -112,12 +113,10 @@ class Dispersion:
             design = powers * (weights * spread.sum(axis=1))[:, None]
             growth = nnls(design, weights * excess.sum(axis=1))[0]
             factor = (factor + powers @ growth) / 2
+        if not growth.any():
+            return self
         nearest = float(trial.ahead[trial.ahead > 0].min())
-        return (
-            replace(self, growth=growth, nearest=nearest, farthest=farthest)
-            if growth.any()
-            else self
-        )
+        return replace(self, growth=growth, nearest=nearest, farthest=farthest)
 
 
 def _powers(values: Array) -> Array:

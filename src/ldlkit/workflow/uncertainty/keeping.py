@@ -42,12 +42,17 @@ class Keeper:
             self._keep(None)
         elif not self.data.has_gaps:
             tested = result.data.take(result.tested)
-            rows = replace(self._rows(tested), P=result.predictions[result.tested])
-            self._keep(Trial.of(rows, tested.target, len(self._trained)))
+            rows = self._rows(tested)
+            unseen = replace(rows, P=result.predictions[result.tested])
+            self._keep(Trial.of(unseen, tested.target, len(self._trained), in_use=rows.P))
 
     def keep_out_of_fold(self, held_out: TrainingSet, P: Array) -> None:
-        rows = rows_of(final_step(self.model), held_out.X, P, self._sketch)
-        self._keep(Trial.of(rows, held_out.target, len(self._trained)))
+        estimator = final_step(self.model)
+        rows, in_use = (
+            rows_of(estimator, held_out.X, P, self._sketch),
+            estimator._shares(held_out.X),
+        )
+        self._keep(Trial.of(rows, held_out.target, len(self._trained), in_use=in_use))
 
     def keep_forecasts(self, tried: Dataset, folds: list[Fold]) -> None:
         """From the `forecast_splits` of some training rows, if they were fitted already."""
@@ -59,7 +64,7 @@ class Keeper:
             tried = sample_of(self._trained, 0)
             folds = [Fold.of(self.model, tried, split) for split in forecast_splits(tried)]
             later = self._forecast_errors(tried, folds)
-        self._store(trial and Errors.of(trial), later)
+        self._store(Errors.of(trial) if trial else None, later)
 
     def _store(self, usual: Errors | None, later: Errors | None) -> None:
         if usual or later:
@@ -74,7 +79,7 @@ class Keeper:
         dates: Any = tried.times
         times = dates if rows.times is None else rows.times
         for fold in folds:
-            is_later = dates > np.max(fold.seen.times)
+            is_later = dates > np.asarray(fold.seen.times).max()
             unseen = tried.take(np.flatnonzero(is_later))
             with known_rows():
                 P = np.asarray(predict_distribution(fold.fitted, unseen.X))
@@ -82,7 +87,7 @@ class Keeper:
             truths.append(tried.target.take(is_later))
             origins += [times[~is_later].max()] * len(unseen)
         forecast, truth = Rows.joined(*forecasts), Target.joined(*truths)
-        trial = Trial.of(forecast, truth, len(self._trained), np.array(origins))
+        trial = Trial.of(forecast, truth, len(self._trained), origins=np.array(origins))
         return Errors.of(trial, float(times[tried.target.weights > 0].max()))
 
     def _rows(self, data: Dataset) -> Rows:

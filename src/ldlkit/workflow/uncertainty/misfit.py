@@ -7,6 +7,7 @@ from ldlkit._support.types import Array
 from ldlkit.workflow.uncertainty.rows import Trial, pair_sums
 
 _NEIGHBOURS = 30
+_FOLDS = 5
 
 
 def estimation_errors(trial: Trial, variances: Array, in_groups: float) -> Array:
@@ -25,6 +26,21 @@ def estimation_errors(trial: Trial, variances: Array, in_groups: float) -> Array
     slopes *= min(len(weights) / trial.n_trained, 1)
     # With as many features as rows, the error is no larger than that of a row.
     return slopes / (1 + slopes @ squares / (weights @ variances))
+
+
+def instability(trial: Trial, spread: Array) -> float:
+    """The rho of a model's variance, from how far a fifth of the rows moves its predictions.
+
+    A row's pull on its own prediction says nothing of new rows, and is taken out.
+    """
+    if trial.in_use is None:
+        return 0.0
+    moves, errors = trial.in_use - trial.rows.P, trial.errors
+    moved, pulled, erred, usual = (
+        trial.weights @ each.sum(axis=1) + 1e-12
+        for each in (moves**2, moves * errors, errors**2, spread)
+    )
+    return _FOLDS * (moved - pulled**2 / erred) / usual
 
 
 def misfit(trial: Trial, spread: Array) -> float:

@@ -67,15 +67,17 @@ class Trial:
     """The number of rows that the model in use has learned from."""
     origins: Array | None = None
     """For forecasts, the last time that the model had seen when it predicted each row."""
+    in_use: Array | None = None
+    """If copies predicted the rows, what the model in use predicts, which has seen them."""
 
     @classmethod
-    def of(cls, rows: Rows, truth: Target, n_trained: int, origins: Array | None = None) -> Self:
+    def of(cls, rows: Rows, truth: Target, n_trained: int, **by_row: Array) -> Self:
         """Without rows of weight 0, and with a sample standing in for very many."""
         used = np.flatnonzero(truth.weights)
         used = np.sort(np.random.default_rng(0).permutation(used)[:_MOST_TRIED])
         rows = rows if truth.groups is None else replace(rows, groups=truth.groups)
-        origins = None if origins is None else origins[used]
-        return cls(rows.take(used), truth.take(used), n_trained, origins)
+        by_row = {name: each[used] for name, each in by_row.items()}
+        return cls(rows.take(used), truth.take(used), n_trained, **by_row)
 
     @cached_property
     def errors(self) -> Array:
@@ -93,7 +95,8 @@ class Trial:
     def usual_votes(self) -> float:
         """The size of the row that the middle vote is in. Tiny rows do not drag it down."""
         weights = self.weights * self.votes
-        return float(np.quantile(self.votes, 0.5, weights=weights, method="inverted_cdf"))
+        middle = np.quantile(self.votes, 0.5, weights=weights, method="inverted_cdf")
+        return float(f"{middle:.3g}")  # not one row's own number
 
     @cached_property
     def ahead(self) -> Array:
@@ -127,3 +130,12 @@ def sums_by(numbers: Array, values: Array) -> Array:
 def pair_sums(numbers: Array, values: Array) -> Array:
     """For each number, the sum of the products of any two different rows that have it."""
     return sums_by(numbers, values) ** 2 - sums_by(numbers, values**2)
+
+
+def correlation(errors: Array, sd: Array, kin: Array, but_not: Array | None = None) -> float:
+    """From 0 to 1, of the errors of two rows with one number in `kin`, but not in the finer one."""
+    found, possible = (
+        pair_sums(kin, each).sum() - (0 if but_not is None else pair_sums(but_not, each).sum())
+        for each in (errors, sd)
+    )
+    return float(np.clip(found / possible, 0, 1)) if possible > 1e-9 * np.vdot(sd, sd) else 0.0

@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.workflow.uncertainty.misfit import estimation_errors, misfit
-from ldlkit.workflow.uncertainty.rows import Trial, numbered, pair_sums
+from ldlkit.workflow.uncertainty.rows import Trial, correlation, numbered, pair_sums
 
 
 @storable(
@@ -57,12 +57,13 @@ def dependence(trial: Trial, by_kin: dict[str, float]) -> float:
     kin, in_group = trial.kin, by_kin.get("group", 0)
     if trial.origins is None:
         return in_group**2 * pair_sums(kin["group"], trial.weights).sum() if in_group else 0.0
-    # Forecasts err alike as far as they span the same time, as those of a random walk do.
+    # Forecasts err alike as far as they span the same time. For a random walk the overlap would
+    # be squared, but a wrong trend lasts longer.
     rows = np.random.default_rng(0).choice(len(trial.weights), 300, p=trial.weights)
     start, length = trial.origins[rows], trial.ahead[rows] + 1e-9
     common = np.minimum.outer(start + length, start + length) - np.maximum.outer(start, start)
-    overlap = np.mean(np.maximum(common, 0) ** 2 / np.outer(length, length))
-    n_series = len(np.unique(trial.rows.groups)) if in_group else 1
+    overlap = np.mean(np.maximum(common, 0) / np.sqrt(np.outer(length, length)))
+    n_series = 1 if trial.rows.groups is None else len(np.unique(trial.rows.groups))
     return float(overlap * ((sum(by_kin.values()) - in_group) ** 2 + in_group**2 / n_series))
 
 
@@ -88,16 +89,12 @@ def _shared_parts(trial: Trial, spread: Array, rho: Array) -> dict[str, float]:
     # Each row counts as far as its error is the model's, and not the votes' chance.
     variances = (rho + (1 - rho) / trial.votes[:, None]).mean(axis=1)
     weights = (np.sqrt(trial.weights * rho.mean(axis=1)) / variances)[:, None]
-    errors, sd, parts = weights * trial.errors, weights * np.sqrt(spread * rho), {}
-    for way, kin in trial.kin.items():
-        if (possible := pair_sums(kin, sd).sum()) > 1e-9 * np.square(sd).sum():
-            part = np.clip(pair_sums(kin, errors).sum() / possible, 0, 1)
-        else:
-            part = 0
-        parts[way] = max(float(part) - parts.get("origin", 0), 0)
-    if "time" in parts:
-        series = trial.kin.get("group", trial.kin["origin"])
-        if numbered(series, trial.kin["time"]).max() + 1 == len(series):
-            # Where a series has one row at a time, next month is off much as this month is.
-            parts["group" if "group" in parts else "origin"] += max(1 - sum(parts.values()), 0)
-    return parts
+    errors, sd, kin = weights * trial.errors, weights * np.sqrt(spread * rho), trial.kin
+    parts = {way: correlation(errors, sd, numbers) for way, numbers in kin.items()}
+    if "time" in kin:  # next month may be off much as this month is, which is taken to last
+        series = "group" if "group" in kin else "origin"
+        steps = np.unique(np.c_[kin["origin"], trial.ahead], axis=0, return_inverse=True)[1]
+        near, same = (numbered(kin[series], each) for each in (steps // 2, steps))
+        parts[series] = max(parts[series], correlation(errors, sd, near, same))
+    common = parts.get("origin", 0)
+    return {way: part if way == "origin" else max(part - common, 0) for way, part in parts.items()}

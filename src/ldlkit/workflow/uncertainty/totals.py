@@ -30,9 +30,8 @@ class Totals:
     def share_intervals(self) -> Array:
         """The lower and upper ends of `mean_shares`."""
         mean = mean_shares(self.rows.P, self.by, self.weights)
-        slopes = (
-            _within(self.by, self.weights) * self._factors * self.uncertainty.deviations(self.rows)
-        )
+        deviations = self._factors * self.uncertainty.deviations(self.rows)
+        slopes = _within(self.by, self.weights) * deviations
         reach = stats.norm.ppf((1 + self.coverage) / 2) * np.sqrt(self._variance(slopes, slopes**2))
         return np.clip([mean - reach, mean + reach], 0, 1)
 
@@ -41,7 +40,7 @@ class Totals:
         return sums_by(self.by, self._chances)
 
     def win_intervals(self) -> Array:
-        """Of the beta-binomial count with that mean and variance, among the rows in doubt."""
+        """The fewest and the most wins. Those of the rows in doubt are skewed as a beta is."""
         chance = self._chances
         slopes = stats.norm.pdf(stats.norm.ppf(chance))
         variance = self._variance(slopes, chance * (1 - chance))
@@ -72,11 +71,8 @@ class Totals:
         errors, sharing, rows, by = self._errors, self._sharing, self.rows, self.by
         whole, by_chance = self.uncertainty.by_time(rows, lambda each: each.variance(rows))
         total = sums_by(by, variances)
-        loads = (
-            slopes
-            / self._factors
-            * np.sqrt(errors.dispersion.spread(rows) * sharing.by_label / (whole + 1e-300))
-        )
+        scales = errors.dispersion.spread(rows) * sharing.by_label / (whole + 1e-300)
+        loads = slopes * np.sqrt(scales) / self._factors
         for axis, size in zip(rows.position.T, sharing.by_position, strict=True):
             total += size * pair_sums(by, loads * axis[:, None])
         # Where the groups are not known, the safe guess is that each total is of one group.
