@@ -100,7 +100,7 @@ def test_names_stay_text_in_every_output(run):
 
 def test_explain(run, fitted, tmp_path):
     assert "income" in run("explain", "model.ldl", "-o", "report.html").out
-    assert "a copy trained on 48 others" in (tmp_path / "report.html").read_text()
+    assert "5 copies, each trained on 48 others" in (tmp_path / "report.html").read_text()
     assert "Permutation importance" in run("explain", "model.ldl", "towns.csv").out
     by_number = run("explain", "model.ldl", "towns.csv", "--row", 2).out
     by_item = run("explain", "model.ldl", "towns.csv", "--item", "id", "--row", "007").out

@@ -49,7 +49,8 @@ def check_on_held_out(
     `explain` and intervals then work on the saved model without its data. What is kept is the
     errors' sizes and a `Review`, without the worst rows that the returned one lists. Small data
     takes further folds, until 300 rows or 3,000 single answers were held out, and grouped data all
-    five. With a time, up to five copies forecast the later rows. Under ten rows or groups give None.
+    five. With a time, up to five copies forecast the later rows. Under ten rows or groups give
+    None.
 
     If the data has test rows, the copy is scored on those. The options are those of `evaluate`,
     and every split that they ask for is used.

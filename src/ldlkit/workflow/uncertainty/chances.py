@@ -14,7 +14,7 @@ def chances(rows: Rows, deviations: Array, votes: Array) -> Array:
     All rows get the same evenly spread draws, so no row's chances depend on the others.
     """
     n_labels = rows.P.shape[1]
-    draws = qmc.MultivariateNormalQMC(np.zeros(n_labels), seed=0).random(_DRAWS)
+    draws = qmc.MultivariateNormalQMC(np.zeros(n_labels), rng=0).random(_DRAWS)
     roots = np.sqrt(rows.P)
     scales = deviations / np.sqrt(np.maximum(1 - rows.P, 1e-9))
     centres, found = np.where(rows.on_offer, rows.P, -np.inf), np.empty(rows.P.shape)

@@ -93,7 +93,7 @@ def _shared_parts(trial: Trial, spread: Array, rho: Array) -> dict[str, float]:
     parts = {way: correlation(errors, sd, numbers) for way, numbers in kin.items()}
     if "time" in kin:  # next month may be off much as this month is, which is taken to last
         series = "group" if "group" in kin else "origin"
-        steps = np.unique(np.c_[kin["origin"], trial.ahead], axis=0, return_inverse=True)[1]
+        steps = np.unique(np.asarray(trial.rows.times), return_inverse=True)[1]
         near, same = (numbered(kin[series], each) for each in (steps // 2, steps))
         parts[series] = max(parts[series], correlation(errors, sd, near, same))
     common = parts.get("origin", 0)
