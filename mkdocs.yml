@@ -6,8 +6,16 @@ nav:
   - tables.md
   - files.md
   - columns.md
+  - votes.md
+  - text.md
+  - images.md
+  - encoders.md
+  - intervals.md
+  - explanations.md
+  - raters.md
   - python.md
   - auto.md
+  - classical.md
   - core-methods.md
   - models.md
   - measures.md

@@ -70,7 +70,11 @@ def order():
             P = np.diff(expit(np.linspace(-2, 2, 4) - latent[:, None]), prepend=0, append=1)
             P = P[:, random.permutation(5)] if is_shuffled else P
             data = Dataset("planted", X[:300], random.multinomial(1, P[:300]), is_ordered=True)
-            fits = ("auto", data), ("auto", replace(data, is_ordered=False)), ("ordered-logit", data)
+            fits = (
+                ("auto", data),
+                ("auto", replace(data, is_ordered=False)),
+                ("ordered-logit", data),
+            )
             losses.append(
                 [metrics.kl(P[300:], ldlkit.fit_dataset(*fit).predict(X[300:])) for fit in fits]
             )

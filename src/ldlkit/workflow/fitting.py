@@ -14,7 +14,7 @@ from ldlkit.tables.formats.parts import needs_parts, suits_parts
 from ldlkit.tables.limits import MAX_BYTES
 from ldlkit.tables.streams import StreamedDataset, obstacle_to_streaming
 from ldlkit.training.splits import Folds
-from ldlkit.training.streaming import STREAMING_MODELS
+from ldlkit.training.streaming import STREAMING_MODELS, is_dask
 from ldlkit.workflow.data_sources import as_dataset
 from ldlkit.workflow.effects.keeping import keep_effects
 from ldlkit.workflow.foreign import fit_foreign, fit_passing, is_search
@@ -71,7 +71,7 @@ def fit_copy(model: Any, data: Any, **tuning: Any) -> Any:
         return TableModel.of(_preparation(data.sample), model).fit_blocks(data, **tuning)
     data = as_dataset(data).without_test()
     model = with_preparation(model, data)
-    if isinstance(final_step(model), Learner):
+    if isinstance(final_step(model), Learner) and not is_dask(data.X):
         return fit_passing(model, data.X, data.target, tuning)
     return fit_foreign(model, data, data.D)
 

@@ -23,7 +23,8 @@ _POOLINGS = 0, 0.3, 3, 30
 """In rows."""
 _DRIFTS = (0, 1), *product((0.5, 1), (1, 1 / 4, 1 / 8))
 """With their reaches."""
-_CLEAR_LEAD = 2
+_CLEAR_LEAD, _LEAD_FOR_DRIFT = 2, 3
+"""In standard errors. A random walk often seems to drift, and a wrong drift costs most."""
 
 
 class Backtest:
@@ -74,17 +75,21 @@ class Backtest:
             for memory, rows in product(_MEMORIES, _POOLINGS if self._data.roles.series else [0])
         ]
         drifts = [{"drift": drift, "reach": reach} for drift, reach in _DRIFTS]
-        for changes in levels, drifts, levels:
+        for changes, lead in (
+            (levels, _CLEAR_LEAD),
+            (drifts, _LEAD_FOR_DRIFT),
+            (levels, _CLEAR_LEAD),
+        ):
             rivals = (best._replace(**change) for change in changes)
             rival = min(rivals, key=lambda smoothing: self._losses(smoothing).sum())
-            best = rival if self._is_better(rival, best) else best
+            best = rival if self._is_better(rival, best, lead) else best
         return best
 
-    def _is_better(self, smoothing: Smoothing, rival: Smoothing) -> bool:
+    def _is_better(self, smoothing: Smoothing, rival: Smoothing, lead: float = _CLEAR_LEAD) -> bool:
         """A single origin has no standard error, and has to be believed."""
         gains = self._losses(rival) - self._losses(smoothing)
         error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0
-        return gains.mean() > max(_CLEAR_LEAD * error, 0.005 * self._losses(rival).mean())
+        return gains.mean() > max(lead * error, 0.005 * self._losses(rival).mean())
 
     def _base(self, rows: TrainingSet) -> Learner | None:
         if self._kind is None:

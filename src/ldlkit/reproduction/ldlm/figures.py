@@ -28,7 +28,7 @@ def insensitive_loss(results: dict[str, Comparison], claims: Claims) -> Section:
         means,
         lambda mean: (
             f"lower on {count(mean['SVR-rho'] < mean['SVR'])}; the mean difference is "
-            f"{(mean['SVR-rho'] - mean['SVR']).mean():+.4f}"
+            f"{score_text((mean['SVR-rho'] - mean['SVR']).mean())}"
         ),
     )
     figures = [
@@ -96,7 +96,7 @@ def sensitivity(study: Study, claims: Claims) -> Section:
             means,
             lambda mean: (
                 f"on {count(_alone_best(mean, 'rho = 0.01'))}; rho moves it by at most "
-                f"{(mean.max(axis='columns') - mean.min(axis='columns')).max():.4f}"
+                f"{score_text((mean.max(axis='columns') - mean.min(axis='columns')).max())}"
             ),
         )
         parts += [

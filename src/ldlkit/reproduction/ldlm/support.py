@@ -19,7 +19,7 @@ from ldlkit.reproduction.findings import Claims, count
 from ldlkit.reproduction.ldlm import settings
 from ldlkit.reproduction.study import DEFAULTS, PAPER, Study
 from ldlkit.simplex import one_hot
-from ldlkit.workflow import fit_dataset
+from ldlkit.workflow.fitting import fit_copy
 
 # The solver smooths the hinge, so a row on the margin ends slightly off it.
 _ON_THE_MARGIN = 1.01
@@ -65,7 +65,7 @@ def support_of(model: Any, data: Dataset) -> Array:
 def _shares(study: Study, names: list[str], setting: str) -> pd.DataFrame:
     def share(model: Any, data: Dataset) -> float:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return len(support_of(fit_dataset(model, data), data)) / len(data)
+            return len(support_of(fit_copy(model, data), data)) / len(data)
 
     return pd.DataFrame(
         {
@@ -82,7 +82,7 @@ def _two_clouds() -> Dataset:
 
 
 def _draw(model: Any, data: Dataset, ax: Axes) -> None:
-    ax, fitted = axes(ax), fit_dataset(model, data)
+    ax, fitted = axes(ax), fit_copy(model, data)
     support = data.X[support_of(fitted, data)]
     ax.scatter(data.X[:, 0], data.X[:, 1], 12, np.where(data.D[:, 0], ACCENT, "#e07b18"))
     ax.scatter(support[:, 0], support[:, 1], 60, "none", edgecolors=MUTED)

@@ -12,7 +12,7 @@ from ldlkit.reproduction import printed
 from ldlkit.reproduction.findings import Claims, absent_section
 from ldlkit.reproduction.ldlsf.settings import for_convergence
 from ldlkit.reproduction.study import DEFAULTS, PAPER, Study
-from ldlkit.workflow import fit_dataset
+from ldlkit.workflow.fitting import fit_copy
 
 _SETTLED = 1e-3
 
@@ -23,7 +23,7 @@ def convergence(study: Study, claims: Claims) -> Section:
     figures = []
     for name in names:
         histories = {
-            setting: fit_dataset(for_convergence(setting), study.sets[name]).objective_history_
+            setting: fit_copy(for_convergence(setting), study.sets[name]).objective_history_
             for setting in (PAPER, DEFAULTS)
         }
         claims.add(
