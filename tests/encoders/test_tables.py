@@ -84,7 +84,7 @@ def test_notes_tell_of_unused_paths_blanks_and_the_default(run, votes):
     assert "--image photo would read" in "".join(run("inspect", "data/votes.csv", *LABELS)[1:])
     told = "".join(run("inspect", "data/votes.csv", *LABELS, "--image", "photo")[1:])
     assert "names no image in 2 rows" in told
-    assert "facebook/dinov2-small" in told
+    assert "facebook/dinov2-base" in told
 
 
 def test_text_and_images_each_get_their_encoder(votes, tmp_path, text_encoder, image_encoder):

@@ -19,7 +19,7 @@ from ldlkit.encoders.files import Medium, ModelFiles
 
 EncoderNames: TypeAlias = PathLike | Sequence[PathLike] | None
 
-DEFAULT_IMAGE_ENCODER = "facebook/dinov2-small"
+DEFAULT_IMAGE_ENCODER = "facebook/dinov2-base"
 
 _RECIPE = 1
 """Raise it when `networks` would give other vectors. Saved models depend on them too."""
