@@ -27,42 +27,43 @@ _MOST_WEIGHTS = 1_000_000
 _FEW_SCORES = 32
 
 
-@storable("block-scores", span="span", coefficients="coef", intercept="intercept")
+@storable("linear-scorer", span="span", coefficients="coef", intercept="intercept")
 @dataclass(frozen=True)
-class BlockScores:
+class LinearScorer:
     span: Span
     coef: Array
     intercept: Array
 
-    def of(self, X: Matrix) -> Array:
+    def scores(self, X: Matrix) -> Array:
         return X[:, slice(*self.span)] @ self.coef.astype(float) + self.intercept
 
 
-def cross_fit(
+def linear_scores(
     data: TrainingSet, span: Span, known: Array, splits: list[Split], units: Array
-) -> tuple[BlockScores, Array] | None:
+) -> tuple[LinearScorer, list[Array]] | None:
     """Ridge-penalised softmax models that start from the `known` scores; None if they add nothing.
 
-    The one of all rows is for new rows. Beside it come the training rows' scores, each from a
-    fold that did not see it. Both hold the best penalty's scores and its neighbours', since one
-    contrast of the labels may need a stronger penalty than another.
+    The scorer has learned from all rows. Beside it come their scores by folds that did not see
+    them: a set for the best penalty and for each neighbour, since one contrast of the labels may
+    need a stronger penalty than another.
     """
-    problem, steps = _Problem.of(data, span, known), []
-    loss = problem.loss(problem.weights)
+    problem = _Problem.of(data, span, known)
+    steps: list[_Step] = []
     for step in problem.path(splits):
         steps = [*steps[-2:], step]
         if len(steps) > 1 and step.loss >= steps[-2].loss:
             break
     best = min(steps, key=lambda step: step.loss)
-    gains = np.bincount(units, -np.vecdot(loss(0 * best.scores)[1], best.scores))
+    slopes = problem.loss(problem.weights)(np.zeros_like(best.scores))[1]
+    gains = np.bincount(units, -np.vecdot(slopes, best.scores))
     if gains.sum() <= _CLEAR * np.linalg.norm(gains):
         return None
     kept = steps if len(problem.axes) <= _FEW_SCORES else [best]
     parameters = np.hstack(in_parallel(problem.on_all_rows, kept))
     parameters[-1] = 0
     coef, intercept = problem.design.to_user_units(parameters)
-    scorer = BlockScores(span, np.ascontiguousarray(coef.T, np.float16), intercept)
-    return scorer, np.hstack([step.scores for step in kept])
+    scorer = LinearScorer(span, np.ascontiguousarray(coef.T, np.float16), intercept)
+    return scorer, [step.scores for step in kept]
 
 
 class _Step(NamedTuple):

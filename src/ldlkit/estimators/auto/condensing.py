@@ -5,15 +5,20 @@ quick, weigh the blocks and the other columns, and bend what is only linear in e
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
+from ldlkit._support.arrays import dense
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.auto.block_scores import BlockScores, cross_fit
+from ldlkit.estimators.auto.block_scores import LinearScorer, linear_scores
 from ldlkit.estimators.auto.softmax import BlendedSoftmax
-from ldlkit.estimators.base import TrainingSet
+from ldlkit.estimators.base import Learner, TrainingSet
+from ldlkit.estimators.networks.ensemble import DistributionNetwork
+from ldlkit.estimators.pilot import filled
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.training.roles import Roles, Span
 from ldlkit.training.scaling import best_storage
@@ -21,18 +26,32 @@ from ldlkit.training.splits import Split
 
 _ROWS_FOR_THREE_FOLDS = 20_000
 _NARROWEST_FOUND = 200
+_ROWS_A_WEIGHT = 10
 
 
-@storable("condenser", plain="plain", blocks="blocks")
+@storable("network-scorer", span="span", network="network")
+@dataclass(frozen=True)
+class NetworkScorer:
+    span: Span
+    network: DistributionNetwork
+
+    def scores(self, X: Matrix) -> Array:
+        return _as_scores(self.network._distribution(dense(X[:, slice(*self.span)])))
+
+
+Fit: TypeAlias = tuple[LinearScorer | NetworkScorer, list[Array]]
+
+
+@storable("condenser", plain="plain", scorers="scorers")
 @dataclass(frozen=True)
 class Condenser:
     plain: Array
     """The features that are in no block, and come first."""
-    blocks: list[BlockScores]
-    """Only those that were of use."""
+    scorers: list[LinearScorer | NetworkScorer]
+    """Only of the blocks that were of use."""
 
     def apply(self, X: Matrix) -> Matrix:
-        return _side_by_side(X[:, self.plain], [block.of(X) for block in self.blocks])
+        return _side_by_side(X[:, self.plain], [scorer.scores(X) for scorer in self.scorers])
 
 
 def condensed(data: TrainingSet) -> tuple[Condenser | None, TrainingSet]:
@@ -41,18 +60,39 @@ def condensed(data: TrainingSet) -> tuple[Condenser | None, TrainingSet]:
     if not spans:
         return None, data
     plain = np.setdiff1d(range(data.X.shape[1]), np.r_[*(slice(*span) for span in spans)])
-    units, X = HeldOut(replace(data, splits=None)).units, data.X[:, plain]
-    roles = _renumbered(data.roles, plain)
-    narrow = replace(data.with_target(groups=units), roles=roles, feature_names=None, whole=None)
-    narrow, fits = replace(narrow, X=_side_by_side(X, [])), []
-    if HeldOut(narrow).possible:
-        splits = _folds_for_every_row(narrow, units)
-        known = _from_plain_features(replace(narrow, splits=splits))
-        fits = [fit for span in spans if (fit := cross_fit(data, span, known, splits, units))]
+    X, roles = data.X[:, plain], _renumbered(data.roles, plain)
+    grouped = data.with_target(groups=HeldOut(replace(data, splits=None)).units)
+    narrow = replace(grouped, X=_side_by_side(X, []), roles=roles, feature_names=None, whole=None)
+    fits = _fits(data, spans, narrow) if HeldOut(narrow).possible else []
     condenser = Condenser(plain, [scorer for scorer, _ in fits])
-    if data.whole:
-        narrow = replace(narrow, whole=_condensed_blocks(data, condenser, roles).whole)
-    return condenser, replace(narrow, X=_side_by_side(X, [scores for _, scores in fits]))
+    scores = [each for _, sets in fits for each in sets]
+    roles = _with_shared_effects(roles, scores, len(plain), data.n_labels)
+
+    def narrowed(rows: TrainingSet) -> TrainingSet:
+        return replace(rows, X=condenser.apply(rows.X), roles=roles)
+
+    whole = data.reweighted(narrowed).whole if data.whole else None
+    return condenser, replace(narrow, X=_side_by_side(X, scores), roles=roles, whole=whole)
+
+
+def _fits(data: TrainingSet, spans: list[Span], narrow: TrainingSet) -> list[Fit]:
+    """Each block by itself, if it tells what a linear model of the `narrow` rows cannot."""
+    units, fits = HeldOut(replace(narrow, splits=None)).units, list[Fit]()
+    splits = _folds_for_every_row(narrow, units)
+    folded = replace(narrow.with_target(is_forward=False), splits=splits)
+    known = np.log(_held_out_shares(BlendedSoftmax(), folded))
+    for span in spans:
+        if not (fit := linear_scores(data, span, known, splits, units)):
+            continue
+        fits.append(fit)
+        # Each network learns from all folds but one, and so from later rows too.
+        is_embedding = (data.spread.mean[slice(*span)] < 0).any()
+        if is_embedding and not data.target.is_forward:
+            network = DistributionNetwork(int(np.clip(len(splits), 2, 5)))
+            rows = replace(filled(folded), X=dense(data.X[:, slice(*span)]), roles=Roles())
+            scores = _as_scores(_held_out_shares(network, rows))
+            fits.append((NetworkScorer(span, network), [scores]))
+    return fits
 
 
 def _side_by_side(plain: Matrix, scores: list[Array]) -> Matrix:
@@ -89,16 +129,28 @@ def _folds_for_every_row(data: TrainingSet, units: Array) -> list[Split]:
     return held_out.splits + more
 
 
-def _from_plain_features(data: TrainingSet) -> Array:
-    """Held-out scores, beyond which a block must be of use."""
-    data = data.with_target(is_forward=False)
+def _held_out_shares(model: Learner, data: TrainingSet) -> Array:
     shares = data.roles.offered(np.tile(data.mean, (len(data), 1)), data.X)
-    shares[HeldOut(data).rows] = BlendedSoftmax()._fit_as_member(data)
-    return np.log(np.maximum(shares, 1e-12))
+    shares[HeldOut(data).rows] = model._fit_as_member(data)
+    return np.maximum(shares, 1e-12)
 
 
-def _condensed_blocks(data: TrainingSet, condenser: Condenser, roles: Roles) -> TrainingSet:
-    return data.reweighted(lambda rows: replace(rows, X=condenser.apply(rows.X), roles=roles))
+def _as_scores(shares: Array) -> Array:
+    logs = np.log(np.maximum(shares, 1e-4))
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+def _with_shared_effects(roles: Roles, scores: list[Array], start: int, n_labels: int) -> Roles:
+    """Few rows could not show which score is which label's, so the members are told."""
+    widths = [each.shape[1] for each in scores]
+    if not scores or len(scores[0]) > _ROWS_A_WEIGHT * sum(widths) * n_labels:
+        return roles
+    families = {
+        f"scores {number}": np.arange(first, stop)
+        for number, (first, stop) in enumerate(pairwise(np.cumsum([start, *widths])))
+        if stop - first == n_labels
+    }
+    return replace(roles, per_label=roles.per_label | families)
 
 
 def _renumbered(roles: Roles, plain: Array) -> Roles:
