@@ -22,6 +22,8 @@ class Whole:
     blocks: Blocks
     spread: RunningSpread
     mean: Array
+    n_sampled: int
+    """The size that was asked of `even_sample`."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,8 @@ class TrainingSet:
         parts = data.whole.blocks.map(lambda rows: (rows.spread, rows.weights @ rows.D))
         spreads, sums = zip(*parts.results(), strict=True)
         spread = sum(spreads[1:], spreads[0])
-        return replace(
-            data, whole=Whole(data.whole.blocks, spread, sum(sums) / spread.total_weight)
-        )
+        whole = replace(data.whole, spread=spread, mean=sum(sums) / spread.total_weight)
+        return replace(data, whole=whole)
 
     def with_roles(self, roles: Roles) -> Self:
         """And with what the features then tell of the target."""

@@ -190,7 +190,7 @@ def sample_of(estimator: Any, raw: Blocks, *, largest: bool = False) -> Training
     return TrainingSet(
         _stacked([pick.X for pick in picks]),
         Target.joined(*(pick.target for pick in picks)),
-        whole=Whole(blocks.only(counts > 0), spread, mean),
+        whole=Whole(blocks.only(counts > 0), spread, mean, size),
     )
 
 

@@ -10,6 +10,8 @@ from ldlkit.training.scaling import RunningSpread
 
 MIN_UNITS = 5
 """With fewer, nothing can be told from luck."""
+_MOST_BY_CHANCE = 0.25
+"""Of different texts, the share that may recur as "yes" does, without being copies."""
 
 
 class Leaving(NamedTuple):
@@ -46,7 +48,9 @@ def copy_numbers(X: Matrix, D: Array, spread: RunningSpread | None = None) -> Ar
 
 def _has_a_measured_feature(X: Matrix, numbers: Array) -> bool:
     """Rows that agree in a finely measured feature are copies; in categories, they just recur."""
-    if sparse.issparse(X):  # levels alone add up to few values; texts and amounts do not
-        X = X.sum(axis=1)[:, None]
+    if sparse.issparse(X):
+        if np.mean(np.bincount(numbers) > 1) < _MOST_BY_CHANCE:
+            return False
+        X = X.sum(axis=1)[:, None]  # levels alone add up to few values; texts and amounts do not
     sample = np.sort(X[np.unique(numbers, return_index=True)[1][:500]], axis=0)
     return bool((np.diff(sample, axis=0) > 0).mean(axis=0).max() > 0.5)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ldlkit._support.rules import Rule
 from ldlkit.estimators.base import Choice, Number, TrainingSet
-from ldlkit.estimators.tuning.held_out import HeldOut
+from ldlkit.estimators.tuning.held_out import HeldOut, fewer_folds_for_words
 from ldlkit.estimators.tuning.widths import choose_width
 from ldlkit.optim.features.kernels import Kernel, choose_landmarks
 from ldlkit.optim.features.spaces import Space
@@ -35,5 +35,7 @@ def tuned_kernel(model: Any, data: TrainingSet) -> Kernel | None:
 
 
 def folds_for(kernel: Kernel | None, data: TrainingSet) -> HeldOut:
-    """A kernel's fits are slow, so fewer rows are held out."""
-    return HeldOut(data, enough=_ENOUGH_HELD_OUT) if kernel else HeldOut(data)
+    """Fits on a kernel or on words are slow, so fewer rows are held out."""
+    if kernel:
+        return HeldOut(data, enough=_ENOUGH_HELD_OUT)
+    return fewer_folds_for_words(data)

@@ -23,7 +23,6 @@ from ldlkit.optim.features.damping import Damping
 from ldlkit.optim.features.views import Views
 from ldlkit.simplex import softmax
 from ldlkit.training.forward import block_numbers
-from ldlkit.training.streaming import sample_size
 from ldlkit.training.target import Target
 
 _FIRST_WEIGHTS = 128_000
@@ -145,7 +144,7 @@ class EnsembleEngine:
         if data.whole:
             blocks = data.whole.blocks.map(partial(_examples, views, damping, folds_of)).stored()
             counts = np.array(list(blocks.map(len).results()))
-            n_rows, n_sampled = counts.sum(), sample_size(data.X.shape[1])
+            n_rows, n_sampled = counts.sum(), data.whole.n_sampled
             if n_rows > n_sampled:
                 others = slices(examples, n_sampled, blocks, counts)
                 examples = next(others)

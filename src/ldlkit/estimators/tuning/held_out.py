@@ -17,6 +17,7 @@ Setting = TypeVar("Setting")
 
 # One held-out fold of this many rows tells candidates apart as well as all folds would.
 _ENOUGH_HELD_OUT = 8000
+_ENOUGH_FOR_WORDS = 1200
 _MOST_FORWARD = 3
 
 
@@ -154,3 +155,8 @@ def _by_test_set(splits: list[Split], n_rows: int) -> Array:
 def quick_folds(data: TrainingSet, enough: int = 400) -> HeldOut:
     """As many of three folds as it takes to hold out `enough` rows."""
     return HeldOut(data, 3, enough=enough)
+
+
+def fewer_folds_for_words(data: TrainingSet) -> HeldOut:
+    """For a method that is slow on a text's many features."""
+    return HeldOut(data, enough=_ENOUGH_FOR_WORDS if data.roles.blocks else _ENOUGH_HELD_OUT)

@@ -11,7 +11,7 @@ from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.linear.engine.engine import LinearEngine, Settings
 from ldlkit.estimators.linear.engine.losses import SQUARED_ERROR
 from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel, Tuning
-from ldlkit.estimators.tuning.held_out import HeldOut, Trial
+from ldlkit.estimators.tuning.held_out import Trial, fewer_folds_for_words
 from ldlkit.optim.features.design import Design
 from ldlkit.optim.features.moments import MAX_STORED, Moments
 from ldlkit.optim.losses.quadratic import Coupling, Quadratic
@@ -64,7 +64,7 @@ class Sparse:
 
     def problem(self, settings: Settings, data: TrainingSet) -> tuple[Scaling, Quadratic]:
         """The objective without the penalty, on the scaled features of all rows."""
-        scaling = settings.scaling(data.spread)
+        scaling = settings.scaling(data.spread.for_selection())
 
         def moments_of(rows: TrainingSet) -> Moments:
             return Moments.of(rows.X, rows.D, rows.weights, scaling, center=settings.fit_intercept)
@@ -100,7 +100,7 @@ class Sparse:
         self, engine: LinearEngine, data: TrainingSet, scaling: Scaling, whole: Quadratic
     ) -> tuple[SplitPenalty, Tuning]:
         paths = self.paths(whole.cross)
-        if len(paths[0]) == 1 or not (held_out := HeldOut(data)).possible:
+        if len(paths[0]) == 1 or not (held_out := fewer_folds_for_words(data)).possible:
             return paths[0][0], Tuning()
         folds = []
         for train, test in held_out.splits:
