@@ -48,10 +48,10 @@ def test_totals_are_the_rows_weighted_shares_and_summed_chances(model):
     assert predict_table(model, ROWS, by="all")["rows"].tolist() == [200]
 
 
-def test_the_chance_among_two_labels_is_that_of_a_normal_error():
+def test_the_chance_among_two_labels_is_that_of_a_beta_distribution():
     P = np.c_[(p := np.linspace(0.3, 0.7, 9)), 1 - p]
-    found = chances(Rows(P, P > 0, P), np.full(P.shape, 0.1), np.full(9, 100))
-    assert_allclose(found[:, 0], stats.norm.sf(0.5, p, 0.1), atol=0.006)
+    found = chances(Rows(P, P > 0, P), np.sqrt(P * (1 - P) / 25), np.full(9, 100))
+    assert_allclose(found[:, 0], stats.beta.sf(0.5, 24 * p, 24 * (1 - p)), atol=0.006)
 
 
 @pytest.mark.parametrize(

@@ -42,8 +42,10 @@ class Totals:
     def win_intervals(self) -> Array:
         """The fewest and the most wins. Those of the rows in doubt are skewed as a beta is."""
         chance = self._chances
-        slopes = stats.norm.pdf(stats.norm.ppf(chance))
+        slopes = stats.norm.pdf(leads := np.clip(stats.norm.ppf(chance), -40, 40))
         variance = self._variance(slopes, chance * (1 - chance))
+        # The size of the errors was estimated too, and upsets come more often if it is larger.
+        variance += sums_by(self.by, slopes * leads) ** 2 / (2 * self._errors.n_rows)
         sure = sums_by(self.by, 1.0 * (chance == 1))
         in_doubt = sums_by(self.by, 1.0 * ((chance > 0) & (chance < 1)))
         mean = self.wins() - sure
