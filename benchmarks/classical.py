@@ -1,6 +1,6 @@
 """The classical models beside statsmodels and xlogit: a fit with robust errors, on one core.
 
-python benchmarks/classical.py [--rows 300,100000]
+python benchmarks/classical.py [--rows 300,20000]
 """
 
 import argparse
@@ -60,6 +60,9 @@ class _Market:
     def roles_for(self, labels):
         return Roles(self.places[1], {"price": self.places[0]})
 
+    def blocks(self):
+        return {}
+
     def get_feature_names_out(self):
         return np.arange(self.places.max() + 1).astype(str)
 
@@ -85,7 +88,7 @@ def _with_errors(result):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", default="300,100000", help="5 features below 10,000, else 20")
+    parser.add_argument("--rows", default="300,20000", help="5 features below 10,000, else 20")
     warnings.simplefilter("ignore")
     threadpool_limits(1)
     table = Table("Fit with robust errors", "peer", "rows x features", "ours", "peer", "ratio")

@@ -1,4 +1,4 @@
-"""What a user would write with scikit-learn or LightGBM, where PyLDL has no such method.
+"""What a user would write with general libraries, where PyLDL has no such method.
 
 Each function fits, and gives a function that predicts. It tunes what our method tunes.
 """
@@ -6,7 +6,8 @@ Each function fits, and gives a function that predicts. It tunes what our method
 import lightgbm
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
+from scipy.optimize import minimize
+from scipy.special import digamma, gammaln, softmax
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.kernel_approximation import Nystroem
@@ -18,6 +19,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVR
+from statsmodels.discrete.discrete_model import MNLogit
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 PENALTIES = [0.001, 0.01, 0.1, 1]
 BOOSTING_SPACE = {
@@ -172,3 +175,42 @@ def boosted_search(X, D):
         )
 
     return boosted(X, D, min(ParameterSampler(BOOSTING_SPACE, 20, random_state=0), key=error))
+
+
+def _dense(X):
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def _with_ones(X):
+    return np.column_stack([np.ones(X.shape[0]), _dense(X)])
+
+
+def mnlogit(X, D):
+    fitted = MNLogit(D, _with_ones(X)).fit(disp=0, cov_type="HC0")
+    return lambda new: fitted.predict(_with_ones(new))
+
+
+def ordered_model(X, D):
+    """It takes one answer to a row, so each row gets one at random."""
+    answers = np.random.default_rng(0).multinomial(1, D / D.sum(axis=1)[:, None]).argmax(axis=1)
+    model = OrderedModel(answers, _dense(X), distr="logit")
+    fitted, seen = model.fit(method="lbfgs", disp=0, cov_type="HC0"), np.eye(D.shape[1])
+    return lambda new: fitted.predict(_dense(new)) @ seen[np.unique(answers)]
+
+
+def dirichlet_by_scipy(X, D):
+    """With its gradient but no standard errors, and with zeros squeezed as DirichletReg does."""
+    scale = StandardScaler().fit(_dense(X))
+    rows, logs = _with_ones(scale.transform(_dense(X))), np.log(D + (1 / D.shape[1] - D) / len(D))
+
+    def shares(rows, values):
+        return softmax(rows @ values[1:].reshape(rows.shape[1], -1), axis=1)
+
+    def loss(values):
+        P, total = shares(rows, values), np.exp(values[0])
+        slopes = total * P * (digamma(total * P) - digamma(total) - logs)
+        value = np.sum(gammaln(total * P) - total * P * logs) - len(D) * gammaln(total)
+        return value, np.append(slopes.sum(), rows.T @ (slopes - P * slopes.sum(axis=1)[:, None]))
+
+    found = minimize(loss, np.zeros(1 + rows.shape[1] * D.shape[1]), jac=True, method="L-BFGS-B")
+    return lambda new: shares(_with_ones(scale.transform(_dense(new))), found.x)

@@ -1,13 +1,18 @@
 """The classical models on awkward tables, with votes, in blocks and in files."""
 
+import warnings
+
 import dask.array
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from known_models import MARKET, KnownRoles, answers, market, scale
 from numpy.testing import assert_allclose
-from planted import MARKET, KnownRoles, answers, market, scale
 
 from ldlkit import Dirichlet, Logit, OrderedLogit, load, save
+from ldlkit.simplex import softmax
 from ldlkit.training import streaming
 from ldlkit.training.roles import Roles
 
@@ -162,6 +167,13 @@ def test_blocks_give_the_same_table(kind, monkeypatch):
     assert_same(lazy, expected, "robust", rtol=1e-4)
 
 
+def test_rare_levels_are_counted_in_all_blocks(monkeypatch):
+    table = with_levels(8, 150, 141)
+    expected = OrderedLogit().fit(table, SINGLE).summary().notes
+    monkeypatch.setattr(streaming, "_SAMPLE_ROWS", 30)
+    assert OrderedLogit().fit(table, SINGLE).summary().notes == expected
+
+
 @every_model
 def test_a_file_keeps_the_summary_and_the_mean_gradient(kind, tmp_path):
     X, shares, _ = market(300)
@@ -182,6 +194,11 @@ def test_a_file_keeps_the_summary_and_the_mean_gradient(kind, tmp_path):
     change = weights @ (model.predict(X + 1e-6 * np.eye(7)[0]) - model.predict(X)) / 1e-6
     assert_allclose(model.mean_gradient(X, weights) @ step, change, rtol=1e-4)
 
+    # To stretch the features is to stretch their coefficients.
+    step = table * [label != "cut points" and term != "(intercept)" for label, term in table.index]
+    change = weights @ (model.predict(X * (1 + 1e-6)) - model.predict(X)) / 1e-6
+    assert_allclose(model.mean_gradient(X, weights) @ step.to_numpy(), change, rtol=1e-4)
+
 
 @every_model
 def test_too_many_features_get_a_ridge_and_no_errors(kind):
@@ -190,3 +207,26 @@ def test_too_many_features_get_a_ridge_and_no_errors(kind):
     assert not hasattr(model, "covariance_")
     with pytest.raises(ValueError, match="penalised, so it has no standard errors"):
         model.summary()
+
+
+@pytest.mark.parametrize("seed", [4, 7])
+def test_dirichlet_settles_where_votes_are_many_and_hardly_overdispersed(seed):
+    votes = (10 ** np.random.default_rng(seed).uniform(0, 6, 300)).astype(int)
+    model = Dirichlet().fit(AMOUNTS, answers(P, votes, seed), votes=votes)
+    assert_allclose(model.coef_, Logit().fit(AMOUNTS, P).coef_, atol=0.1)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 2**31), st.sampled_from([Logit, OrderedLogit, Dirichlet]))
+def test_any_small_table_gets_modest_numbers_and_a_covariance(seed, kind):
+    random = np.random.default_rng(seed)
+    X = np.c_[
+        random.normal(size=(40, 2)), np.eye(4)[random.choice(4, 40, p=[0.6, 0.3, 0.07, 0.03])]
+    ]
+    shares = softmax(X @ random.normal(0, random.choice([0, 1, 4]), (6, 4)))
+    votes = random.integers(1, random.choice([2, 5, 1000]), 40)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Separation|No row has")
+        model = kind().fit(X, answers(shares, votes), random.uniform(1, 50, 40), votes=votes)
+    assert np.abs(model.coef_).max() < 100
+    assert np.linalg.eigvalsh(model.covariance_).min() > -1e-8

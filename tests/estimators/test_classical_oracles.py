@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 from gradients import assert_gradient
+from known_models import MARKET, answers, market, scale
 from numpy.testing import assert_allclose
-from planted import MARKET, answers, market, scale
 from scipy import optimize, stats
 
 from ldlkit import Dirichlet, Logit, OrderedLogit

@@ -4,8 +4,8 @@ import dask.array
 import numpy as np
 import pytest
 from gradients import assert_gradient
+from known_models import MARKET, KnownRoles, answers, market, scale
 from numpy.testing import assert_allclose
-from planted import MARKET, KnownRoles, answers, market, scale
 from scipy import sparse
 
 from ldlkit import load, metrics, save

@@ -1,4 +1,5 @@
 from ldlkit._support.state import storable
+from ldlkit._support.types import Array
 from ldlkit.estimators.auto.softmax import keeping_rare_features
 from ldlkit.estimators.base import DistributionLearner, TrainingSet
 from ldlkit.estimators.linear.engine import CUMULATIVE_KL, Cumulative, LinearEngine, Ridge
@@ -15,5 +16,12 @@ class BlendedOrdered(DistributionLearner):
         return True
 
     def _engine(self, data: TrainingSet) -> LinearEngine:
-        penalty = Ridge(folds=HeldOut)
+        penalty = Ridge(folds=_Lenient)
         return LinearEngine(keeping_rare_features(data), penalty, Cumulative(), CUMULATIVE_KL)
+
+
+class _Lenient(HeldOut):
+    """One weight for each feature costs little, and the blend has its own guard against luck."""
+
+    def is_clearly_lower(self, losses: Array, rival: Array) -> bool:
+        return self.lead(losses, rival) > 0

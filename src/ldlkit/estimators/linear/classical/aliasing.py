@@ -39,10 +39,13 @@ class Features:
         is_constant[coordinates.columns] = False
         is_flag = ((X == 0) | (X == 1)).all(axis=0)
         names, constant = names[coordinates.columns], names[is_constant]
-        return cls(names, is_flag, constant, dict(_references(names, X)))
+        references = _references(names, X, coordinates.offset, len(data) / data.share_of_whole)
+        return cls(names, is_flag, constant, dict(references))
 
 
-def _references(names: Array, X: Array) -> Iterator[tuple[str, int | None]]:
+def _references(
+    names: Array, X: Array, means: Array, n_rows: float
+) -> Iterator[tuple[str, int | None]]:
     """A table gives a rare level no flag. Too few such rows would make a poor reference for all
     other levels, and for new ones, so they join the most common.
     """
@@ -51,10 +54,10 @@ def _references(names: Array, X: Array) -> Iterator[tuple[str, int | None]]:
         if " = " in name:
             levels[name.partition(" = ")[0]].append(place)
     for column, places in levels.items():
-        counts, flags_set = X[:, places].sum(axis=0), X[:, places].sum(axis=1)
-        if np.isin(flags_set, [0, 1]).all() and (rest := np.sum(flags_set == 0)):
-            if len(places) > 1 and rest < min(_FEWEST_AS_REFERENCE, counts.max()):
-                yield f"{names[(top := places[counts.argmax()])]} or a rare one", top
+        rest, top = 1 - means[places].sum(), places[means[places].argmax()]
+        if rest > 1e-9 and np.isin(X[:, places].sum(axis=1), [0, 1]).all():
+            if len(places) > 1 and rest < min(_FEWEST_AS_REFERENCE / n_rows, means[top]):
+                yield f"{names[top]} or a rare one", top
             else:
                 yield f"{column} = any other", None
 

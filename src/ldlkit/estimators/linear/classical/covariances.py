@@ -19,7 +19,7 @@ FEWEST = 5
 @dataclass(frozen=True)
 class Covariances:
     by_kind: dict[str, Array]
-    """The last is the most cautious."""
+    """The last is the default."""
     n_rows: int
     n_groups: int
     thin: Array
@@ -62,7 +62,8 @@ def _score_sums(search: Search) -> tuple[Any, ...]:
 
 def _joined(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
     """Gradients are added up by group as often as it takes to bound their memory."""
-    n_rows, meat, pending = 0, 0, []
+    n_rows, meat = 0, 0
+    pending: list[tuple[Array, Array]] = []
     for more_rows, more_meat, by_group in parts:
         n_rows, meat, pending = n_rows + more_rows, meat + more_meat, pending + by_group
         if pending and sum(len(groups) for groups, _ in pending) > 2 * len(pending[0][0]) + 10_000:
@@ -83,5 +84,10 @@ def _thin_flags(search: Search, units: Any) -> Array:
         thin &= np.isin(np.arange(len(thin)), search.free // r)
     for place in np.flatnonzero(thin):
         is_set = dense(search.data.X[:, [search.coordinates.columns[place]]])[:, 0] > 0
-        thin[place] = min(len(np.unique(units[side])) for side in (is_set, ~is_set)) < FEWEST
+        rarer = is_set if is_set.mean() < 0.5 else ~is_set
+        if search.data.whole and rarer.sum() < FEWEST:  # a sample cannot tell
+            mean = search.coordinates.offset[place]
+            thin[place] = min(mean, 1 - mean) * len(rarer) / search.data.share_of_whole < FEWEST
+        else:
+            thin[place] = min(len(np.unique(units[side])) for side in (rarer, ~rarer)) < FEWEST
     return thin

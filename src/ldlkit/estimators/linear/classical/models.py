@@ -21,6 +21,7 @@ from ldlkit.estimators.linear.engine import Choices, LinearEngine, LinearFit, Ri
 
 _MOST_TERMS = 2000
 _MOST_LABELS = 100
+_MOST_CELLS = 10**8
 _DEPARTURES = (
     "Collinear terms are dropped, and a weak prior holds separated ones. With more features than "
     f"rows, over {_MOST_TERMS:,} terms or over {_MOST_LABELS} labels, it is fitted under a tuned "
@@ -219,6 +220,8 @@ def _excess(data: TrainingSet, family: Family, choices: Choices | None) -> str:
         return f"There are {n_features:,} features but only {len(data):,} rows"
     if (n_terms := (n_features + 1) * family.n_sloped) > _MOST_TERMS:
         return f"There would be {n_terms:,} terms, and the limit is {_MOST_TERMS:,}"
+    if (n_cells := n_features * len(data)) > _MOST_CELLS:  # sparse rows would be made dense
+        return f"The features have {n_cells:,} cells, and the limit is {_MOST_CELLS:,}"
     if data.n_labels > _MOST_LABELS:
         return f"There are {data.n_labels:,} labels, and the limit is {_MOST_LABELS}"
     return ""

@@ -19,6 +19,9 @@ class KnownRoles:
     def roles_for(self, labels):
         return self.roles
 
+    def blocks(self):
+        return {}
+
     def get_feature_names_out(self):
         return np.array(self.names, dtype=object)
 
