@@ -130,6 +130,13 @@ def test_terms_that_the_offers_leave_unknown_are_dropped():
     assert summary.table["estimate"]["all labels", "price"] == pytest.approx(-1.5)
 
 
+def test_under_a_penalty_too_a_price_has_only_its_shared_effect():
+    X, shares, _ = market(200)
+    model = Logit(alpha="auto").fit(X, shares, table=MARKET)
+    assert not model.coef_[:, 2:].any()
+    assert model.shared_coef_["price"] == pytest.approx(-1.5, abs=0.02)
+
+
 def test_the_previous_result_has_one_effect():
     before = np.random.default_rng(0).dirichlet([1, 1, 1], 50)
     table = KnownRoles(Roles(previous=np.arange(3)), list("abc"))

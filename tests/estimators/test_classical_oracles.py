@@ -138,6 +138,14 @@ def test_a_share_of_zero_has_the_chance_of_being_below_the_least():
     assert -value == pytest.approx(stats.beta.logcdf(1e-4, 0.3, 2), abs=1e-3)
 
 
+@pytest.mark.parametrize("likelihood", [dirichlet_multinomial, partial(dirichlet, least=0.01)])
+@pytest.mark.parametrize("direction", [[-1, 0], [0, 1]])
+def test_no_long_step_finds_a_dirichlet_flat_or_noisy(likelihood, direction):
+    seen = Observed(np.full((2, 1), 0.5), np.ones(1), np.full(1, 10.0), np.ones((2, 1), bool))
+    values = [likelihood(np.c_[direction] * far, seen).value for far in np.arange(25.0, 900, 5)]
+    assert (np.diff(values) > 1).all()
+
+
 @pytest.mark.parametrize(
     ("likelihood", "n_sloped", "n_scores"),
     [

@@ -187,7 +187,8 @@ def _engine(
     treat_votes: Callable[[Search], Treatment],
     alpha: float | str = 0.0,
 ) -> LinearEngine:
-    settings, choices = Settings.of(model), Choices.of(data.roles) if model.takes_offers else None
+    choices = Choices.of(data.roles) if model.takes_offers else None
+    settings = Settings(type(model).__name__, acting=ordinary(data, choices))
     if np.count_nonzero(data.mean) == 1 or not _offers_a_choice(data):  # nothing to estimate
         return LinearEngine(settings, Ridge(), choices=choices)
     if not alpha and (excess := _excess(data, family, choices)):

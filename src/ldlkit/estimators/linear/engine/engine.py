@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
 from ldlkit._support.types import Array
@@ -21,6 +21,8 @@ class Settings:
     fit_intercept: bool = True
     tol: float = 1e-4
     max_iter: int = 1000
+    acting: Array | bool = True
+    """A mask of the features that get weights."""
 
     @classmethod
     def of(cls, model: Learner) -> Self:
@@ -30,7 +32,8 @@ class Settings:
 
     def scaling(self, spread: RunningSpread) -> Scaling:
         """From the user's features to those on whose weights a penalty acts."""
-        return spread.scaling(center=self.fit_intercept, scale=self.standardize)
+        scaling = spread.scaling(center=self.fit_intercept, scale=self.standardize)
+        return replace(scaling, factor=scaling.factor * self.acting)
 
 
 class Penalty(Protocol):
