@@ -104,19 +104,19 @@ def _side_by_side(plain: Matrix, scores: list[Array]) -> Matrix:
 
 
 def _unmarked_blocks(data: TrainingSet) -> list[Span]:
-    """TF-IDF features from any Pipeline: many fractions side by side, in rows of one length."""
-    if not sparse.issparse(data.X):
-        return []
+    """TF-IDF features from any Pipeline: many fractions, mostly zero, in rows of one length."""
     mean = data.spread.mean
     are_fractions = data.spread.std**2 + mean**2 <= 0.99 * mean
     runs = np.flatnonzero(np.diff(are_fractions, prepend=False, append=False)).reshape(-1, 2)
 
-    def has_one_length(start: int, stop: int) -> bool:
-        squares = data.X[:1000, start:stop].power(2).sum(axis=1)
-        return bool(np.mean(np.isclose(squares, squares.max()) & (squares > 0)) > 0.5)
+    def are_terms(start: int, stop: int) -> bool:
+        some = sparse.csr_array(data.X[:1000, start:stop])
+        squares = some.power(2).sum(axis=1)
+        have_one_length = np.mean(np.isclose(squares, squares.max()) & (squares > 0)) > 0.5
+        return bool(have_one_length and some.nnz < 0.2 * np.prod(some.shape))
 
     wide = [(start, stop) for start, stop in runs.tolist() if stop - start >= _NARROWEST_FOUND]
-    return [span for span in wide if has_one_length(*span)]
+    return [span for span in wide if are_terms(*span)]
 
 
 def _folds_for_every_row(data: TrainingSet, units: Array) -> list[Split]:

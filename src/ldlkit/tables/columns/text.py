@@ -102,6 +102,6 @@ def on_long_texts(cells: pd.Series) -> list[str]:
     if not (long := (cells.fillna("").str.len() > MAX_CHARACTERS).to_numpy(bool)).any():
         return []
     return [
-        f"Cut {cells.name!r} after {MAX_CHARACTERS:,} characters in {counted(long.sum(), 'row')}, "
+        f"Cut {cells.name!r} after {MAX_CHARACTERS:,} characters in {counted(int(long.sum()), 'row')}, "
         f"the first of which is row {cells.index[long.argmax()]}."
     ]
