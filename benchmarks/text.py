@@ -71,7 +71,7 @@ def accuracy():
 
 
 def growth():
-    """Each text joins two of EmoBank's sentences, and has the votes of both."""
+    """Each text joins two of EmoBank's sentences, and has five votes drawn from theirs."""
     votes, items, vote, text = SETS["EmoBank"]
     votes, sentences = pd.read_csv(votes), pd.read_csv(items, index_col="id")[text].dropna()
     counts = pd.crosstab(votes["id"], votes[vote]).reindex(sentences.index).dropna()
@@ -81,7 +81,8 @@ def growth():
         data, model = Path(folder, "texts.csv"), Path(folder, "model.ldl")
         for n_texts in 25_000, 100_000:
             first, second = random.integers(len(texts), size=(2, n_texts))
-            shares = pd.DataFrame(counts.to_numpy()[first] + counts.to_numpy()[second])
+            both = counts.to_numpy()[first] + counts.to_numpy()[second]
+            shares = pd.DataFrame(random.multinomial(5, both / both.sum(axis=1, keepdims=True)))
             shares.assign(text=texts[first] + " " + texts[second]).to_csv(data, index=False)
             cost = run_process(*LDLKIT, "fit", data, "--labels", "0..4", "--output", model)
             table.row(f"{n_texts:,}", *cost, model.stat().st_size / 2**20)

@@ -23,6 +23,9 @@ _ALPHAS = np.geomspace(10, 1e-3, 9)
 """For a block of variance 1, and rows of weight 1."""
 _CLEAR = 2.5
 """Standard errors, by which the held-out scores must point the right way."""
+_WORTH_A_STEP = 0.03
+"""Of the gain so far. Weaker penalties take ever longer."""
+_ITERATIONS = 30
 _MOST_WEIGHTS = 1_000_000
 _FEW_SCORES = 32
 
@@ -48,13 +51,14 @@ def linear_scores(
     need a stronger penalty than another.
     """
     problem = _Problem.of(data, span, known)
+    scoreless = np.zeros((len(known), len(problem.axes)))
+    first, slopes = problem.loss(problem.weights)(scoreless)
     steps: list[_Step] = []
     for step in problem.path(splits):
         steps = [*steps[-2:], step]
-        if len(steps) > 1 and step.loss >= steps[-2].loss:
+        if len(steps) > 1 and steps[-2].loss - step.loss <= _WORTH_A_STEP * abs(first - step.loss):
             break
     best = min(steps, key=lambda step: step.loss)
-    slopes = problem.loss(problem.weights)(np.zeros_like(best.scores))[1]
     gains = np.bincount(units, -np.vecdot(slopes, best.scores))
     if gains.sum() <= _CLEAR * np.linalg.norm(gains):
         return None
@@ -120,4 +124,4 @@ class _Problem:
 
     def _solve(self, alpha: float, weights: Array, start: Array) -> Array:
         problem = RidgePenalised(self.design, alpha, weights.sum() / self.D.shape[1])
-        return problem.solve(self.loss(weights), start, tol=5e-4, max_iter=100, patience=2).x
+        return problem.solve(self.loss(weights), start, tol=5e-4, max_iter=_ITERATIONS, patience=2).x

@@ -50,7 +50,8 @@ def words_behind(model: Any, row: pd.DataFrame) -> pd.DataFrame:
     """
     if len(row) != 1:
         raise ValueError(f"words_behind takes a table of one row, not of {len(row):,}.")
-    view, table, changes = ModelView.of(model), Table.of_frame(row), {}
+    view, table = ModelView.of(model), Table.of_frame(row)
+    changes: dict[tuple[str, str], Array] = {}
     for column, _ in _text_columns(view):
         (words,) = words_of(texts_in(column.read(table[column.name], table)))
         tried = list(dict.fromkeys(words))[:_MOST_IN_A_ROW]
