@@ -98,6 +98,14 @@ def test_tuning_does_not_depend_on_the_blocks(model, small_blocks):
     assert ldlkit.metrics.kl(D, P) < 0.5 * ldlkit.metrics.kl(D, np.tile(D.mean(axis=0), (3000, 1)))
 
 
+def test_fit_dataset_takes_a_pair_of_dask_arrays():
+    pair = dask.array.from_array(X, (1100, 8)), dask.array.from_array(D, (1100, 4))
+    P = ldlkit.fit_dataset("ldlsf", pair).predict(X)
+    assert np.abs(P - LDLSF().fit(X, D).predict(X)).mean() < 0.005
+    with pytest.raises(ValueError, match="folds"):  # so they reach the model
+        ldlkit.fit_dataset("ldlsf", pair, folds=1)
+
+
 def test_class_labels_sorted_into_separate_blocks(small_blocks):
     order = np.argsort(D.argmax(axis=1))
     labels = np.array(list("abcd"))[D.argmax(axis=1)]

@@ -71,9 +71,12 @@ def fit_copy(model: Any, data: Any, **tuning: Any) -> Any:
         return TableModel.of(_preparation(data.sample), model).fit_blocks(data, **tuning)
     data = as_dataset(data).without_test()
     model = with_preparation(model, data)
-    if isinstance(final_step(model), Learner) and not is_dask(data.X):
-        return fit_passing(model, data.X, data.target, tuning)
-    return fit_foreign(model, data, data.D)
+    if not isinstance(final_step(model), Learner):
+        return fit_foreign(model, data, data.D)
+    if is_dask(data.X):  # D may not fit in memory, as a `Target` must
+        given = {"sample_weight": data.weights, "groups": data.groups, "votes": data.votes}
+        return fit_passing(model, data.X, data.D, given | tuning)
+    return fit_passing(model, data.X, data.target, tuning)
 
 
 def with_preparation(model: Any, data: Dataset) -> Any:
