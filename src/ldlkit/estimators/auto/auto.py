@@ -115,7 +115,8 @@ class AutoLDL(DistributionLearner):
 
     @property
     def holds_rows(self) -> bool:
-        return any(model.holds_rows for model in self.members_.values())
+        for_later_rows = self.forecast_ and self.forecast_.model
+        return any(model.holds_rows for model in [*self.members_.values(), for_later_rows] if model)
 
     def can_stream(self) -> bool:
         return True
