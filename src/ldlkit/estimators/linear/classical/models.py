@@ -1,7 +1,5 @@
 """The logit, the ordered logit and Dirichlet regression."""
 
-import warnings
-from collections.abc import Callable
 from dataclasses import KW_ONLY
 from typing import Any
 
@@ -9,24 +7,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ldlkit._support.types import Array, Data
-from ldlkit.estimators import pilot
 from ldlkit.estimators.base import DistributionLearner, Learner, Method, TrainingSet, register
 from ldlkit.estimators.linear.classical.estimates import Estimates, Summary
-from ldlkit.estimators.linear.classical.families import Contrasts, Family, Scale
-from ldlkit.estimators.linear.classical.likelihood import Unpenalised
-from ldlkit.estimators.linear.classical.problem import ordinary
-from ldlkit.estimators.linear.classical.search import Search
-from ldlkit.estimators.linear.classical.votes import Treatment, as_dirichlet, by_trust
-from ldlkit.estimators.linear.engine import Choices, LinearEngine, LinearFit, Ridge, Settings
-
-_MOST_TERMS = 2000
-_MOST_LABELS = 100
-_MOST_CELLS = 10**8
-_DEPARTURES = (
-    "Collinear terms are dropped, and a weak prior holds separated ones. With more features than "
-    f"rows, over {_MOST_TERMS:,} terms or over {_MOST_LABELS} labels, it is fitted under a tuned "
-    "ridge and has no standard errors."
-)
+from ldlkit.estimators.linear.classical.families import Contrasts, Scale
+from ldlkit.estimators.linear.classical.fitting import DEPARTURES, engine_for
+from ldlkit.estimators.linear.classical.votes import as_dirichlet, by_trust
+from ldlkit.estimators.linear.engine import LinearEngine
 
 
 def _summary(model: Any, errors: str | None = None) -> Summary:
@@ -87,7 +73,7 @@ class Logit(DistributionLearner):
         "logit",
         "",
         "For coefficients with standard errors, and for choices among options with prices.",
-        _DEPARTURES,
+        DEPARTURES,
     )
     title = "Multinomial logit"
     takes_votes = takes_offers = True
@@ -101,7 +87,7 @@ class Logit(DistributionLearner):
         return True
 
     def _engine(self, data: TrainingSet) -> LinearEngine:
-        return _engine(self, data, Contrasts.of(data, self.reference), by_trust, self.alpha)
+        return engine_for(self, data, Contrasts.of(data, self.reference), by_trust, self.alpha)
 
 
 @register
@@ -128,7 +114,7 @@ class OrderedLogit(DistributionLearner):
         "ordered-logit",
         "",
         "For ratings and other scales: one coefficient for each feature, with standard errors.",
-        _DEPARTURES,
+        DEPARTURES,
     )
     title = "Ordered logit (proportional odds)"
     takes_votes = uses_label_order = True
@@ -140,7 +126,7 @@ class OrderedLogit(DistributionLearner):
         return True
 
     def _engine(self, data: TrainingSet) -> LinearEngine:
-        return _engine(self, data, Scale(np.arange(data.n_labels)), by_trust, self.alpha)
+        return engine_for(self, data, Scale(np.arange(data.n_labels)), by_trust, self.alpha)
 
 
 @register
@@ -165,7 +151,7 @@ class Dirichlet(DistributionLearner):
         "dirichlet",
         "",
         "For compositions and overdispersed counts: a full likelihood, with standard errors.",
-        "It has a mean and one precision for all rows. " + _DEPARTURES,
+        "It has a mean and one precision for all rows. " + DEPARTURES,
     )
     title = "Dirichlet regression"
     takes_votes = takes_offers = True
@@ -177,52 +163,4 @@ class Dirichlet(DistributionLearner):
         return True
 
     def _engine(self, data: TrainingSet) -> LinearEngine:
-        return _engine(self, data, Contrasts.of(data, self.reference), as_dirichlet)
-
-
-def _engine(
-    model: Learner,
-    data: TrainingSet,
-    family: Family,
-    treat_votes: Callable[[Search], Treatment],
-    alpha: float | str = 0.0,
-) -> LinearEngine:
-    choices = Choices.of(data.roles) if model.takes_offers else None
-    settings = Settings(type(model).__name__, acting=ordinary(data, choices))
-    if np.count_nonzero(data.mean) == 1 or not _offers_a_choice(data):  # nothing to estimate
-        return LinearEngine(settings, Ridge(), choices=choices)
-    if not alpha and (excess := _excess(data, family, choices)):
-        warnings.warn(
-            f"{excess}, so {model.method.name} is fitted under a tuned ridge penalty, and has no "
-            "standard errors.",
-            stacklevel=2,
-        )
-        alpha = "auto"
-    penalty = _TrustingRidge(alpha) if alpha else Unpenalised(family, treat_votes)
-    return LinearEngine(settings, penalty, family.link, family.loss, choices=choices)
-
-
-class _TrustingRidge(Ridge):
-    """It weighs the votes as for any other model, which `takes_votes` has held back."""
-
-    def minimise(self, engine: LinearEngine, data: TrainingSet) -> LinearFit:
-        return super().minimise(engine, pilot.trusted(data)[0] if data.target.weigh_votes else data)
-
-
-def _offers_a_choice(data: TrainingSet) -> bool:
-    available = data.target.available
-    return available is None or available.sum(axis=1).max() > 1
-
-
-def _excess(data: TrainingSet, family: Family, choices: Choices | None) -> str:
-    """What rules out maximum likelihood, if anything."""
-    n_features = np.count_nonzero(data.spread.std[ordinary(data, choices)])
-    if n_features > len(data):
-        return f"There are {n_features:,} features but only {len(data):,} rows"
-    if (n_terms := (n_features + 1) * family.n_sloped) > _MOST_TERMS:
-        return f"There would be {n_terms:,} terms, and the limit is {_MOST_TERMS:,}"
-    if (n_cells := n_features * len(data)) > _MOST_CELLS:  # sparse rows would be made dense
-        return f"The features have {n_cells:,} cells, and the limit is {_MOST_CELLS:,}"
-    if data.n_labels > _MOST_LABELS:
-        return f"There are {data.n_labels:,} labels, and the limit is {_MOST_LABELS}"
-    return ""
+        return engine_for(self, data, Contrasts.of(data, self.reference), as_dirichlet)
