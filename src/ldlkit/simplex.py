@@ -100,8 +100,10 @@ def floor_for(mean: Array) -> Array:
     return np.clip(mean / 20, 1e-9, 0.005)
 
 
-def restricted(P: Array, allowed: Array) -> Array:
+def restricted(P: Array, allowed: Array | None) -> Array:
     """The shares among the `allowed` labels of each row; all others are exactly zero."""
+    if allowed is None:
+        return P
     shares = np.where(allowed, np.maximum(P, 1e-300), 0)
     return shares / shares.sum(axis=1, keepdims=True)
 

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from ldlkit import metrics
 from ldlkit.training.noise_floor import noise_floor
-from ldlkit.training.spread import Spread, _Rows
+from ldlkit.training.share_prior import SharePrior, _Rows
 from ldlkit.training.target import Target
 
 
@@ -94,7 +94,9 @@ def test_the_likelihood_is_scipys_and_has_its_gradient():
         )
         for odds, size, *tilt in kinds
     ]
-    np.testing.assert_allclose(Spread(0.8, kinds).given(counts, P).chances, joint / sum(joint))
+    np.testing.assert_allclose(SharePrior(0.8, kinds).given(counts, P).chances, joint / sum(joint))
 
     rows, start = _Rows.of(counts, P, rng.random(30)), np.r_[0.8, kinds.ravel()]
-    assert_gradient(lambda values: Spread(values[0], values[1:].reshape(2, 5))._loss(rows), start)
+    assert_gradient(
+        lambda values: SharePrior(values[0], values[1:].reshape(2, 5))._loss(rows), start
+    )

@@ -16,8 +16,8 @@ from ldlkit.crowd.rater_model import RaterModel
 from ldlkit.datasets import Dataset
 from ldlkit.tables.arguments import Names, is_matrix_source
 from ldlkit.tables.table_options import TableOptions
+from ldlkit.training.share_prior import SharePrior, distinct_rows
 from ldlkit.training.splits import Folds
-from ldlkit.training.spread import Spread, distinct_rows
 from ldlkit.workflow.data_sources import as_dataset
 from ldlkit.workflow.fitting import as_estimator
 
@@ -60,8 +60,8 @@ def estimate(
     if items.single:
         panel = RaterModel(items.single, of_voted)
         whole, worth = panel.attentive_counts, panel.counts
-    spread = Spread.of(whole, of_voted)
-    shares, low, high, need = _summary(spread, np.pad(worth, unvoted), P, coverage)
+    prior = SharePrior.of(whole, of_voted)
+    shares, low, high, need = _summary(prior, np.pad(worth, unvoted), P, coverage)
 
     columns = [
         *shares.T,
@@ -97,12 +97,12 @@ def _column_names(items: Items) -> list[str]:
     return names
 
 
-def _summary(spread: Spread, counts: Array, P: Array, coverage: float) -> list[Array]:
+def _summary(prior: SharePrior, counts: Array, P: Array, coverage: float) -> list[Array]:
     """The shares, their intervals, and the squared error that one more vote would remove."""
     first, which = distinct_rows(np.c_[counts, P])
     counts, P = counts[first], P[first]
     blocks = row_blocks(len(P), P.shape[1], _BLOCK_CELLS)
-    moments = [spread.given(counts[rows], P[rows]).moments() for rows in blocks]
+    moments = [prior.given(counts[rows], P[rows]).moments() for rows in blocks]
     mean, variance = (np.concatenate(each) for each in zip(*moments, strict=True))
     of_one_vote = mean * (1 - mean)
     is_open = (of_one_vote > 1e-12) & (variance > 0)

@@ -30,7 +30,7 @@ def unseen_predictions(
     if not data.X.shape[1] or np.count_nonzero(target.weights) < _FEWEST_TO_LEARN or n_units < 2:
         why = "too few items to learn from" if data.X.shape[1] else "no features"
         P = np.tile(constant_prior(target.mean, len(data)), (n_items, 1))
-        return restricted(P, _on_offer(items)), f"the constant predictor ({why})"
+        return _as_prior(P, items), f"the constant predictor ({why})"
 
     splits = Splitting(min(5, n_units) if folds is None else folds).of(target, data.copies)
     rest = np.setdiff1d(np.arange(n_items), np.concatenate([test for _, test in splits]))
@@ -42,14 +42,15 @@ def unseen_predictions(
         for train, test in splits:
             P[test] = fit_and_predict(model, data.take(train), by_position(items.X)[test])[1]
             advance(1)
-    return restricted(P, _on_offer(items)), f"the model {name_of(model)!r}"
+    return _as_prior(P, items), f"the model {name_of(model)!r}"
+
+
+def _as_prior(P: Array, items: Items) -> Array:
+    """Zero for a label that is not on offer, and for no other."""
+    labels, roles = items.voted.label_names, items.voted.roles
+    return restricted(P, on_offer(items.X, labels, roles) if roles.available else np.array(True))
 
 
 def constant_prior(mean: Array, n_items: int) -> Array:
     """A label that a few items did not get may yet have a share."""
     return (n_items * mean + 0.5) / (n_items + 0.5 * len(mean))
-
-
-def _on_offer(items: Items) -> Array:
-    roles = getattr(items.voted.preparation, "roles", None)
-    return on_offer(items.X, items.voted.label_names, roles) if roles else np.array(True)

@@ -18,6 +18,7 @@ from ldlkit.tables.formats import Source
 from ldlkit.tables.layouts import choose_layout
 from ldlkit.tables.layouts.votes import SingleVotes
 from ldlkit.tables.table_options import TableOptions
+from ldlkit.workflow.predictions.ratings import rating_of_labels
 
 _CARELESS_BELOW = 0.7
 _LEAST_LEANING = 0.1
@@ -59,7 +60,7 @@ def raters(source: Source, labels: Names = (), *, coverage: float = 0.95, **opti
     )
     names = [str(label) for label in votes.D]
     is_ordered = votes.is_ordered if given.ordered is None else given.ordered
-    positions = _positions(names) if is_ordered else None
+    positions = rating_of_labels(names) if is_ordered else None
     n_votes = counts.sum(axis=1)
     if np.count_nonzero(counts[n_votes > 1].sum(axis=0)) < 2:
         raise ValueError(f"{lines.name}: All votes to compare are for one label, so alpha is 0/0.")
@@ -77,12 +78,6 @@ def raters(source: Source, labels: Names = (), *, coverage: float = 0.95, **opti
         ways = f"{option('rater')}, or their columns with {option('vote')}"
         notes += [f"To compare the raters, name them with {ways}."] * (not single)
     return Raters(alphas(counts, positions, coverage), table, leanings, f"{basis}.", notes)
-
-
-def _positions(labels: list[str]) -> Array:
-    """The labels' own numbers, or else one apart."""
-    numbers = pd.to_numeric(pd.Series(labels), errors="coerce").to_numpy(float)
-    return numbers if np.isfinite(numbers).all() else np.arange(1.0, len(labels) + 1)
 
 
 def _of_each(

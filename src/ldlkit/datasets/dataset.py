@@ -17,6 +17,7 @@ from ldlkit.datasets.appending import (
 from ldlkit.datasets.copies import copies_in
 from ldlkit.incomplete import as_incomplete
 from ldlkit.training.inputs import with_rest
+from ldlkit.training.roles import RoleColumns
 from ldlkit.training.target import Target
 
 _PER_ROW = "X", "D", "weights", "votes", "groups", "times", "is_test"
@@ -100,6 +101,11 @@ class Dataset:
             is_forward=self.is_forward,
             is_test=self.is_test,
         )
+
+    @property
+    def roles(self) -> RoleColumns:
+        """The columns of X that say what was on offer, and the like."""
+        return getattr(self.preparation, "roles", None) or RoleColumns()
 
     @property
     def shares(self) -> Array:

@@ -40,6 +40,7 @@ def filled(data: TrainingSet) -> TrainingSet:
 
     def fill(rows: TrainingSet) -> TrainingSet:
         offered = rows.target.available
+        assert offered is not None
         absent = np.where(offered, 0, pilot._distribution(rows.X))
         absent /= np.maximum(absent.sum(axis=1, keepdims=True) / _MOST_FILLED, 1)
         shares = np.where(offered, rows.D * (1 - absent.sum(axis=1, keepdims=True)), absent)
@@ -69,8 +70,7 @@ def _votes(rows: TrainingSet) -> Array:
 
 
 def _overdispersion(rows: TrainingSet, P: Array) -> float:
-    P = P if rows.target.available is None else restricted(P, rows.target.available)
-    return overdispersion(rows.D, P, _votes(rows), rows.weights)
+    return overdispersion(rows.D, restricted(P, rows.target.available), _votes(rows), rows.weights)
 
 
 def _some_of(data: TrainingSet) -> TrainingSet:

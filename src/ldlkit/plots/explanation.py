@@ -136,9 +136,8 @@ def _colours_of_most_moved(moves: pd.Series) -> dict[str, Any]:
     if len(moves) <= len(COLOURS):
         return {moves.index[label]: COLOURS[label] for label in shown}
     moving = np.union1d(shown, np.flatnonzero(moves >= moves.max() / 3))
-    apart = moving[
-        np.linspace(0, len(moving) - 1, MOST_LABELS).astype(int)
-    ]  # neighbours move alike
+    # Neighbours move alike.
+    apart = moving[np.linspace(0, len(moving) - 1, MOST_LABELS).astype(int)]
     return dict(zip(moves.index[apart], COLOURS, strict=False))
 
 

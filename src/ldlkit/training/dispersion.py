@@ -13,16 +13,18 @@ def trust(votes: Array, rho: float) -> Array:
     return votes / (1 + rho * (votes - 1))
 
 
+def excess_errors(D: Array, P: Array, votes: Array) -> Array:
+    """Each share's squared error, less what chance adds to it: rho p (1 - p) on average."""
+    return np.square(D - P) - D * (1 - D) / np.maximum(votes - 1, _LEAST)[:, None]
+
+
 def overdispersion(D: Array, P: Array, votes: Array, weights: Array) -> float:
     """The rho, from 0 to 1, for which a share in D has the variance p (1 - p) / `trust`.
 
     It is the correlation between two votes of a row, once its predicted shares P are known.
     Single votes say nothing of it; if there are no others, it is 1.
     """
-    spread = 1 - np.square(P).sum(axis=1)
-    # Less what chance adds to it, a row's squared error is rho * spread on average.
-    by_chance = (1 - np.square(D).sum(axis=1)) / np.maximum(votes - 1, _LEAST)
-    excess = np.square(D - P).sum(axis=1) - by_chance
+    spread, excess = 1 - np.square(P).sum(axis=1), excess_errors(D, P, votes).sum(axis=1)
     weights = np.where(votes > 1, weights * (1 - 1 / np.maximum(votes, 1)), 0)
 
     def balance(rho: float) -> float:

@@ -7,7 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from ldlkit._support.types import Array
-from ldlkit.training.spread import Spread
+from ldlkit.training.dispersion import excess_errors
+from ldlkit.training.share_prior import SharePrior
 from ldlkit.training.target import Target
 
 Score = TypeVar("Score")
@@ -39,12 +40,12 @@ def noise_floor(
         P = P + 1e-6
     if _beats_chance(target.shares, P, votes):
         return None
-    spread, rng = Spread.of(counts, P), np.random.default_rng(0)
+    prior, rng = SharePrior.of(counts, P), np.random.default_rng(0)
 
     n_draws = min(_CELLS_DRAWN // P.shape[1], _MOST_DRAWS_OF_A_ROW * len(P))
     rows = rng.choice(len(P), n_draws, p=target.weights / target.weights.sum())
     distinct, which = np.unique(rows, return_inverse=True)
-    truth = spread.given(counts[distinct], P[distinct]).draw(which, rng)
+    truth = prior.given(counts[distinct], P[distinct]).draw(which, rng)
     shares = rng.multinomial(votes[rows], truth) / votes[rows, None]
     return score(replace(target.take(rows), shares=shares, weights=np.ones(n_draws)), truth)
 
@@ -52,6 +53,6 @@ def noise_floor(
 def _beats_chance(D: Array, P: Array, votes: Array) -> bool:
     """Pearson's statistic, less what independent votes add to it, is not negative on average."""
     D, P, n = D[votes > 1], P[votes > 1], votes[votes > 1]
-    excess = ((D - P) ** 2 - D * (1 - D) / (n[:, None] - 1)) / np.maximum(P, 1e-12)
+    excess = excess_errors(D, P, n) / np.maximum(P, 1e-12)
     variance = 2 * (np.count_nonzero(P, axis=1) - 1) @ (n / (n - 1))
     return bool(n @ excess.sum(axis=1) < -3 * np.sqrt(variance))

@@ -40,6 +40,12 @@ class Roles:
     blocks: dict[str, Span] = field(default_factory=dict)
     """By name, features that share one scale, such as the words of a text."""
 
+    @property
+    def families(self) -> list[Array]:
+        """The positions of all that has one for each label."""
+        every = self.available, self.previous, *self.per_label.values()
+        return [positions for positions in every if positions is not None]
+
     def on_offer(self, X: Matrix) -> Array | None:
         """An n x m mask, or None if every label always is."""
         if self.available is None:
@@ -51,8 +57,7 @@ class Roles:
 
     def offered(self, shares: Array, X: Matrix) -> Array:
         """The shares among the labels that are on offer."""
-        mask = self.on_offer(X)
-        return shares if mask is None else restricted(shares, mask)
+        return restricted(shares, self.on_offer(X))
 
     def previous_shares(self, X: Matrix) -> Array | None:
         """A row with no earlier result is all zero."""

@@ -124,10 +124,8 @@ def _among_offers(mean: Array, available: Array, weights: Array) -> Array:
     """
     offers, proportions = available.astype(float), mean
     for _ in range(_MOST_ROUNDS):
-        before, proportions = (
-            proportions,
-            mean / ((weights / (offers @ proportions)) @ offers + 1e-300),
-        )
+        before = proportions
+        proportions = mean / ((weights / (offers @ before)) @ offers + 1e-300)
         proportions /= proportions.sum()
         if np.abs(proportions - before).max() < 1e-7:
             break

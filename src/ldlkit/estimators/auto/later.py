@@ -28,18 +28,14 @@ def blend_in_time(data: TrainingSet, P: Array) -> tuple[Forecast, dict[str, Arra
     tests["features and trend"] = Backtest(data, held_out, BlendedSoftmax)
     shares = {name: test.held_out_shares(test.smoothing) for name, test in tests.items()}
     weights = blend_weights(shares | {"blend": P}, held_out, metrics.kl.loss)
-    last, blend = (
-        tests["trend"].held_out_shares(Smoothing()),
-        mixture(weights, [*shares.values(), P]),
-    )
+    last = tests["trend"].held_out_shares(Smoothing())
+    blend = mixture(weights, [*shares.values(), P])
     if not _wins_clearly(held_out, data.roles.time_of(data.X)[held_out.rows], blend, last):
         weights, blend = np.array([1.0, 0, 0]), shares["trend"]
     kept = {name: float(weight) for name, weight in zip(tests, weights, strict=False) if weight}
     parts = {name: tests[name].on_all_rows() for name in kept}
-    return Forecast(data.roles, _last_time(data), parts, kept), shares | {
-        "last": last,
-        "forecast": blend,
-    }
+    shares |= {"last": last, "forecast": blend}
+    return Forecast(data.roles, _last_time(data), parts, kept), shares
 
 
 def forecast_beside(model: Learner, data: TrainingSet) -> Forecast | None:

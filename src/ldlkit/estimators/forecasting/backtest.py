@@ -34,6 +34,7 @@ class Backtest:
     """
 
     def __init__(self, data: TrainingSet, held_out: HeldOut, kind: type[Learner] | None) -> None:
+        assert held_out.starts is not None
         self._data, self._splits, self._kind = data, held_out.splits, kind
         self._bases = [self._base(data.take(train)) for train, _ in self._splits]
         self._times = times = data.roles.time_of(data.X)

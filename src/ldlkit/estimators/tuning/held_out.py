@@ -68,7 +68,7 @@ class HeldOut:
 
     def offered(self, P: Array) -> Array:
         """Shares for the held-out rows, among the labels that were on offer."""
-        return P if self.available is None else restricted(P, self.available)
+        return restricted(P, self.available)
 
     def walk(
         self, settings: Iterable[Setting], path: Callable[[Array, Array], Iterable[Array]]

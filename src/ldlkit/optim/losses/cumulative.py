@@ -78,7 +78,7 @@ def _gaps_and_cuts(scores: Array) -> tuple[Array, Array]:
     gaps = np.exp(np.clip(scores[:, 1:], -40, 40), dtype=float)
     cuts = np.empty(scores.shape, order="F")
     cuts[:, :1] = -scores[:, :1]
-    for cut in range(1, cuts.shape[1]):  # several times as fast as cumsum along rows
+    for cut in range(1, scores.shape[1]):  # several times as fast as cumsum along rows
         cuts[:, cut] = cuts[:, cut - 1] + gaps[:, cut - 1]
     return gaps, cuts
 

@@ -28,6 +28,4 @@ def keep_effects(
         if isinstance(data, StreamedDataset):
             sample = replace(sample, n_all=data.n_rows)
         effects = effects_of(view, sample)
-    if copies and effects.margins is None:
-        effects = replace(effects, fold_errors=copies.errors(effects.steps))
-    update_checks(model, effects=effects)
+    update_checks(model, effects=copies.with_errors(effects) if copies else effects)

@@ -1,7 +1,7 @@
 """How far effects would move on other rows, as copies of the model that left out a fold show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.workflow.effects.averaging import Averager
-from ldlkit.workflow.effects.record import Step
+from ldlkit.workflow.effects.record import Effects, Step
 from ldlkit.workflow.effects.sample import Sample
 from ldlkit.workflow.effects.subjects import subjects_of
 from ldlkit.workflow.effects.view import ModelView
@@ -27,17 +27,19 @@ class FoldCopies:
     data: Dataset
     held_out: float
 
-    def errors(self, steps: list[Step]) -> Array | None:
-        """A jackknife's standard error of each step's effects; NaN past the leading columns.
+    def with_errors(self, effects: Effects) -> Effects:
+        """With a jackknife's standard errors for the leading columns, unless there are intervals.
 
         The copies share most of their rows, so their plain range would look far too steady.
         Copies that were fitted forward in time differ for other reasons, and tell nothing.
         """
-        if len(self.models) < FEWEST_COPIES or self.data.is_forward or not steps:
-            return None
+        can_tell = len(self.models) >= FEWEST_COPIES and not self.data.is_forward
+        if not can_tell or effects.margins is not None or not (steps := effects.steps):
+            return effects
         columns = list(dict.fromkeys(step.column for step in steps))[:_MOST_COLUMNS]
         changes = [self._changes(model, steps, columns) for model in self.models[:_MOST_COPIES]]
-        return np.std(changes, axis=0, ddof=1) * (1 - self.held_out) / np.sqrt(self.held_out)
+        errors = np.std(changes, axis=0, ddof=1) * (1 - self.held_out) / np.sqrt(self.held_out)
+        return replace(effects, fold_errors=errors)
 
     def _changes(self, model: Any, steps: list[Step], columns: list[str]) -> Array:
         """A copy may have learned other levels, and its steps may round another way."""

@@ -112,9 +112,8 @@ class ModelView:
 
     def label_of(self, position: int) -> int | None:
         """The label that a feature belongs to, as a price or an earlier result does."""
-        roles = self.estimator.roles_
-        for family in roles.available, roles.previous, *roles.per_label.values():
-            if family is not None and position in family:
+        for family in self.estimator.roles_.families:
+            if position in family:
                 return family.tolist().index(position)
         return None
 

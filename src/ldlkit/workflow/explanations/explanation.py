@@ -96,14 +96,7 @@ class Explanation:
 
     def with_folds(self, copies: FoldCopies) -> Self:
         """With the stability that they show, unless there are intervals."""
-        if self.measured.margins is not None:
-            return self
-        errors = copies.errors(self.measured.steps)
-        return (
-            self
-            if errors is None
-            else replace(self, measured=replace(self.measured, fold_errors=errors))
-        )
+        return replace(self, measured=copies.with_errors(self.measured))
 
     def summary(self, top: int = 15) -> pd.DataFrame:
         """The leading features in words: the step, whom it moves, and the largest moves."""

@@ -11,7 +11,6 @@ from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
 from ldlkit.estimators.baselines import LastResult, PreviousResult
 from ldlkit.tables.as_trained import known_rows
-from ldlkit.training.roles import RoleColumns
 from ldlkit.training.splits import Split
 from ldlkit.workflow.fitting import as_estimator, name_of
 from ldlkit.workflow.held_out.adapting import fit_and_predict
@@ -23,23 +22,19 @@ FoldScores: TypeAlias = dict[str, dict[str, float]]
 
 def without_features(data: Dataset) -> Dataset:
     """All that a trivial predictor needs, which spares preparing a whole table for it."""
-    if columns := _roles_of(data).columns:
+    if columns := data.roles.columns:
         return replace(data, X=data.X[columns])
     return replace(data, X=np.zeros((len(data), 1)), preparation=None)
 
 
 def earlier_results(data: Dataset, *, is_later: bool) -> dict[str, Any]:
     """The baselines that the data allows, beside the constant. `is_later` are the test rows."""
-    roles, baselines = _roles_of(data), dict[str, Any]()
-    if roles.previous:
+    baselines: dict[str, Any] = {}
+    if data.roles.previous:
         baselines["previous"] = PreviousResult()
-    if roles.time and is_later:
+    if data.roles.time and is_later:
         baselines["last"] = LastResult()
     return baselines
-
-
-def _roles_of(data: Dataset) -> RoleColumns:
-    return getattr(data.preparation, "roles", None) or RoleColumns()
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,7 @@ class Choices:
     @classmethod
     def of(cls, roles: Roles, offsets: tuple[float, ...] = (USUAL_OFFSET,)) -> Self | None:
         """None if the roles have nothing of the kind."""
-        if roles.available is None and roles.previous is None and not roles.per_label:
-            return None
-        return cls(roles, offsets)
+        return cls(roles, offsets) if roles.families else None
 
     @property
     def names(self) -> list[str]:
@@ -43,9 +41,7 @@ class Choices:
     @property
     def columns(self) -> Array:
         """The features that it reads."""
-        roles = self.roles
-        families = roles.available, roles.previous, *roles.per_label.values()
-        positions = np.concatenate([family for family in families if family is not None])
+        positions = np.concatenate(self.roles.families)
         return positions[positions >= 0]
 
     def values(self, X: Matrix, n_labels: int) -> Array:

@@ -45,7 +45,7 @@ class Belief:
 
 
 @dataclass(frozen=True)
-class Spread:
+class SharePrior:
     """A row is of one of a few kinds, such as clear-cut, contested, or more positive than it seems.
 
     A row of kind k has the true shares Dirichlet(size[k] * softmax(power * log P + tilt[k])).
@@ -58,7 +58,7 @@ class Spread:
     """A row for each kind: the log of its odds, the log of its size, and its tilt."""
 
     @classmethod
-    def of(cls, counts: Array, P: Array) -> "Spread":
+    def of(cls, counts: Array, P: Array) -> "SharePrior":
         """From votes that the predictions P did not see. Kinds are added while they pay."""
         rows = _Rows.sample(counts, P)
         votes = rows.counts.sum(axis=0)
@@ -125,9 +125,9 @@ class Spread:
         ]
         return -rows.weights @ (top + np.log(total)) - prior, -np.r_[in_power, in_kinds.ravel()]
 
-    def _fitted(self, rows: "_Rows") -> tuple["Spread", float]:
-        def unpacked(values: Array) -> Spread:
-            return Spread(values[0], values[1:].reshape(self.kinds.shape))
+    def _fitted(self, rows: "_Rows") -> tuple["SharePrior", float]:
+        def unpacked(values: Array) -> SharePrior:
+            return SharePrior(values[0], values[1:].reshape(self.kinds.shape))
 
         found = minimize(
             lambda values: unpacked(values)._loss(rows),
@@ -141,7 +141,7 @@ class Spread:
         )
         return unpacked(found.x), found.fun
 
-    def _split(self, rows: "_Rows") -> "Spread":
+    def _split(self, rows: "_Rows") -> "SharePrior":
         """Each kind in two, which part in size, and along the main direction of its errors."""
         alpha = self._alpha(rows)
         members = softmax(self._log_chances(rows, alpha), axis=0) * rows.weights
@@ -152,7 +152,7 @@ class Spread:
         variances, directions = np.linalg.eigh(scatter / (members.sum(axis=1) + 1)[:, None, None])
         tilts = directions[:, :, -1] * np.sqrt(np.abs(variances[:, -1:]) * alpha.shape[1]) * 2
         step = np.c_[np.zeros(len(tilts)), np.full(len(tilts), 0.5), tilts]
-        return Spread(self.power, np.r_[self.kinds + step, self.kinds - step])
+        return SharePrior(self.power, np.r_[self.kinds + step, self.kinds - step])
 
 
 @dataclass(frozen=True)
