@@ -117,7 +117,7 @@ def test_the_docs_examples_run(page, run, votes, monkeypatch):
     if page == "encoders.md":
         votes.assign(caption="a pet").to_csv("votes.csv", index=False)
     text = (DOCS / page).read_text("utf-8").replace('"auto"', '"sa-bfgs"')  # which is quicker
-    for line in re.findall(r"^ldlkit (\w+ \S+\.\w+ .*)", text, re.MULTILINE):
+    for line in re.findall(r"^ldlkit (.* photo .*)", text, re.MULTILINE):
         status, _, errors = run(*shlex.split(line.replace("--image", "--model sa-bfgs --image")))
         assert status == 0, errors
     [code] = re.findall(r"^```py\n(.*?)^```", text, re.MULTILINE | re.DOTALL)

@@ -1,7 +1,7 @@
 """Running a pretrained model in PyTorch. No row's vector depends on the others in its batch."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any, TypeAlias
@@ -97,18 +97,11 @@ class ImageNetwork:
         yield from np.split(np.arange(len(paths)), range(size, len(paths), size))
 
     def vectors(self, paths: Sequence[str]) -> torch.Tensor:
-        return self._of_images([self._fitted(read_image(path, max(self.size))) for path in paths])
+        return self._of_images(read_image(path, max(self.size)) for path in paths)
 
-    def _fitted(self, image: Image.Image) -> Image.Image:
-        return image.resize(self.size, Image.Resampling.BICUBIC)
-
-    def _of_images(self, images: list[Image.Image]) -> torch.Tensor:
-        inputs = self.processor(
-            list(map(self._fitted, images)),
-            do_resize=False,
-            do_center_crop=False,
-            return_tensors="pt",
-        )
+    def _of_images(self, images: Iterable[Image.Image]) -> torch.Tensor:
+        fitted = [image.resize(self.size, Image.Resampling.BICUBIC) for image in images]
+        inputs = self.processor(fitted, do_resize=False, do_center_crop=False, return_tensors="pt")
         output = self.model(pixel_values=inputs["pixel_values"].to(self.device))
         pooled = output.get("pooler_output") if self.has_pooler else None
         return (output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1)
