@@ -32,8 +32,8 @@ from ldlkit.training.scaling import RunningSpread, best_storage
 from ldlkit.training.target import Target
 
 STREAMING_MODELS = (
-    "auto or network, or ldlsf, ldlm or sa-bfgs with solver, kernel and nonnegative at their "
-    "defaults"
+    "auto, network, logit, ordered-logit or dirichlet, or ldlsf, ldlm or sa-bfgs with solver, "
+    "kernel and nonnegative at their defaults"
 )
 
 _SAMPLE_ROWS = 30_000
