@@ -47,9 +47,8 @@ class Encoder:
         return cls(files.name, files.revision, files.digest, int(width))
 
     def encode_texts(self, texts: Iterable[str]) -> Array:
-        texts = [
-            text.strip().encode(errors="replace").decode() for text in texts
-        ]  # lone surrogates
+        # A lone surrogate cannot be encoded.
+        texts = [text.strip().encode(errors="replace").decode() for text in texts]
         keys = [hashlib.sha256(text.encode()).digest() if text else None for text in texts]
         return self._encode(keys, texts)
 
@@ -114,9 +113,13 @@ def encoder_notes(names: EncoderNames, kinds: Iterable[str]) -> list[str]:
     return []
 
 
+def as_encoder_names(names: EncoderNames) -> list[str]:
+    """As text, which a model file can hold."""
+    return list(map(os.fspath, [names] if isinstance(names, str | os.PathLike) else names or []))
+
+
 def _by_medium(names: EncoderNames) -> dict[Medium, ModelFiles]:
-    names = [names] if isinstance(names, str | os.PathLike) else names or []
-    models = [ModelFiles.named(os.fspath(name)) for name in names]
+    models = list(map(ModelFiles.named, names := as_encoder_names(names)))
     if len(by_medium := {files.medium: files for files in models}) < len(models):
         raise ValueError(f"Name one encoder for text and one for images, not {listing(names)}.")
     return by_medium

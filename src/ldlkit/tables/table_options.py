@@ -1,10 +1,9 @@
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ldlkit._support.files import PathLike
 from ldlkit._support.names import canonical, option
+from ldlkit.encoders.encoder import EncoderNames, as_encoder_names
 from ldlkit.tables.arguments import LABEL, Names, as_names, column_names, with_range_ends
 from ldlkit.tables.columns import kind_named
 from ldlkit.tables.formats import ReadOptions, Source, read_table
@@ -29,7 +28,7 @@ class TableOptions(ReadOptions):
     categorical: Names = ()
     text: Names = ()
     image: Names = ()
-    encoder: PathLike | Sequence[PathLike] | None = None
+    encoder: EncoderNames = None
     kinds: Mapping[str, str] | None = None
     available: str | None = None
     absent: str = "zero"
@@ -53,9 +52,8 @@ class TableOptions(ReadOptions):
         for name in "labels", "vote", "features", "drop", *KIND_OPTIONS:
             names = getattr(self, name)
             object.__setattr__(self, name, names if isinstance(names, str) else as_names(names))
-        if self.encoder:  # as text, which a model file can hold
-            named = [self.encoder] if isinstance(self.encoder, str | os.PathLike) else self.encoder
-            object.__setattr__(self, "encoder", [os.fspath(name) for name in named])
+        if self.encoder:
+            object.__setattr__(self, "encoder", as_encoder_names(self.encoder))
         if self.join is not None and not self.item:
             raise ValueError(
                 f"{option('join')} needs {option('item')}, the column that names each item."

@@ -50,9 +50,8 @@ class ImageColumn(Column):
     @classmethod
     def training_notes(cls, cells: pd.Series, *, guessed: bool) -> list[str]:
         n_blank = int((cells == "").sum())
-        return [f"Column {cells.name!r} names no image in {counted(n_blank, 'row')}."] * (
-            n_blank > 0
-        )
+        note = f"Column {cells.name!r} names no image in {counted(n_blank, 'row')}."
+        return [note] if n_blank else []
 
     @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
