@@ -1,11 +1,15 @@
 """Labels that are not on offer, and features with a value for each label."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from sklearn.base import is_classifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsRegressor
 
 import ldlkit
 from ldlkit import TablePreparation, metrics, predict_distribution
@@ -50,6 +54,32 @@ def test_a_label_not_on_offer_gets_nothing_and_teaches_nothing(name):
     as_if_absent = model[0].transform(NEW.X[OFFERED])
     as_if_absent[:, flag] = 0
     assert model[-1]._distribution(as_if_absent)[:, 2].mean() > 0.7 * NEW.shares[OFFERED, 2].mean()
+
+
+@pytest.mark.filterwarnings("ignore:A classifier")
+@pytest.mark.parametrize("model", [KNeighborsRegressor(30), LogisticRegression()])
+def test_another_librarys_model_is_scored_among_the_offers_too(model):
+    P = ldlkit.evaluate(model, NEW, folds=2).predictions
+    assert_array_equal(P[:, 2] > 0, OFFERED)
+    assert_allclose(P.sum(axis=1), 1)
+
+
+def test_the_last_result_does_not_keep_a_forced_zero():
+    times = np.arange(len(SEEN)) // 20
+    has_c = times != 4
+    D = pd.DataFrame(np.column_stack([np.ones((len(SEEN), 2)), 2 * has_c]), columns=LABELS)
+    X = pd.DataFrame({"t": 1.0 * times, "has_c": 1.0 * has_c})
+    preparation = TablePreparation(roles=replace(ROLES, time="t"))
+    data = Dataset("gap", X, D, times=times, is_forward=True, preparation=preparation)
+    assert ldlkit.evaluate("mean", data, split=times == 5).scores["last"]["kl"]["mean"] < 0.01
+
+
+def test_a_label_that_training_never_had_on_offer_gets_a_note():
+    without = ldlkit.read_dataset(NEW.X.join(NEW.D)[~OFFERED], LABELS, available="has_{label}")
+    model = ldlkit.fit_dataset("mean", without)
+    (note,) = ldlkit.predict_table(model, NEW.X).attrs["notes"]
+    assert f"'has_c' puts a label on offer in {OFFERED.sum()} rows, but never" in note
+    assert not ldlkit.predict_table(model, NEW.X[~OFFERED]).attrs["notes"]
 
 
 def test_the_constant_is_the_best_one_among_the_offers():

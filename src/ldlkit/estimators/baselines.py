@@ -23,6 +23,8 @@ class PreviousResult(MeanDistribution):
 class LastResult(MeanDistribution):
     """The shares of each series at its last training time."""
 
+    takes_offers = False  # a label that was absent then is filled in, and does not stay at zero
+
     def _fit(self, data: TrainingSet) -> None:
         self.last_ = Extrapolation.of(data, None, Smoothing())
 

@@ -4,17 +4,22 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ldlkit._support.names import counted
 from ldlkit._support.types import Array, Matrix
 from ldlkit.tables.cells.numbers import YES_NO
 from ldlkit.tables.cells.text import Distinct, refuse_cell, without_point
 from ldlkit.tables.columns.base import Column, Feature, column_kind
+from ldlkit.tables.remarks import Remark
 from ldlkit.tables.table import Table
 
 
-@column_kind("available")
+@column_kind("available", was_on_offer="was_on_offer")
 @dataclass(frozen=True)
 class AvailableColumn(Column):
     """Whether a label is on offer. Nothing can stand in for a blank."""
+
+    was_on_offer: bool = True
+    """In any training row."""
 
     @classmethod
     def recognises(cls, cells: pd.Series) -> bool:
@@ -30,7 +35,16 @@ class AvailableColumn(Column):
 
     @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
-        return cls(str(cells.name))
+        return cls(str(cells.name), bool(cells.any()))
+
+    def remarks(self, cells: pd.Series) -> list[Remark]:
+        if self.was_on_offer or not (n_offers := int(cells.sum())):
+            return []
+        text = (
+            f"{self.name!r} puts a label on offer in {counted(n_offers, 'row')}, but never did in "
+            "training. Its share there is a guess, for which no interval holds."
+        )
+        return [Remark(text, "doubtful")]
 
     def features(self) -> list[Feature]:
         return [Feature(self.name, "flag")]

@@ -19,7 +19,8 @@ from ldlkit.estimators import MajorityLabel, MeanDistribution
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import final_step, predict_distribution, takes_gaps
 from ldlkit.incomplete import fill_gaps
-from ldlkit.simplex import clip, floor_for, one_hot, project
+from ldlkit.simplex import clip, floor_for, one_hot, project, restricted
+from ldlkit.tables.by_label.offers import on_offer
 from ldlkit.training.target import Target
 from ldlkit.workflow.fitting import fit_copy, with_preparation
 from ldlkit.workflow.foreign import core_of, fit_foreign
@@ -35,7 +36,13 @@ def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     if isinstance(final_step(model), Learner):
         fitted = fit_copy(model, seen)
         return fitted, np.asarray(predict_distribution(fitted, X))
+    fitted, P = _fit_and_predict_foreign(model, seen, X)
+    if (roles := getattr(seen.preparation, "roles", None)) and roles.available:
+        P = restricted(P, on_offer(X, seen.label_names, roles))
+    return fitted, P
 
+
+def _fit_and_predict_foreign(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     core, target = core_of(model), seen.target
     if sparse.issparse(X) and not _takes_sparse(model):
         seen, X = replace(seen, X=seen.X.toarray()), X.toarray()
