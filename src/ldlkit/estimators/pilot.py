@@ -36,7 +36,7 @@ def filled(data: TrainingSet) -> TrainingSet:
     """As if all labels had been on offer, with the proportions among those that were kept."""
     if data.target.available is None:
         return data
-    pilot = BlendedSoftmax()._fit_checked(_without_gaps(replace(data, whole=None)))
+    pilot = BlendedSoftmax()._fit_as_part(_without_gaps(replace(data, whole=None)))
 
     def fill(rows: TrainingSet) -> TrainingSet:
         offered = rows.target.available

@@ -29,12 +29,12 @@ class CorrectedSoftmax(DistributionLearner):
     def _fit_held_out(self, data: TrainingSet) -> Array:
         def offsets(train: Array) -> Array:
             """Each fold needs its own: one that had seen the held-out rows would hide any gain."""
-            return _scores_of(BlendedSoftmax()._fit_checked(data.take(train)), data.X)
+            return _scores_of(BlendedSoftmax()._fit_as_part(data.take(train)), data.X)
 
         trees = DistributionBoosting(750, max_depth=6, compact=True, **self.get_params())
         engine = TreeEngine(trees, partial(trees._grow, offsets=offsets))
         self.trees_, P = engine.fit_with(data, HeldOut(data))
-        self.linear_ = BlendedSoftmax()._fit_checked(data)
+        self.linear_ = BlendedSoftmax()._fit_as_part(data)
         return P
 
     def _distribution(self, X: Matrix) -> Array:

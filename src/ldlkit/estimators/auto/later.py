@@ -45,7 +45,7 @@ def forecast_beside(model: Learner, data: TrainingSet) -> Forecast | None:
         return None
     if not Backtest(filled(forward), held_out, BlendedSoftmax).time_matters():
         return None
-    return Forecast(data.roles, _last_time(data), {}, {}, clone(model)._fit_checked(forward))
+    return Forecast(data.roles, _last_time(data), {}, {}, clone(model)._fit_as_part(forward))
 
 
 def _wins_clearly(held_out: HeldOut, times: Array, P: Array, last: Array) -> bool:

@@ -186,7 +186,7 @@ class Learner(BaseEstimator):
         self._take_on(data)
         return self._fit_held_out(data)
 
-    def _fit_checked(self, data: TrainingSet) -> Self:
+    def _fit_as_part(self, data: TrainingSet) -> Self:
         """`_fit` for a part of another model."""
         self._take_on(data)
         self._fit(data)

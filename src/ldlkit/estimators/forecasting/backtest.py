@@ -95,7 +95,7 @@ class Backtest:
     def _base(self, rows: TrainingSet) -> Learner | None:
         if self._kind is None:
             return None
-        return self._kind()._fit_checked(
+        return self._kind()._fit_as_part(
             replace(rows, X=without_time(rows.X, rows.roles), whole=None)
         )
 
