@@ -11,6 +11,7 @@ import ldlkit
 from ldlkit import AutoLDL, TablePreparation, TextFeatures, metrics
 from ldlkit.estimators.auto import block_scores
 from ldlkit.estimators.auto.condensing import condensed
+from ldlkit.estimators.linear.engine import ridge
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.training.roles import Roles
 from ldlkit.training.rows import TrainingSet
@@ -93,9 +94,7 @@ def test_text_that_only_repeats_a_column_is_dropped():
 @pytest.mark.parametrize("is_forward", [False, True])
 def test_no_row_is_scored_by_its_own_or_later_shares(is_forward, monkeypatch):
     monkeypatch.setattr(block_scores, "_ALPHAS", [1.0])
-    monkeypatch.setattr(
-        "ldlkit.estimators.auto.condensing._held_out_shares", lambda _, rows: np.ones(rows.D.shape)
-    )
+    monkeypatch.setattr(ridge.RidgePath, "_tune_alpha", lambda *_: (1.0, ridge.Tuning()))
     order = np.arange(len(TABLE))
     data = rows_of(TABLE).with_target(groups=order, times=order * 1.0, is_forward=is_forward)
     changed = data.D.copy()

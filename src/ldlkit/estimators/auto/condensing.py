@@ -14,9 +14,8 @@ from scipy import sparse
 from ldlkit._support.arrays import dense
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
-from ldlkit.estimators.auto.block_scores import LinearScorer, linear_scores
-from ldlkit.estimators.auto.softmax import BlendedSoftmax
-from ldlkit.estimators.base import Learner, TrainingSet
+from ldlkit.estimators.auto.block_scores import Known, LinearScorer, linear_scores
+from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.networks.ensemble import DistributionNetwork
 from ldlkit.estimators.pilot import filled
 from ldlkit.estimators.tuning.held_out import HeldOut
@@ -78,20 +77,14 @@ def condensed(data: TrainingSet) -> tuple[Condenser | None, TrainingSet]:
 def _fits(data: TrainingSet, spans: list[Span], narrow: TrainingSet) -> list[Fit]:
     """Each block by itself, if it tells what a linear model of the `narrow` rows cannot."""
     units, fits = HeldOut(replace(narrow, splits=None)).units, list[Fit]()
-    splits = _folds_for_every_row(narrow, units)
-    folded = replace(narrow.with_target(is_forward=False), splits=splits)
-    known = np.log(_held_out_shares(BlendedSoftmax(), folded))
+    known = Known.of(narrow, _folds_for_every_row(narrow, units))
     for span in spans:
-        if not (fit := linear_scores(data, span, known, splits, units)):
-            continue
-        fits.append(fit)
-        # Each network learns from all folds but one, and so from later rows too.
+        if fit := linear_scores(data, span, known, units):
+            fits.append(fit)
         is_embedding = (data.spread.mean[slice(*span)] < 0).any()
-        if is_embedding and not data.target.is_forward:
-            network = DistributionNetwork(int(np.clip(len(splits), 2, 5)))
-            rows = replace(filled(folded), X=dense(data.X[:, slice(*span)]), roles=Roles())
-            scores = _as_scores(_held_out_shares(network, rows))
-            fits.append((NetworkScorer(span, network), [scores]))
+        # Each network learns from all folds but one, and so from later rows too.
+        if fit and is_embedding and not data.target.is_forward:
+            fits.append(_network_scores(data, span, narrow, known.splits))
     return fits
 
 
@@ -129,10 +122,12 @@ def _folds_for_every_row(data: TrainingSet, units: Array) -> list[Split]:
     return held_out.splits + more
 
 
-def _held_out_shares(model: Learner, data: TrainingSet) -> Array:
-    shares = data.roles.offered(np.tile(data.mean, (len(data), 1)), data.X)
-    shares[HeldOut(data).rows] = model._fit_as_member(data)
-    return np.maximum(shares, 1e-12)
+def _network_scores(data: TrainingSet, span: Span, narrow: TrainingSet, splits: list[Split]) -> Fit:
+    network = DistributionNetwork(int(np.clip(len(splits), 2, 5)))
+    rows = replace(filled(narrow), X=dense(data.X[:, slice(*span)]), roles=Roles(), splits=splits)
+    scores = np.zeros(rows.D.shape)
+    scores[HeldOut(rows).rows] = _as_scores(network._fit_as_member(rows))
+    return NetworkScorer(span, network), [scores]
 
 
 def _as_scores(shares: Array) -> Array:
