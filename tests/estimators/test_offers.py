@@ -64,6 +64,11 @@ def test_another_librarys_model_is_scored_among_the_offers_too(model):
     assert_allclose(P.sum(axis=1), 1)
 
 
+def test_a_gap_is_not_filled_with_a_label_that_is_not_on_offer():
+    result = ldlkit.evaluate("incom-ldl", NEW, folds=2, hide=0.3)
+    assert result.scores["incom-ldl"]["kl"]["mean"] < result.scores["mean"]["kl"]["mean"]
+
+
 def test_the_last_result_does_not_keep_a_forced_zero():
     times = np.arange(len(SEEN)) // 20
     has_c = times != 4

@@ -236,6 +236,11 @@ def test_a_long_table_gives_the_features_of_the_wide_one():
     assert not {"price", "last"} & set(data.X)
 
 
+def test_a_price_in_a_long_table_is_left_out_with_a_way_to_use_it():
+    notes = " ".join(read_dataset(LINES, **LONG).notes)
+    assert "as a price does, pass per_label" in notes
+
+
 def test_a_long_table_may_flag_its_lines():
     lines = as_lines(TRIPS.fillna(-1)).assign(runs=lambda lines: lines["price"] > 0)
     options = LONG | {"absent": "zero", "per_label": "price", "previous": "last"}

@@ -91,7 +91,7 @@ def test_rows_of_weight_0_are_in_no_split_and_shift_none():
         ({"folds": []}, "holds no split"),
         ({"folds": "5"}, "folds must be"),
         ({"folds": KFold}, "folds must be"),
-        ({"folds": 60}, "59 rows, so it cannot be split into 60 folds"),
+        ({"folds": 60}, "59 rows, so it cannot be split into 60 folds. Pass folds=59"),
         ({"folds": GroupKFold()}, "GroupKFold needs groups"),
         ({"folds": KFold(99)}, "KFold cannot split"),
         ({"folds": KFold(5), "test_size": 0.2}, "test_size= does not apply"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import canonical, listing
+from ldlkit._support.names import canonical, listing, option
 from ldlkit._support.types import Array
 from ldlkit.encoders.encoder import encoder_notes
 from ldlkit.tables.arguments import Names, as_names, column_names
@@ -60,7 +60,9 @@ def assign_roles(
             "be a feature, weight, group, split or time."
         )
     if others := [name for name in varying if taken[name].reason == _VARIES]:
-        tables.parts[-1].notes.append(f"Left out what {_VARIES}: {listing(others)}.")
+        advice = f" If it describes the label, as a price does, pass {option('per_label')}."
+        note = f"Left out what {_VARIES}: {listing(others)}."
+        tables.parts[-1].notes.append(note + advice * bool(options.count))
 
     given = {every.find(name): kind for name, kind in (options.kinds or {}).items()}
     for name, kind in KIND_OPTIONS.items():

@@ -116,7 +116,8 @@ class Splitting:
             splitter = shuffling(1, test_size=self.test_size, random_state=seed)
         else:
             if folds > n_units:
-                raise ValueError(f"{size}, so it cannot be split into {folds} folds.")
+                advice = f" Pass {option('folds', n_units)} or fewer." * (n_units > 1)
+                raise ValueError(f"{size}, so it cannot be split into {folds} folds.{advice}")
             splitter = folding(folds, shuffle=True, random_state=seed)
         parts = splitter.split(rows, groups=units)
         return [(rows[np.sort(train)], rows[np.sort(test)]) for train, test in parts]

@@ -32,14 +32,20 @@ _TRIVIAL = MeanDistribution, MajorityLabel
 def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     """A copy of the model fitted to `seen`, and the shares that it predicts for the rows X."""
     if isinstance(model, _TRIVIAL) and seen.has_gaps:  # they stand beside every other model
-        seen = seen.with_shares(fill_gaps(seen.shares, seen.target.mean))
+        known = np.where(_offers(seen.X, seen), seen.shares, 0)
+        seen = seen.with_shares(fill_gaps(known, seen.target.mean))
     if isinstance(final_step(model), Learner):
         fitted = fit_copy(model, seen)
         return fitted, np.asarray(predict_distribution(fitted, X))
     fitted, P = _fit_and_predict_foreign(model, seen, X)
-    if (roles := getattr(seen.preparation, "roles", None)) and roles.available:
-        P = restricted(P, on_offer(X, seen.label_names, roles))
-    return fitted, P
+    offers = _offers(X, seen)
+    return fitted, P if offers.all() else restricted(P, offers)
+
+
+def _offers(X: Data, data: Dataset) -> Array:
+    """For rows X of the same table as `data`, a mask that broadcasts to their shares."""
+    roles = getattr(data.preparation, "roles", None)
+    return on_offer(X, data.label_names, roles) if roles and roles.available else np.array(True)
 
 
 def _fit_and_predict_foreign(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
