@@ -129,7 +129,7 @@ def test_intervals_widen_with_the_time_ahead(options):
 def test_errors_that_do_not_last_are_not_taken_to():
     rows = planted.table(0, 300, n_times=300, walk=0, effects=False)
     model = planted.fitted("mean", rows, time="month")
-    assert uncertainty_of(model).later.widening(0.9) < 1.05
+    assert uncertainty_of(model).later.dependence < 1 / 20
 
 
 def test_under_a_time_no_later_row_calibrates():

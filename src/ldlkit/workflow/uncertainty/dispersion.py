@@ -15,6 +15,8 @@ from ldlkit.workflow.uncertainty.rows import Rows, Trial, correlation
 
 _TINY = 1e-12
 _POOLED = 2
+_SEEN_IN_NEIGHBOURS = 0.6
+"""Of a misfit, roughly. Neighbours differ from a row, and so err only partly as it does."""
 
 
 @storable(
@@ -99,7 +101,9 @@ class Dispersion:
                 trial, np.c_[2 * trial.kin["origin"], trial.ahead / trial.ahead.max()]
             )
         rho = max(_TINY, shared, excess.sum() / (spread.sum() + _TINY))
-        rho += misfit(trial, spread) + max(instability(trial, spread) - linear, 0)
+        rho += misfit(trial, spread) / _SEEN_IN_NEIGHBOURS + max(
+            instability(trial, spread) - linear, 0
+        )
         found = replace(self, by_label=rho * self.by_label, by_position=by_position)
         return found._growing(trial, excess / rho, spread, np.full(len(spread), 1 / rho))
 

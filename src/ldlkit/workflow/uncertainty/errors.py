@@ -103,11 +103,6 @@ class Errors:
         """Those of the normal errors that would have the same 95% intervals."""
         return self._reach(rows, 0.95) / stats.norm.ppf(0.975)
 
-    def widening(self, coverage: float) -> float:
-        """Student's t over the normal quantile, for a spread that few groups or times showed."""
-        end = (1 + coverage) / 2
-        return stats.t.ppf(end, 1 / max(self.dependence, 1e-15)) / stats.norm.ppf(end)
-
     def intervals(self, rows: Rows, coverage: float) -> Array:
         """The n x m lower ends, and the upper ones."""
         check_coverage(coverage)
@@ -117,13 +112,19 @@ class Errors:
         if (level := coverage / self.highest_coverage) > 1 + 1e-12:
             reach = 1.0 * (self.dispersion.spread(rows) > 0)
         else:
-            reach = self._reach(rows, level) * self.widening(coverage)
+            reach = self._reach(rows, level) * widening(coverage, self.dependence)
         return np.clip([rows.P - reach, rows.P + reach], 0, 1)
 
     def _reach(self, rows: Rows, level: float) -> Array:
         assert self.reaches is not None
         variance = self.variance(rows)
         return np.sqrt(variance.whole) * self.reaches.at(level, rows.P, variance.by_chance)
+
+
+def widening(coverage: float, dependence: Array | float) -> Array:
+    """Student's t over the normal quantile, for a spread that few groups or times showed."""
+    end = (1 + coverage) / 2
+    return stats.t.ppf(end, 1 / np.maximum(dependence, 1e-15)) / stats.norm.ppf(end)
 
 
 def _is_easy_absence(trial: Trial, sizes: Array) -> Array:

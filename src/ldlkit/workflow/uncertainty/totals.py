@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from ldlkit._support.types import Array
-from ldlkit.workflow.uncertainty.errors import Errors
+from ldlkit.workflow.uncertainty.errors import Errors, widening
 from ldlkit.workflow.uncertainty.rows import Rows, numbered, pair_sums, sums_by
 from ldlkit.workflow.uncertainty.sharing import Sharing
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
@@ -72,7 +72,7 @@ class Totals:
         """Of a sum of terms with these variances, which move by `slopes` for each deviation."""
         errors, sharing, rows, by = self._errors, self._sharing, self.rows, self.by
         whole, by_chance = self.uncertainty.by_time(rows, lambda each: each.variance(rows))
-        total = sums_by(by, variances)
+        total = (own := sums_by(by, variances)).copy()
         scales = errors.dispersion.spread(rows) * sharing.by_label / (whole + 1e-300)
         loads = slopes * np.sqrt(scales) / self._factors
         for axis, size in zip(rows.position.T, sharing.by_position, strict=True):
@@ -85,7 +85,11 @@ class Totals:
             loads = np.sqrt(part * (slopes**2 + part**2 * (variances - slopes**2)))
             cells = numbered(by, kin)
             total += sums_by(by[np.unique(cells, return_index=True)[1]], pair_sums(cells, loads))
-        return np.maximum(total, 0) * errors.widening(self.coverage) ** 2
+        total, dependence = np.maximum(total, 1e-300), np.full(total.shape, errors.dependence)
+        if errors.last_time is None and (in_group := sharing.by_kin.get("group")):
+            # More of a total's variance than of a row's was estimated from the groups alone.
+            dependence *= (np.clip(1 - (1 - in_group) * own / total, in_group, 1) / in_group) ** 2
+        return total * widening(self.coverage, dependence) ** 2
 
 
 def _within(by: Array, weights: Array) -> Array:
