@@ -50,7 +50,7 @@ def misfit(trial: Trial, spread: Array) -> float:
     found = [0.0]
     for space in trial.rows.position, np.sqrt(trial.rows.P):
         products = trial.weights * agreement(trial, space).sum(axis=1)
-        chance = np.sqrt(2 * products @ products)
+        chance = 1.5 * np.sqrt(2 * products @ products)  # standard errors
         found.append((products.sum() - chance) / (trial.weights @ spread.sum(axis=1) + 1e-12))
     return max(found)
 
