@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 from planted import LABELS, TRUE
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -130,6 +131,20 @@ def test_errors_that_do_not_last_are_not_taken_to():
     rows = planted.table(0, 300, n_times=300, walk=0, effects=False)
     model = planted.fitted("mean", rows, time="month")
     assert uncertainty_of(model).later.dependence < 1 / 20
+
+
+def test_only_rows_after_training_calibrate_forecasts():
+    rows = planted.table(0, 90, n_times=30)
+    for seen, known, is_later in (rows[:60], rows[60:], True), (rows[::2], rows[1::2], False):
+        model = ldlkit.fit_dataset("mean", ldlkit.read_dataset(seen, LABELS, features="month"))
+        found = uncertainty_of(calibrate(model, known, known[LABELS]))
+        assert (found.usual is None, found.later is None) == (is_later, not is_later)
+
+
+def test_the_copies_that_check_a_model_do_not_repeat_its_warnings():
+    with pytest.warns(ConvergenceWarning) as once:
+        ldlkit.fit_and_check(SABFGS(alpha=1.0, max_iter=1), (X[:50], D[:50]))
+    assert len(once) == 1
 
 
 def test_under_a_time_no_later_row_calibrates():

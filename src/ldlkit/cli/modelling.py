@@ -86,8 +86,9 @@ def fit(
         where = "held-out" if in_blocks or data.is_test is None else "the test"
         note(f"KL on {where} rows: {ours}, against {constant} for the constant predictor.")
     elif check:
-        coverage = option("coverage")
-        note(f"There are too few rows or groups to check the model, so {coverage} will not work.")
+        rows = data.sample if in_blocks else data
+        few = f"too few rows or {'times' if rows.is_forward else 'groups'}"
+        note(f"There are {few} to check the model, so {option('coverage')} will not work.")
     note(f"Saved {output}.")
 
 

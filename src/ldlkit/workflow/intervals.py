@@ -39,10 +39,8 @@ def calibrate(
     truth = Target.of(_true_shares(final_step(model), D, rows.P), sample_weight, groups)
     trial = Trial.of(rows, truth.with_votes(votes), len(rows))
     known = checks_of(model).uncertainty or Uncertainty(None)
-    origin = known.later.last_time if known.later else None
-    if (times := trial.rows.times) is not None and (origin is None or times.min() > origin):
-        origin = float(times.min()) if origin is None else origin
-        trial = replace(trial, origins=np.full(len(times), origin))
+    if (origin := _origin(final_step(model), known, trial.rows.times)) is not None:
+        trial = replace(trial, origins=np.full(len(trial.rows), origin))
         found = replace(known, later=Errors.of(trial, origin), sketch=sketch)
     else:
         found = replace(known, usual=Errors.of(trial), sketch=sketch)
@@ -105,6 +103,18 @@ def with_votes(rows: Rows, votes: Data) -> Rows:
         problem = f"{option('votes')} must be at least 1, but is {numbers[~is_fine][0]:g}"
         raise RowError(problem, is_fine.argmin()) if numbers.ndim else ValueError(f"{problem}.")
     return replace(rows, votes=np.minimum(numbers, np.full(len(rows), COUNTLESS)))
+
+
+def _origin(estimator: Any, known: Uncertainty, times: Array | None) -> float | None:
+    """The end of training, if all these times lie after it."""
+    if times is None:
+        return None
+    if known.later and (last := known.later.last_time) is not None:
+        return last if times.min() > last else None
+    # An unchecked model knows only its mean time, but rows held out at random lie on both sides.
+    return (
+        float(times.min()) if times.min() > estimator.spread_.mean[estimator.roles_.time] else None
+    )
 
 
 def _true_shares(estimator: Any, D: Data, P: Array) -> Array:

@@ -24,7 +24,7 @@ from ldlkit.workflow.held_out.folds import Fold, earlier_results
 from ldlkit.workflow.held_out.measuring import Measuring, usable_measures
 from ldlkit.workflow.review import Review
 from ldlkit.workflow.table_model import TableModel, learner_of, update_checks
-from ldlkit.workflow.uncertainty.keeping import Keeper, forecast_splits, sample_of
+from ldlkit.workflow.uncertainty.keeping import Keeper, fitted_copies, forecast_splits, sample_of
 from ldlkit.workflow.uncertainty.rows import votes_of
 
 _FEWEST_CHECKED = 10
@@ -66,10 +66,10 @@ def check_on_held_out(
     splits = _enough_folds(tried, seed) if is_plain else splitting.of(data.target, data.copies)
     if not splits:
         return None
-    checks = [(rows[1], Fold.of(model, tried, rows)) for rows in splits]
-    result, first = _scored(model, tried, checks, _basis(splits, tried, data)), checks[0][1]
+    copies = fitted_copies(model, tried, splits)
+    checks = [(rows[1], fold) for rows, fold in zip(splits, copies, strict=True)]
+    result, first = _scored(model, tried, checks, _basis(splits, tried, data)), copies[0]
     _keep_review(model, result, lambda: permutation_importance(first.fitted, first.unseen))
-    copies = [fold for _, fold in checks]
     held_out_share = len(first.P) / len(tried)
     keep_effects(model, tried, FoldCopies([each.fitted for each in copies], tried, held_out_share))
     if is_plain and data.is_forward:

@@ -5,7 +5,7 @@ from ldlkit._support.arrays import row_blocks
 from ldlkit._support.types import Array
 from ldlkit.workflow.uncertainty.rows import Rows
 
-_DRAWS = 1024
+_DRAWS = 2048
 
 
 def chances(rows: Rows, deviations: Array, votes: Array) -> Array:

@@ -1,5 +1,6 @@
 """Leaving with a checked model what its intervals need."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -62,7 +63,7 @@ class Keeper:
         later = None
         if self.data.times is not None and (trial is None or trial.rows.times is not None):
             tried = sample_of(self._trained, 0)
-            folds = [Fold.of(self.model, tried, split) for split in forecast_splits(tried)]
+            folds = fitted_copies(self.model, tried, forecast_splits(tried))
             later = self._forecast_errors(tried, folds)
         self._store(Errors.of(trial) if trial else None, later)
 
@@ -101,6 +102,12 @@ class Keeper:
     @cached_property
     def _sketch(self) -> Sketch:
         return sketch_of(self.model, self.data.X)
+
+
+def fitted_copies(model: Any, data: Dataset, splits: list[Split]) -> list[Fold]:
+    """The model itself has warned already. Only given test rows can show anything new."""
+    with warnings.catch_warnings(action="ignore" if data.is_test is None else None):
+        return [Fold.of(model, data, split) for split in splits]
 
 
 def forecast_splits(data: Dataset) -> list[Split]:
