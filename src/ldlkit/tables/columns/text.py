@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import ClassVar, Self
 
 import numpy as np
@@ -43,10 +44,10 @@ class TextColumn(Column):
         if len(distinct := set(some)) < 3:
             return False
         lengths = {text: count_of_plain_words(text) for text in distinct}
-        n_words = np.mean(list(lengths.values()))
+        n_words = fmean(lengths.values())
         # Names and titles have a capital in each word, so they need more words to be text.
         if 2 * sum(any(map(str.islower, text.split())) for text in distinct) < len(distinct):
-            n_words = np.mean([lengths[text] for text in some])
+            n_words = fmean(lengths[text] for text in some)
             if n_words <= 3:
                 return False
         return bool(n_words >= 2 and (is_mostly_distinct(cells) or _is_open(cells, n_words)))
