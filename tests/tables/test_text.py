@@ -90,7 +90,11 @@ def test_the_features_are_scikit_learns_tf_idf():
 
 
 PAIRED = TablePreparation().fit(pd.DataFrame({"a": TEXTS, "b": TEXTS[::-1]}))
-ANY_TEXT = st.one_of(st.none(), st.text(), st.sampled_from(TEXTS))
+ANY_TEXT = st.one_of(
+    st.none(),
+    st.text(),
+    st.lists(st.sampled_from(["ban", "unseen", "好"]), min_size=2).map(" ".join),
+)
 
 
 @pytest.mark.filterwarnings("ignore::ldlkit.UnlikeTrainingWarning")
@@ -133,6 +137,12 @@ def test_a_model_file_spells_out_no_text(tmp_path):
     assert b"fjord" in saved
     assert not [piece for piece in (b"zyxwv", b"yxwv", b"quigg", b"owes") if piece in saved]
     np.testing.assert_array_equal(ldlkit.load(path).predict(table), model.predict(table))
+
+
+def test_a_text_of_unusual_length_counts_as_of_the_nearest_usual_one():
+    X = PAIRED.transform(pd.DataFrame({"a": [None, "ban", "ban " * 20, "ban " * 900], "b": "ban"}))
+    blank, short, long, longer = X.toarray()[:, 0]
+    assert np.log(15) < blank == short < long == longer < np.log(55)
 
 
 def test_a_very_long_text_is_cut_with_a_note():

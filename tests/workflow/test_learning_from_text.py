@@ -69,8 +69,10 @@ def test_scripts_without_spaces(script):
     assert best.replace(" ", "") in script["good"]
 
 
-def test_a_pipeline_finds_the_words_by_itself():
+def test_a_pipeline_finds_the_words_by_itself(tmp_path):
     model = make_pipeline(TextFeatures(), AutoLDL()).fit(TABLE["review"], TABLE[LABELS])
+    ldlkit.save(model, path := tmp_path / "model.ldl")
+    assert left_of_the_loss(ldlkit.load(path).predict(NEW["review"])) < 0.2
     assert [scorer.span for scorer in model[-1].condenser_.scorers] == [
         (0, model[-1].n_features_in_)
     ]

@@ -49,7 +49,6 @@ class TablePreparation(TransformerMixin, BaseEstimator):
         How 1,234 and 01/02/2024 are read, here and in new rows, where the cells leave it open.
     roles
         The columns that say which labels are on offer, and the like. `read_dataset` sets them.
-
     encoder
         A pretrained model for text or images, by Hugging Face name or folder; or a list of both.
 

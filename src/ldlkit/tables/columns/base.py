@@ -31,10 +31,6 @@ class Feature(NamedTuple):
         """The sort of block that it is in, if it is one of many that share a scale."""
         return {"word": "n-grams", "piece": "n-grams", "embedding": "embedding"}.get(self.form)
 
-    @property
-    def is_in_block(self) -> bool:
-        return self.block is not None
-
 
 @dataclass(frozen=True)
 class Column(ABC):

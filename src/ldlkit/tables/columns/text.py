@@ -23,7 +23,7 @@ MAX_CHARACTERS = 20_000
 _MANY = 50
 
 
-@column_kind("text", vocabulary="vocabulary", encoder="encoder")
+@column_kind("text", vocabulary="vocabulary", lengths="lengths", encoder="encoder")
 @dataclass(frozen=True)
 class TextColumn(Column):
     """Free text, as its length, its words and phrases, their pieces, and any embedding."""
@@ -33,6 +33,8 @@ class TextColumn(Column):
     is_content: ClassVar[bool] = True
 
     vocabulary: Vocabulary
+    lengths: Array
+    """The usual range of the length feature, beyond which a model would only guess."""
     encoder: Encoder | None = None
 
     @classmethod
@@ -63,7 +65,9 @@ class TextColumn(Column):
 
     @classmethod
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
-        return cls(str(cells.name), Vocabulary.of(texts_in(cells)))
+        texts = texts_in(cells)
+        lengths = np.quantile(_lengths(texts), [0.01, 0.99]).round(1)
+        return cls(str(cells.name), Vocabulary.of(texts), lengths)
 
     def with_encoder(self, names: EncoderNames) -> Self:
         return replace(self, encoder=choose_encoder(names, "text"))
@@ -82,7 +86,7 @@ class TextColumn(Column):
 
     def encode(self, cells: pd.Series) -> Matrix:
         texts = texts_in(cells)
-        parts = [np.log1p(list(map(len, texts)))[:, None], self.vocabulary.encode(texts)]
+        parts = [np.clip(_lengths(texts), *self.lengths)[:, None], self.vocabulary.encode(texts)]
         if self.encoder:
             parts.append(self.encoder.encode_texts(texts))
         return sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
@@ -90,6 +94,10 @@ class TextColumn(Column):
 
 def texts_in(cells: pd.Series) -> list[str]:
     return [text[:MAX_CHARACTERS] for text in cells.fillna("")]
+
+
+def _lengths(texts: list[str]) -> Array:
+    return np.log1p(list(map(len, texts)))
 
 
 def _is_open(cells: pd.Series, n_words: float) -> bool:

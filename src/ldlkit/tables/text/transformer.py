@@ -7,12 +7,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.tables.cells.text import as_text
 from ldlkit.tables.columns.text import on_long_texts, texts_in
 from ldlkit.tables.text.vocabulary import Vocabulary
 
 
+@storable("text-features", vocabulary="vocabulary_")
 class TextFeatures(TransformerMixin, BaseEstimator):
     """Turns a list or column of texts into sparse TF-IDF features of word and character n-grams.
 
