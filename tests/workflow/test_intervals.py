@@ -21,6 +21,7 @@ from sklearn.svm import LinearSVC
 import ldlkit
 from ldlkit import SABFGS, calibrate, predict_intervals, predict_sets
 from ldlkit.datasets import make_distributions
+from ldlkit.estimators.baselines import LastResult
 from ldlkit.workflow.intervals import uncertainty_of
 
 X, D = make_distributions(1200, 5, 6, noise=0.7, random_state=0)
@@ -120,7 +121,7 @@ def test_fewer_groups_give_wider_intervals():
 @pytest.mark.parametrize("options", [{"time": "month"}, {"features": ["x0", "month"]}])
 def test_intervals_widen_with_the_time_ahead(options):
     rows = planted.table(0, 240, votes=(10_000,), noise=0.02, n_times=120, effects=False)
-    model = planted.fitted(ldlkit.estimators.baselines.LastResult(), rows[:192], **options)
+    model = planted.fitted(LastResult(), rows[:192], **options)
     result = ldlkit.predict_table(model, rows[192:], coverage=0.9)
     low, high = planted.ends(result)
     assert (high - low)[-2:].mean() > 2 * (high - low)[:2].mean()
@@ -145,6 +146,20 @@ def test_the_copies_that_check_a_model_do_not_repeat_its_warnings():
     with pytest.warns(ConvergenceWarning) as once:
         ldlkit.fit_and_check(SABFGS(alpha=1.0, max_iter=1), (X[:50], D[:50]))
     assert len(once) == 1
+
+
+def test_a_series_that_training_never_saw_gets_a_wider_interval():
+    rows = planted.table(0, 400, votes=(10_000,), noise=0.03, n_groups=80, effects=False)
+    rows["year"], is_known = 2000 + np.arange(400) % 5, rows["group"] < 40
+    model = planted.fitted(
+        LastResult(), rows[is_known & (rows["year"] < 2004)], ["year"], time="year"
+    )
+    widths = []
+    for new in rows[is_known & (rows["year"] == 2004)], rows[~is_known & (rows["year"] == 2004)]:
+        result = ldlkit.predict_table(model, new, coverage=0.9)
+        assert 0.83 < planted.holds(result, planted.shares(new)).mean() < 0.98
+        widths.append(np.ptp(list(planted.ends(result)), axis=0).mean())
+    assert widths[1] > 4 * widths[0]
 
 
 def test_under_a_time_no_later_row_calibrates():

@@ -12,8 +12,8 @@ from ldlkit.workflow.predictions.question import Question
 from ldlkit.workflow.predictions.ratings import rating_of_labels
 from ldlkit.workflow.predictions.reading import NewRows, as_keys
 from ldlkit.workflow.uncertainty.predicting import labels_of
-from ldlkit.workflow.uncertainty.rows import COUNTLESS, Rows, numbered, sums_by
-from ldlkit.workflow.uncertainty.totals import Totals, mean_shares
+from ldlkit.workflow.uncertainty.rows import COUNTLESS, Rows, mean_shares, numbered, sums_by
+from ldlkit.workflow.uncertainty.totals import Totals
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
 
 _COVERAGE_OF_TOTALS = 0.95

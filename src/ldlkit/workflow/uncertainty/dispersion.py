@@ -11,7 +11,7 @@ from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.training.dispersion import overdispersion, trust
 from ldlkit.workflow.uncertainty.misfit import agreement, estimation_errors, instability, misfit
-from ldlkit.workflow.uncertainty.rows import Rows, Trial, correlation
+from ldlkit.workflow.uncertainty.rows import Rows, Trial, correlation, mean_shares, numbered
 
 _TINY = 1e-12
 _POOLED = 2
@@ -24,6 +24,7 @@ _SEEN_IN_NEIGHBOURS = 0.6
     by_label="by_label",
     floor="floor",
     by_position="by_position",
+    of_new_series="of_new_series",
     growth="growth",
     nearest="nearest",
     farthest="farthest",
@@ -40,6 +41,8 @@ class Dispersion:
     """Added to p (1 - p), since a prediction of 0 can be wrong too."""
     by_position: Array | None = None
     """Single votes do not show rho. What estimating adds is then reckoned from the features."""
+    of_new_series: Array | None = None
+    """For each label, what a series adds whose level the model does not know."""
     growth: Array | None = None
     """A quadratic in the time ahead, as a fraction of the `farthest` that was tried."""
     nearest: float = 0
@@ -48,7 +51,7 @@ class Dispersion:
     @classmethod
     def of(cls, trial: Trial) -> Self:
         n_labels = trial.rows.P.shape[1]
-        blank = cls(np.ones(n_labels), floor=0.002 / n_labels)
+        blank = cls(np.ones(n_labels), floor=0.002 / n_labels, of_new_series=_between_series(trial))
         measured = blank._of_single_votes if trial.usual_votes == 1 else blank._of_counts
         return measured(trial, blank.spread(trial.rows))
 
@@ -66,6 +69,8 @@ class Dispersion:
         rho = factor[:, None] * self.by_label
         if self.by_position is not None:
             rho += (rows.position**2 @ self.by_position)[:, None]
+        if self.of_new_series is not None and rows.is_unknown is not None:
+            rho += np.outer(rows.is_unknown, self.of_new_series)
         return np.clip(rho, _TINY, 1)
 
     def pooled(self, n_independent: float) -> Self:
@@ -121,6 +126,17 @@ class Dispersion:
             return self
         nearest = float(trial.ahead[trial.ahead > 0].min())
         return replace(self, growth=growth, nearest=nearest, farthest=farthest)
+
+
+def _between_series(trial: Trial) -> Array | None:
+    """The rho of a new series' mean shares. None if the trial had many such rows to go by."""
+    rows = trial.rows
+    if rows.is_unknown is None or rows.groups is None or rows.is_unknown.mean() > 0.2:
+        return None
+    means = mean_shares(trial.truth.shares, numbered(rows.groups), trial.weights)
+    centre, n_series = means.mean(axis=0), len(means)
+    variance = means.var(axis=0) * (n_series + 1) / max(n_series - 3, 0.5)  # of Student's t
+    return variance / (centre * (1 - centre) + _TINY)
 
 
 def _powers(values: Array) -> Array:

@@ -36,12 +36,14 @@ def rows_of(estimator: Any, features: Matrix, P: Array, sketch: Sketch | None) -
     """From the features that the estimator itself sees."""
     roles = getattr(estimator, "roles_", Roles())
     on_offer = roles.on_offer(features)
+    series = roles.series_numbers(features) if roles.series else None
     return Rows(
         P,
         np.ones(P.shape, bool) if on_offer is None else on_offer,
         sketch.position(features) if sketch else np.empty((len(P), 0)),
         roles.times(features),
-        roles.series_numbers(features) if roles.series else None,
+        series,
+        None if series is None else series == 0,
     )
 
 

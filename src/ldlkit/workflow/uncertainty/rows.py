@@ -26,6 +26,8 @@ class Rows:
     """Where each row lies among the training rows: see `Sketch`."""
     times: Array | None = None
     groups: Array | None = None
+    is_unknown: Array | None = None
+    """In a panel, whether the model has no level for the row's series."""
     votes: Array | None = None
     """The number of votes whose shares are meant, if not the usual one."""
 
@@ -125,6 +127,15 @@ def sums_by(numbers: Array, values: Array) -> Array:
     """The sum of the rows that have each number."""
     n_rows = len(numbers)
     return sparse.csr_array((np.ones(n_rows), (numbers, np.arange(n_rows)))) @ values
+
+
+def within(by: Array, weights: Array) -> Array:
+    """A column of each row's part of the weight of those with its number."""
+    return (weights / sums_by(by, weights)[by])[:, None]
+
+
+def mean_shares(P: Array, by: Array, weights: Array) -> Array:
+    return sums_by(by, within(by, weights) * P)
 
 
 def pair_sums(numbers: Array, values: Array) -> Array:

@@ -8,13 +8,9 @@ from scipy import stats
 
 from ldlkit._support.types import Array
 from ldlkit.workflow.uncertainty.errors import Errors, widening
-from ldlkit.workflow.uncertainty.rows import Rows, numbered, pair_sums, sums_by
+from ldlkit.workflow.uncertainty.rows import Rows, mean_shares, numbered, pair_sums, sums_by, within
 from ldlkit.workflow.uncertainty.sharing import Sharing
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
-
-
-def mean_shares(P: Array, by: Array, weights: Array) -> Array:
-    return sums_by(by, _within(by, weights) * P)
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ class Totals:
         """The lower and upper ends of `mean_shares`."""
         mean = mean_shares(self.rows.P, self.by, self.weights)
         deviations = self._factors * self.uncertainty.deviations(self.rows)
-        slopes = _within(self.by, self.weights) * deviations
+        slopes = within(self.by, self.weights) * deviations
         reach = stats.norm.ppf((1 + self.coverage) / 2) * np.sqrt(self._variance(slopes, slopes**2))
         return np.clip([mean - reach, mean + reach], 0, 1)
 
@@ -90,10 +86,6 @@ class Totals:
             # More of a total's variance than of a row's was estimated from the groups alone.
             dependence *= (np.clip(1 - (1 - in_group) * own / total, in_group, 1) / in_group) ** 2
         return total * widening(self.coverage, dependence) ** 2
-
-
-def _within(by: Array, weights: Array) -> Array:
-    return (weights / sums_by(by, weights)[by])[:, None]
 
 
 def _count_interval(mean: Array, variance: Array, most: Array, coverage: float) -> Array:
