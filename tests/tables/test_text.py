@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from reviews import FILLER, LABELS, reviews
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -99,6 +99,7 @@ ANY_TEXT = st.one_of(
 
 @pytest.mark.filterwarnings("ignore::ldlkit.UnlikeTrainingWarning")
 @given(st.lists(st.tuples(ANY_TEXT, ANY_TEXT), min_size=2, max_size=3))
+@example([("ban", None), ("ban unseen", "unseen 好")])
 def test_a_row_does_not_depend_on_its_batch(rows):
     table = pd.DataFrame(rows, columns=["a", "b"])
     together, alone = PAIRED.transform(table).toarray(), PAIRED.transform(table[-1:]).toarray()
@@ -143,6 +144,11 @@ def test_a_text_of_unusual_length_counts_as_of_the_nearest_usual_one():
     X = PAIRED.transform(pd.DataFrame({"a": [None, "ban", "ban " * 20, "ban " * 900], "b": "ban"}))
     blank, short, long, longer = X.toarray()[:, 0]
     assert np.log(15) < blank == short < long == longer < np.log(55)
+
+
+def test_a_blank_is_remarked_on_if_training_had_none():
+    (remark,) = PAIRED.columns_[0].remarks(pd.Series(["ban", "don", None]))
+    assert remark.text == "Column 'a' is blank in 1 row, but was filled in training."
 
 
 def test_a_very_long_text_is_cut_with_a_note():

@@ -14,7 +14,7 @@ from ldlkit.tables.cells.samples import is_nested, some_filled
 from ldlkit.tables.cells.text import as_text
 from ldlkit.tables.columns.base import Column, Feature, column_kind, embedding_features
 from ldlkit.tables.columns.category import is_mostly_distinct
-from ldlkit.tables.remarks import Remark
+from ldlkit.tables.remarks import Remark, on_blanks
 from ldlkit.tables.table import Table
 from ldlkit.tables.text.vocabulary import Vocabulary
 from ldlkit.tables.text.words import count_of_plain_words
@@ -23,7 +23,9 @@ MAX_CHARACTERS = 20_000
 _MANY = 50
 
 
-@column_kind("text", vocabulary="vocabulary", lengths="lengths", encoder="encoder")
+@column_kind(
+    "text", vocabulary="vocabulary", lengths="lengths", has_blanks="has_blanks", encoder="encoder"
+)
 @dataclass(frozen=True)
 class TextColumn(Column):
     """Free text, as its length, its words and phrases, their pieces, and any embedding."""
@@ -35,6 +37,7 @@ class TextColumn(Column):
     vocabulary: Vocabulary
     lengths: Array
     """The usual range of the length feature, beyond which a model would only guess."""
+    has_blanks: bool
     encoder: Encoder | None = None
 
     @classmethod
@@ -67,13 +70,14 @@ class TextColumn(Column):
     def learn(cls, cells: pd.Series, shares: Array | None) -> Self:
         texts = texts_in(cells)
         lengths = np.quantile(_lengths(texts), [0.01, 0.99]).round(1)
-        return cls(str(cells.name), Vocabulary.of(texts), lengths)
+        return cls(str(cells.name), Vocabulary.of(texts), lengths, has_blanks="" in texts)
 
     def with_encoder(self, names: EncoderNames) -> Self:
         return replace(self, encoder=choose_encoder(names, "text"))
 
     def remarks(self, cells: pd.Series) -> list[Remark]:
-        return super().remarks(cells) + list(map(Remark, on_long_texts(cells)))
+        remarks = on_blanks(self.name, cells.isna().to_numpy(), in_training=self.has_blanks)
+        return remarks + list(map(Remark, on_long_texts(cells)))
 
     def features(self) -> list[Feature]:
         words, pieces = self.vocabulary.words.terms, self.vocabulary.pieces.terms
@@ -110,7 +114,8 @@ def _is_open(cells: pd.Series, n_words: float) -> bool:
 def on_long_texts(cells: pd.Series) -> list[str]:
     if not (long := (cells.fillna("").str.len() > MAX_CHARACTERS).to_numpy(bool)).any():
         return []
+    rows = counted(int(long.sum()), "row")
     return [
-        f"Cut {cells.name!r} after {MAX_CHARACTERS:,} characters in {counted(int(long.sum()), 'row')}, "
+        f"Cut {cells.name!r} after {MAX_CHARACTERS:,} characters in {rows}, "
         f"the first of which is row {cells.index[long.argmax()]}."
     ]
