@@ -5,17 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import ldlkit
+from ldlkit._support.comma_lists import comma_list
 from ldlkit._support.names import printable, resolve
-from ldlkit.cli.options import (
-    DataOptions,
-    Scheduler,
-    Text,
-    build_model,
-    check_output,
-    comma_list,
-    with_option_group,
-)
+from ldlkit.cli.destinations import check_output
+from ldlkit.cli.options import Scheduler, Text, build_model, with_option_group
 from ldlkit.cli.output import note, show_table
+from ldlkit.cli.reading import DataOptions
 from ldlkit.cli.scoring import ScoringOptions
 from ldlkit.training.cluster import connected
 

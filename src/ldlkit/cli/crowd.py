@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import ldlkit
+from ldlkit.cli.destinations import check_table_output
 from ldlkit.cli.options import (
     DEFAULT_MODEL,
-    ColumnOptions,
-    DataOptions,
     Keep,
     ModelName,
+    Ordered,
     Parameters,
     Source,
     TableOutput,
     Verbatim,
     build_model,
-    check_output,
     with_option_group,
 )
 from ldlkit.cli.output import note, show_table
+from ldlkit.cli.reading import ColumnOptions, DataOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +43,7 @@ def estimate(
 ) -> None:
     """Write each item's shares, from its own votes and a model together."""
     estimator = build_model(model, parameters)
-    _check_table_output(output, source, options)
+    check_table_output(output, source, *options.files)
     table = ldlkit.estimate(
         source,
         model=estimator,
@@ -60,10 +60,7 @@ def estimate(
 def raters(
     source: Source,
     options: ColumnOptions,
-    ordered: Annotated[
-        bool | None,
-        Option("--ordered/--unordered", help="Whether the labels form a scale."),
-    ] = None,
+    ordered: Ordered = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Also write a table of all raters.")
     ] = None,
@@ -72,7 +69,7 @@ def raters(
     verbatim: Verbatim = False,
 ) -> None:
     """Show how far raters agree, and each one's reliability and leaning."""
-    _check_table_output(output, source, options)
+    check_table_output(output, source, *options.files)
     found = ldlkit.raters(source, coverage=coverage, ordered=ordered, **options.settings())
     if output and found.table.empty:
         raise ValueError(f"There are no raters to write. {found.notes[-1]}")
@@ -92,14 +89,6 @@ def raters(
     show_table("Agreement: 1 is full, 0 is by chance", ["level", "Krippendorff's alpha"], rows)
     if len(found.table):
         _show_raters(found.table)
-
-
-def _check_table_output(output: Path | None, source: str, options: ColumnOptions) -> None:
-    from ldlkit.tables.writing import check_table_path
-
-    check_output(output, source, *options.files)
-    if output and str(output) != "-":
-        check_table_path(output)
 
 
 def _show_raters(table: "pd.DataFrame") -> None:

@@ -6,15 +6,10 @@ from typer import Option
 
 import ldlkit
 from ldlkit._support.digits import score_text
-from ldlkit.cli.options import (
-    ColumnOptions,
-    Source,
-    Text,
-    check_output,
-    parse_parameters,
-    with_option_group,
-)
+from ldlkit.cli.destinations import check_table_output
+from ldlkit.cli.options import Source, Text, parse_parameters, with_option_group
 from ldlkit.cli.output import note, show_table
+from ldlkit.cli.reading import ColumnOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,12 +43,10 @@ def enhance(
     """
     from ldlkit.enhancement import Enhancer, enhance_table, evaluate_recovery
     from ldlkit.estimators.registry import create
-    from ldlkit.tables.writing import check_table_path
 
     enhancer = create(method, Enhancer, **parse_parameters(parameters))
-    check_output(output, source, *options.files)
-    if to_file := str(output) != "-":
-        check_table_path(output)
+    check_table_output(output, source, *options.files)
+    to_file = str(output) != "-"
     if (as_json and (to_file or not evaluate)) or (keep and evaluate):
         raise ValueError("--json goes with --evaluate and without -o; --keep goes with neither.")
     if not evaluate:

@@ -5,8 +5,10 @@ from typer import Argument, Option
 import ldlkit
 from ldlkit._support.digits import points_text, score_text
 from ldlkit._support.names import counted, option, printable
-from ldlkit.cli.options import DataOptions, ModelFile, Report, Text, check_report, with_option_group
+from ldlkit.cli.destinations import check_report
+from ldlkit.cli.options import ModelFile, Report, Text, with_option_group
 from ldlkit.cli.output import note, show_parts, show_scores, show_table
+from ldlkit.cli.reading import DataOptions
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,7 +1,8 @@
 import ldlkit
 from ldlkit._support.names import printable
-from ldlkit.cli.options import DataOptions, Source, with_option_group
+from ldlkit.cli.options import Source, with_option_group
 from ldlkit.cli.output import note, show_table
+from ldlkit.cli.reading import DataOptions
 
 
 @with_option_group

@@ -8,10 +8,9 @@ import ldlkit
 from ldlkit._support.digits import score_text
 from ldlkit._support.names import option
 from ldlkit._support.progress import progress
+from ldlkit.cli.destinations import check_output, check_report, check_table_output
 from ldlkit.cli.options import (
     DEFAULT_MODEL,
-    DataOptions,
-    FileOptions,
     Keep,
     ModelFile,
     ModelName,
@@ -23,11 +22,10 @@ from ldlkit.cli.options import (
     Text,
     Verbatim,
     build_model,
-    check_output,
-    check_report,
     with_option_group,
 )
 from ldlkit.cli.output import note, show_parts, show_scores
+from ldlkit.cli.reading import DataOptions, FileOptions
 from ldlkit.cli.scoring import ScoringOptions
 from ldlkit.training.cluster import connected
 
@@ -130,12 +128,9 @@ def predict(
 ) -> None:
     """Write each row's predicted shares and top label, or totals for groups of rows."""
     from ldlkit.tables.formats.parts import needs_parts, suits_parts
-    from ldlkit.tables.writing import check_table_path
     from ldlkit.workflow.model_inputs import columns_of
 
-    check_output(output, model_file, source, *options.files)
-    if str(output) != "-":
-        check_table_path(output)
+    check_table_output(output, model_file, source, *options.files)
     model = ldlkit.load(model_file)
     settings = options.settings()
     settings |= {"coverage": coverage, "vote_share": vote_share, "votes": votes}

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ldlkit.cli.options import Text, comma_list
+from ldlkit._support.comma_lists import comma_list
+from ldlkit.cli.options import Text
 
 
 @dataclass(frozen=True)
