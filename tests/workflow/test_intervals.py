@@ -199,7 +199,7 @@ def test_too_few_rows_promise_nothing_and_a_new_fit_forgets(tmp_path):
     model = ldlkit.load(tmp_path / "model.ldl")
     assert predict_sets(model, X).all()
     assert [set(end.ravel()) for end in predict_intervals(model, X)] == [{0}, {1}]
-    with pytest.raises(ValueError, match=r"such as 0.9, not 90"):
+    with pytest.raises(ValueError, match="coverage=90 is no chance"):
         predict_sets(model, X, 90)
     with pytest.raises(ValueError, match="at least 1, but is 0 in row 2"):
         predict_intervals(model, X[:3], votes=[1, 2, 0])

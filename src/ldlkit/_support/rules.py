@@ -7,6 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ldlkit._support.names import option
+
 
 class Choice:
     def __init__(self, *options: object) -> None:
@@ -61,3 +63,10 @@ def check_parameters(estimator: object, rules: dict[str, Rule]) -> None:
     for name, rule in (SHARED_RULES | rules).items():
         if name in vars(estimator) and (value := getattr(estimator, name)) not in rule:
             raise ValueError(f"{type(estimator).__name__}: {name} must be {rule}, not {value!r}.")
+
+
+def check_coverage(coverage: float) -> None:
+    if coverage not in Number(positive=True, below=1):
+        raise ValueError(
+            f"{option('coverage', coverage)} is no chance between 0 and 1, such as 0.9."
+        )

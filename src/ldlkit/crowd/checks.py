@@ -1,20 +1,10 @@
 """What `estimate` and `raters` need of their input."""
 
 from ldlkit._support.names import option
-from ldlkit._support.rules import Number
 from ldlkit._support.types import Array
 from ldlkit.tables.layouts.votes import SingleVotes
 
 MAX_VOTE_CELLS = 100_000_000
-
-_COVERAGE = Number(positive=True, below=1)
-
-
-def check_coverage(coverage: float) -> None:
-    if coverage not in _COVERAGE:
-        raise ValueError(
-            f"{option('coverage', coverage)} is no chance between 0 and 1, such as 0.9."
-        )
 
 
 def check_votes(name: str, counts: Array | None, single: SingleVotes | None) -> Array:

@@ -8,8 +8,9 @@ from scipy.special import betaincinv
 
 from ldlkit._support.arrays import row_blocks
 from ldlkit._support.names import counted, listing, option
+from ldlkit._support.rules import check_coverage
 from ldlkit._support.types import Array
-from ldlkit.crowd.checks import check_coverage, check_votes
+from ldlkit.crowd.checks import check_votes
 from ldlkit.crowd.items import Items
 from ldlkit.crowd.prior import unseen_predictions
 from ldlkit.crowd.rater_model import RaterModel

@@ -11,7 +11,7 @@ from ldlkit._support.types import Array
 from ldlkit.crowd.items import Items
 from ldlkit.simplex import restricted
 from ldlkit.tables.as_trained import known_rows
-from ldlkit.tables.by_label import on_offer
+from ldlkit.tables.by_label import offers_of
 from ldlkit.training.splits import Folds, Splitting
 from ldlkit.workflow.fitting import name_of
 from ldlkit.workflow.held_out.adapting import fit_and_predict
@@ -25,12 +25,13 @@ def unseen_predictions(
     """Each item's shares by a copy that was not trained on it, and the predictor's name."""
     data = replace(items.voted, is_forward=False, is_test=None)
     target, n_items = data.target, items.X.shape[0]
+    offers = offers_of(items.X, data)  # even if all True, it lifts the shares off zero
     units = np.arange(len(data)) if target.groups is None else target.groups
     n_units = len(np.unique(units[target.weights > 0]))
     if not data.X.shape[1] or np.count_nonzero(target.weights) < _FEWEST_TO_LEARN or n_units < 2:
         why = "too few items to learn from" if data.X.shape[1] else "no features"
         P = np.tile(constant_prior(target.mean, len(data)), (n_items, 1))
-        return _as_prior(P, items), f"the constant predictor ({why})"
+        return restricted(P, offers), f"the constant predictor ({why})"
 
     splits = Splitting(min(5, n_units) if folds is None else folds).of(target, data.copies)
     rest = np.setdiff1d(np.arange(n_items), np.concatenate([test for _, test in splits]))
@@ -42,13 +43,7 @@ def unseen_predictions(
         for train, test in splits:
             P[test] = fit_and_predict(model, data.take(train), by_position(items.X)[test])[1]
             advance(1)
-    return _as_prior(P, items), f"the model {name_of(model)!r}"
-
-
-def _as_prior(P: Array, items: Items) -> Array:
-    """Zero for a label that is not on offer, and for no other."""
-    labels, roles = items.voted.label_names, items.voted.roles
-    return restricted(P, on_offer(items.X, labels, roles) if roles.available else np.array(True))
+    return restricted(P, offers), f"the model {name_of(model)!r}"
 
 
 def constant_prior(mean: Array, n_items: int) -> Array:

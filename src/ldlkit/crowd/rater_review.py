@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.names import counted, option
+from ldlkit._support.rules import check_coverage
 from ldlkit._support.types import Array
 from ldlkit.crowd.agreement import alphas
-from ldlkit.crowd.checks import check_coverage, check_votes
+from ldlkit.crowd.checks import check_votes
 from ldlkit.crowd.leanings import Leanings
 from ldlkit.crowd.prior import constant_prior
 from ldlkit.crowd.rater_model import RaterModel

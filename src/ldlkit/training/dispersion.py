@@ -5,6 +5,8 @@ from scipy.optimize import brentq
 
 from ldlkit._support.types import Array
 
+COUNTLESS = 1e15
+"""So many votes that chance plays no part. Shares whose votes are unknown count as such."""
 _LEAST = 1e-9
 
 

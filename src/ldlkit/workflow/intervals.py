@@ -11,12 +11,13 @@ from ldlkit._support.names import option
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import final_step
+from ldlkit.training.dispersion import COUNTLESS
 from ldlkit.training.inputs import is_class_labels, over_labels
 from ldlkit.training.target import Target
 from ldlkit.workflow.table_model import checks_of, update_checks
 from ldlkit.workflow.uncertainty.errors import Errors
 from ldlkit.workflow.uncertainty.predicting import labels_of, predicted_rows, sketch_of
-from ldlkit.workflow.uncertainty.rows import COUNTLESS, Rows, Trial
+from ldlkit.workflow.uncertainty.rows import Rows, Trial
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
 
 

@@ -1,7 +1,7 @@
 """Features with a column for each label: whether it is on offer, its price, its last result."""
 
 from ldlkit.tables.by_label.families import TableRoles, named_families
-from ldlkit.tables.by_label.offers import check_offers, on_offer
+from ldlkit.tables.by_label.offers import check_offers, offers_of
 from ldlkit.tables.by_label.recognition import recognise_families
 from ldlkit.tables.by_label.spreading import Spreading
 
@@ -10,6 +10,6 @@ __all__ = [
     "TableRoles",
     "check_offers",
     "named_families",
-    "on_offer",
+    "offers_of",
     "recognise_families",
 ]

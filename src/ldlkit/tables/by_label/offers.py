@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ldlkit._support.names import counted, option
-from ldlkit._support.types import Array
+from ldlkit._support.types import Array, Data
+from ldlkit.datasets import Dataset
 from ldlkit.tables.cells.text import as_typed
 from ldlkit.tables.table import Table
 from ldlkit.training.roles import RoleColumns
@@ -19,6 +20,11 @@ def on_offer(X: pd.DataFrame, labels: Sequence[str], roles: RoleColumns) -> Arra
         if label in roles.available:
             mask[:, place] = X[roles.available[label]] > 0
     return mask
+
+
+def offers_of(X: Data, data: Dataset) -> Array:
+    """For rows X of the same table as `data`, a mask that broadcasts to their shares."""
+    return on_offer(X, data.label_names, data.roles) if data.roles.available else np.array(True)
 
 
 def check_offers(

@@ -20,7 +20,7 @@ from ldlkit.estimators.base import Learner
 from ldlkit.estimators.scoring import final_step, predict_distribution, takes_gaps
 from ldlkit.incomplete import fill_gaps
 from ldlkit.simplex import clip, floor_for, one_hot, project, restricted
-from ldlkit.tables.by_label.offers import on_offer
+from ldlkit.tables.by_label.offers import offers_of
 from ldlkit.training.target import Target
 from ldlkit.workflow.fitting import fit_copy, with_preparation
 from ldlkit.workflow.foreign import core_of, fit_foreign
@@ -32,20 +32,14 @@ _TRIVIAL = MeanDistribution, MajorityLabel
 def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     """A copy of the model fitted to `seen`, and the shares that it predicts for the rows X."""
     if isinstance(model, _TRIVIAL) and seen.has_gaps:  # they stand beside every other model
-        known = np.where(_offers(seen.X, seen), seen.shares, 0)
+        known = np.where(offers_of(seen.X, seen), seen.shares, 0)
         seen = seen.with_shares(fill_gaps(known, seen.target.mean))
     if isinstance(final_step(model), Learner):
         fitted = fit_copy(model, seen)
         return fitted, np.asarray(predict_distribution(fitted, X))
     fitted, P = _fit_and_predict_foreign(model, seen, X)
-    offers = _offers(X, seen)
+    offers = offers_of(X, seen)
     return fitted, P if offers.all() else restricted(P, offers)
-
-
-def _offers(X: Data, data: Dataset) -> Array:
-    """For rows X of the same table as `data`, a mask that broadcasts to their shares."""
-    roles = getattr(data.preparation, "roles", None)
-    return on_offer(X, data.label_names, roles) if roles and roles.available else np.array(True)
 
 
 def _fit_and_predict_foreign(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:

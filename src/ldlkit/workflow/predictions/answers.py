@@ -8,11 +8,12 @@ import pandas as pd
 from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array
 from ldlkit.estimators.scoring import final_step
+from ldlkit.training.dispersion import COUNTLESS
 from ldlkit.workflow.predictions.question import Question
 from ldlkit.workflow.predictions.ratings import rating_of_labels
 from ldlkit.workflow.predictions.reading import NewRows, as_keys
 from ldlkit.workflow.uncertainty.predicting import labels_of
-from ldlkit.workflow.uncertainty.rows import COUNTLESS, Rows, mean_shares, numbered, sums_by
+from ldlkit.workflow.uncertainty.rows import Rows, mean_shares, numbered, sums_by
 from ldlkit.workflow.uncertainty.totals import Totals
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
 

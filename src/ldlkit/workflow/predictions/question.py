@@ -3,11 +3,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ldlkit._support.names import option
+from ldlkit._support.rules import check_coverage
 from ldlkit.tables.arguments import Names
 from ldlkit.tables.formats import Source
 from ldlkit.workflow.intervals import uncertainty_of
 from ldlkit.workflow.table_model import checks_of
-from ldlkit.workflow.uncertainty.label_sets import check_coverage
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
 
 

@@ -9,7 +9,7 @@ from scipy.stats import gmean, truncnorm
 
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array
-from ldlkit.training.dispersion import overdispersion, trust
+from ldlkit.training.dispersion import excess_errors, overdispersion, trust
 from ldlkit.workflow.uncertainty.misfit import agreement, estimation_errors, instability, misfit
 from ldlkit.workflow.uncertainty.rows import Rows, Trial, correlation, mean_shares, numbered
 
@@ -81,8 +81,7 @@ class Dispersion:
     def _of_counts(self, trial: Trial, spread: Array) -> Self:
         D, votes = trial.truth.shares, trial.votes
         pooled = overdispersion(D, trial.rows.P, votes, trial.weights)
-        # Less what chance adds to it, a squared error is rho * spread on average.
-        excess = trial.errors**2 - D * (1 - D) / np.maximum(votes - 1, 1)[:, None]
+        excess = excess_errors(D, trial.rows.P, votes)
         precision = (1 - 1 / votes) * trust(votes, max(pooled, _TINY)) ** 2
         weights = trial.weights * precision
         one_row = (weights @ spread).mean() / len(D) + _TINY  # for a label that is seldom on offer
@@ -106,9 +105,8 @@ class Dispersion:
                 trial, np.c_[2 * trial.kin["origin"], trial.ahead / trial.ahead.max()]
             )
         rho = max(_TINY, shared, excess.sum() / (spread.sum() + _TINY))
-        rho += misfit(trial, spread) / _SEEN_IN_NEIGHBOURS + max(
-            instability(trial, spread) - linear, 0
-        )
+        rho += misfit(trial, spread) / _SEEN_IN_NEIGHBOURS
+        rho += max(instability(trial, spread) - linear, 0)
         found = replace(self, by_label=rho * self.by_label, by_position=by_position)
         return found._growing(trial, excess / rho, spread, np.full(len(spread), 1 / rho))
 

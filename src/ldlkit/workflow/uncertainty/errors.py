@@ -6,12 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import stats
 
+from ldlkit._support.rules import check_coverage
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array
+from ldlkit.training.dispersion import COUNTLESS
 from ldlkit.workflow.uncertainty.dispersion import Dispersion
-from ldlkit.workflow.uncertainty.label_sets import LabelSets, check_coverage
+from ldlkit.workflow.uncertainty.label_sets import LabelSets
 from ldlkit.workflow.uncertainty.reaches import Reaches
-from ldlkit.workflow.uncertainty.rows import COUNTLESS, Rows, Trial
+from ldlkit.workflow.uncertainty.rows import Rows, Trial
 from ldlkit.workflow.uncertainty.sharing import Sharing, dependence
 
 

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ldlkit._support.rules import check_coverage
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array
 from ldlkit.workflow.uncertainty.rows import Rows, Trial
@@ -57,11 +58,6 @@ class LabelSets:
         order, sets = np.argsort(-P, axis=1, kind="stable"), np.empty(P.shape, bool)
         np.put_along_axis(sets, order, _mass_ahead(P, order) <= _quantile(errors, coverage), 1)
         return sets
-
-
-def check_coverage(coverage: float) -> None:
-    if not 0 < coverage < 1:
-        raise ValueError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
 
 
 def _quantile(errors: Array, coverage: float) -> float:

@@ -9,10 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from ldlkit._support.types import Array
+from ldlkit.training.dispersion import COUNTLESS
 from ldlkit.training.target import Target
 
-COUNTLESS = 1e15
-"""So many votes that chance plays no part. Shares whose votes are unknown count as such."""
 _MOST_TRIED = 8000
 
 

@@ -9,9 +9,8 @@ from ldlkit._support.types import Array
 from ldlkit.estimators.linear.classical.search import Search
 from ldlkit.optim.losses.dirichlet import MOST_LOG_PRECISION, dirichlet, dirichlet_multinomial
 from ldlkit.optim.losses.likelihoods import Curved, Likelihood, Observed
-from ldlkit.training.dispersion import overdispersion, trust
+from ldlkit.training.dispersion import COUNTLESS, overdispersion, trust
 
-_COUNTLESS = 1e12
 _ROUNDS = 2
 _ROUNDING = 1e4
 """How much coarser a sum of log-gamma functions is than one of logarithms."""
@@ -45,7 +44,7 @@ def as_dirichlet(search: Search) -> Treatment:
     if target.weigh_votes and target.votes is not None:
         return _for_counts(search, target.votes)
     least = min(target.shares[target.shares > 0].min() / 2, 0.1 / search.data.n_labels)
-    rho = _rho(search, np.full(len(target), _COUNTLESS))
+    rho = _rho(search, np.full(len(target), COUNTLESS))
     zeros = (target.shares == 0) & (True if target.available is None else target.available)
     notes = (f"A share of zero is read as one below {least:.3g}.",) * bool(zeros.any())
     return _with_precision(search, partial(dirichlet, least=least), rho, "Dirichlet", notes)
