@@ -115,7 +115,8 @@ def encoder_notes(names: EncoderNames, kinds: Iterable[str]) -> list[str]:
 
 def as_encoder_names(names: EncoderNames) -> list[str]:
     """As text, which a model file can hold."""
-    return list(map(os.fspath, [names] if isinstance(names, str | os.PathLike) else names or []))
+    listed = [names] if isinstance(names, str | os.PathLike) else names or []
+    return [os.fspath(name) for name in listed]
 
 
 def _by_medium(names: EncoderNames) -> dict[Medium, ModelFiles]:
