@@ -88,7 +88,7 @@ def _kind_of(part: Any) -> str:
             return kind
     raise TypeError(
         f"A model file cannot hold a {type(part).__name__}: only ldlkit's own estimators, "
-        "alone or in a Pipeline after TablePreparation."
+        "alone or in a Pipeline after its own transformers, such as TablePreparation."
     )
 
 
