@@ -162,3 +162,10 @@ def test_a_fit_in_blocks_forecasts_from_the_very_last_rows(monkeypatch):
     data = series(900)
     last = data.take(np.flatnonzero(data.times == 899))
     assert_allclose(ldlkit.fit_dataset("auto", data).predict(last.X.assign(t=900.0)), last.D, 1e-6)
+
+
+def test_a_short_series_of_few_votes_does_not_repeat_its_last_chance_result():
+    counts = np.random.default_rng(1).multinomial(3, [0.3, 0.3, 0.4], size=12)
+    counts[-1] = 0, 0, 3
+    data = replace(series(12), D=counts[series(12).times], votes=np.full(12, 3))
+    assert ldlkit.fit_dataset("auto", data).predict(data.X[:1].assign(t=12.0))[0, 2] < 0.7

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +18,32 @@ from ldlkit.training.forward import block_numbers, cutoffs
 
 _ORIGINS = 12
 _BLOCKS_AHEAD = 4
+_FEW_VOTES = 30
 _MEMORIES = 0, 1 / 512, 1 / 128, 1 / 32, 1 / 8, 1 / 2, 4
 """As shares of the time that the rows span."""
 _POOLINGS = 0, 0.3, 3, 30
 """In rows."""
 _DRIFTS = (0, 1), *product((0.5, 1), (1, 1 / 4, 1 / 8))
 """With their reaches."""
-_CLEAR_LEAD, _LEAD_FOR_DRIFT = 2, 3
-"""In standard errors. A random walk often seems to drift, and a wrong drift costs most."""
+
+
+class _Proof(NamedTuple):
+    """What a change has to show."""
+
+    lead: float
+    """In standard errors."""
+    blocks_ahead: int
+
+
+_FOR_LEVELS = _Proof(0.5, 1)
+"""The very next rows tell noise from real change best."""
+_FOR_DRIFT = _Proof(3, _BLOCKS_AHEAD)
+"""A random walk often seems to drift, and a wrong drift costs most."""
+_FOR_TIME = _Proof(2, _BLOCKS_AHEAD)
 
 
 class Backtest:
-    """It departs from repeating the last result only where that clearly pays.
+    """It departs from repeating the last result only as far as that pays.
 
     `kind` is the class of the base, if there is to be one.
     """
@@ -48,7 +63,8 @@ class Backtest:
             if (earlier := np.flatnonzero(seen_until < origin)).size:
                 history = histories[earlier[seen_until[earlier].argmax()]]
                 ahead = (block <= blocks) & (blocks < block + _BLOCKS_AHEAD)
-                self._trials.append((history.take(blocks < block), history.take(ahead)))
+                steps = blocks[ahead] - block
+                self._trials.append((history.take(blocks < block), history.take(ahead), steps))
         self._sums, self._losses = cache(self._sums_for), cache(self._losses_of)
         self.smoothing = self._tuned()
 
@@ -67,30 +83,38 @@ class Backtest:
     def time_matters(self) -> bool:
         """Whether the best forecast clearly beats one that takes all earlier rows alike."""
         timeless = [Smoothing(np.inf, pooling) for pooling in (0, self._data.weights.sum())]
-        return all(self._is_better(self.smoothing, rival) for rival in timeless)
+        return all(self._is_better(self.smoothing, rival, _FOR_TIME) for rival in timeless)
 
     def _tuned(self) -> Smoothing:
-        span, row, best = np.ptp(self._times), self._data.weights.mean(), Smoothing()
+        span, row = np.ptp(self._times), self._data.weights.mean()
+        best = Smoothing(float(span / 2) if self._has_few_votes() else 0.0)
         levels = [
             {"memory": float(span * memory), "pooling": float(row * rows)}
             for memory, rows in product(_MEMORIES, _POOLINGS if self._data.roles.series else [0])
         ]
         drifts = [{"drift": drift, "reach": reach} for drift, reach in _DRIFTS]
-        for changes, lead in (
-            (levels, _CLEAR_LEAD),
-            (drifts, _LEAD_FOR_DRIFT),
-            (levels, _CLEAR_LEAD),
-        ):
-            rivals = (best._replace(**change) for change in changes)
-            rival = min(rivals, key=lambda smoothing: self._losses(smoothing).sum())
-            best = rival if self._is_better(rival, best, lead) else best
+        for changes, proof in (levels, _FOR_LEVELS), (drifts, _FOR_DRIFT), (levels, _FOR_LEVELS):
+            rivals = [best._replace(**change) for change in changes]
+            rival = rivals[np.argmin([self._by_origin(each, proof).sum() for each in rivals])]
+            best = rival if self._is_better(rival, best, proof) else best
         return best
 
-    def _is_better(self, smoothing: Smoothing, rival: Smoothing, lead: float = _CLEAR_LEAD) -> bool:
+    def _has_few_votes(self) -> bool:
+        """Whether a series' result at one time is so much chance that it is no place to start."""
+        data = self._data
+        results = np.unique(np.c_[self._times, data.roles.series_numbers(data.X)], axis=0)
+        return data.target.votes is not None and data.target.votes.sum() < _FEW_VOTES * len(results)
+
+    def _is_better(self, smoothing: Smoothing, rival: Smoothing, proof: _Proof) -> bool:
         """A single origin has no standard error, and has to be believed."""
-        gains = self._losses(rival) - self._losses(smoothing)
-        error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0
-        return gains.mean() > max(lead * error, 0.005 * self._losses(rival).mean())
+        ours, theirs = self._by_origin(smoothing, proof), self._by_origin(rival, proof)
+        gains = theirs - ours
+        n = len(gains)  # two or three say little of their own spread
+        error = gains.std(ddof=1) / np.sqrt(n) * (1 + 6 / (n - 1) ** 2) if n > 1 else 0
+        return gains.mean() > max(proof.lead * error, 0.005 * theirs.mean())
+
+    def _by_origin(self, smoothing: Smoothing, proof: _Proof) -> Array:
+        return self._losses(smoothing)[:, : proof.blocks_ahead].sum(axis=1)
 
     def _base(self, rows: TrainingSet) -> Learner | None:
         if self._kind is None:
@@ -102,14 +126,15 @@ class Backtest:
     def _sums_for(self, memory: float, reach: float) -> list[Array]:
         n_series, since = self._data.roles.n_series, Smoothing(reach=reach).since
         return [
-            seen.sums(seen.ends(n_series, since(seen.times)), memory) for seen, _ in self._trials
+            seen.sums(seen.ends(n_series, since(seen.times)), memory) for seen, *_ in self._trials
         ]
 
     def _losses_of(self, smoothing: Smoothing) -> Array:
-        """The summed KL of the forecast from each origin."""
+        """The summed KL of the forecast from each origin, in each block ahead."""
         losses, floor = [], floor_for(self._data.mean)
         every_sums = self._sums(smoothing.memory, smoothing.reach)
-        for sums, (_, ahead) in zip(every_sums, self._trials, strict=True):
+        for sums, (_, ahead, steps) in zip(every_sums, self._trials, strict=True):
             P = Trend.of(sums, smoothing, floor).shares(ahead.series, ahead.times, ahead.expected)
-            losses.append(ahead.weights @ metrics.kl.loss(ahead.D, P))
+            by_row = ahead.weights * metrics.kl.loss(ahead.D, P)
+            losses.append(np.bincount(steps, by_row, _BLOCKS_AHEAD))
         return np.array(losses)
