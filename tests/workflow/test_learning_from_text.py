@@ -6,6 +6,7 @@ import pytest
 from reviews import FILLER, LABELS, reviews
 from scipy.special import softmax
 from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeRegressor
 
 import ldlkit
 from ldlkit import AutoLDL, TablePreparation, TextFeatures, metrics
@@ -76,6 +77,11 @@ def test_a_pipeline_finds_the_words_by_itself(tmp_path):
     assert [scorer.span for scorer in model[-1].condenser_.scorers] == [
         (0, model[-1].n_features_in_)
     ]
+
+
+def test_scikit_learns_trees_take_text_beside_a_category():
+    table = TABLE.assign(shop=np.resize(list("abc"), len(TABLE)))
+    assert left_of_the_loss(fit(DecisionTreeRegressor(), table).predict(table), table) < 0.05
 
 
 def test_useless_text_is_dropped():

@@ -110,7 +110,9 @@ class Column(ABC):
 def level_flags(positions: Array, n_levels: int) -> Matrix:
     """A row for each position, with a 1 there; -1 gives none."""
     known = positions >= 0
-    flags = np.ones(known.sum()), positions[known], np.append(0, known.cumsum())
+    starts = np.append(0, known.cumsum())
+    # scikit-learn's trees take no wider indices.
+    flags = np.ones(known.sum()), positions[known].astype(np.int32), starts.astype(np.int32)
     return sparse.csr_array(flags, shape=(len(positions), n_levels))
 
 
