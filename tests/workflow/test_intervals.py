@@ -111,6 +111,17 @@ def test_weights_make_the_coverage_that_of_the_population():
     assert 0.87 < np.average(hits, weights=rows["weight"]) < 0.93
 
 
+def test_single_answers_do_not_narrow_the_interval_for_more_votes():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(6000, 1))
+    P = 1 / (1 + np.exp(-0.6 * x * [1, -1]))
+    answers = random.multinomial(1, P)
+    model = calibrate(SABFGS(1.0).fit(x[:2000], answers[:2000]), x[2000:4000], answers[2000:4000])
+    for votes in 1, 3, 20:
+        shares = random.multinomial(votes, P[4000:]) / votes
+        assert 0.87 < inside(predict_intervals(model, x[4000:], votes=votes), shares).mean() < 0.95
+
+
 def test_fewer_groups_give_wider_intervals():
     rows = planted.table(0, 900, n_groups=9, noise=0.1)
     (blind, new, _), (aware, _, _) = calibrated(rows), calibrated(rows, groups="group")

@@ -1,6 +1,7 @@
 """All that a trial showed of a model's errors. It holds none of the trial's rows."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -40,6 +41,7 @@ class Variance(NamedTuple):
     dependence="dependence",
     usual_votes="usual_votes",
     last_time="last_time",
+    several_votes="of_several",
 )
 @dataclass(frozen=True)
 class Errors:
@@ -57,6 +59,8 @@ class Errors:
     usual_votes: float = COUNTLESS
     last_time: float | None = None
     """For errors of forecasts, the time from which the model in use looks ahead."""
+    of_several: Reaches | None = None
+    """The reaches without any single votes, whose errors are bounded as those of more are not."""
 
     @classmethod
     def of(cls, trial: Trial, last_time: float | None = None) -> Self:
@@ -70,15 +74,18 @@ class Errors:
         variance = Variance.of(spread, rho, trial.votes)
         sizes = np.abs(trial.errors) / np.sqrt(variance.whole + 1e-300)
         counts = n_independent * weights[:, None] * ((spread > 0) & ~_is_easy_absence(trial, sizes))
+        reaches = partial(Reaches.of, sizes, rows.P, variance.by_chance)
+        has_several = trial.votes[:, None] > 1
         return cls(
             LabelSets.of(trial, max(n_independent, min(n_rows, 19))),
             dispersion,
-            Reaches.of(sizes, rows.P, variance.by_chance, counts),
+            reaches(counts),
             n_rows,
             sharing,
             dependent,
             trial.usual_votes,
             last_time,
+            None if has_several.all() else reaches(counts * has_several),
         )
 
     @property
@@ -120,7 +127,11 @@ class Errors:
     def _reach(self, rows: Rows, level: float) -> Array:
         assert self.reaches is not None
         variance = self.variance(rows)
-        return np.sqrt(variance.whole) * self.reaches.at(level, rows.P, variance.by_chance)
+        place = level, rows.P, variance.by_chance
+        reach = self.reaches.at(*place)
+        if self.of_several:
+            reach = np.where(self.votes(rows)[:, None] > 1, self.of_several.at(*place), reach)
+        return np.sqrt(variance.whole) * reach
 
 
 def widening(coverage: float, dependence: Array | float) -> Array:
