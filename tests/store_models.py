@@ -7,7 +7,7 @@ import shutil
 import warnings
 from pathlib import Path
 
-from samples import LABELS, towns
+from samples import LABELS, STARS, polls, towns
 
 import ldlkit
 from ldlkit.estimators.base import Learner
@@ -16,6 +16,30 @@ from ldlkit.workflow.storage.model_file import FORMAT
 
 DATA = Path(__file__).parent / "data"
 SMALL = {"n_trees": 5, "n_hidden": 16, "n_landmarks": 20}
+
+
+def store(model, rows, path):
+    ldlkit.save(model, path)
+    ldlkit.write_table(ldlkit.predict_table(model, rows), path.with_suffix(".csv"))
+    print(f"Stored {path}")
+
+
+def store_with_roles(folder):
+    """Models of a table with counts, offers, prices, an earlier result, a time and two texts."""
+    folder.mkdir(exist_ok=True)
+    table = polls()
+    earlier = table["wave"] < 12
+    if not (rows := folder / "rows.csv").exists():
+        table[~earlier].drop(columns=STARS).to_csv(rows, index=False)
+    roles = {"available": "shown_{label}", "per_label": "size_{label}", "previous": "was_{label}"}
+    for name, options in {
+        "auto": {"time": "wave", "text": "question,note"},
+        "logit": {"group": "shop", "drop": "question,note"},
+    }.items():
+        if not (path := folder / f"{name}.ldl").exists():
+            data = ldlkit.read_dataset(table[earlier], STARS, **roles, **options)
+            store(ldlkit.fit_and_check(name, data)[0], rows, path)
+
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".*holds training rows")
@@ -28,6 +52,5 @@ if __name__ == "__main__":
             estimator = kind(**{key: SMALL[key] for key in SMALL.keys() & kind().get_params()})
             model = ldlkit.fit_dataset(estimator, data)
             ldlkit.check_on_held_out(model, data)
-            ldlkit.save(model, path)
-            ldlkit.write_table(ldlkit.predict_table(model, rows), path.with_suffix(".csv"))
-            print(f"Stored {path}")
+            store(model, rows, path)
+    store_with_roles(folder / "roles")

@@ -43,7 +43,7 @@ def rewrite(path, change, compression=zipfile.ZIP_STORED):
 
 @pytest.mark.parametrize(
     "stored",
-    sorted(STORED.glob("format-*/*.ldl")),
+    sorted(STORED.glob("format-*/**/*.ldl")),
     ids=lambda path: f"{path.parent.name}-{path.stem}",
 )
 def test_stored_models_of_every_format_are_whole_when_saved_again(stored, tmp_path):

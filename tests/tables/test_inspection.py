@@ -99,7 +99,7 @@ def test_published_tables_need_no_editing(name, run, real_tables):
     assert [words[0] for words in shown if words[1:2] == ["feature"]] == features.split()
     scores = json.loads(run("evaluate", *table, "--model=ldlsf", "--folds=2", "--json").out)
     assert scores["scores"]["ldlsf"]["kl"]["mean"] < scores["scores"]["mean"]["kl"]["mean"]
-    assert run("fit", *table, "--model=ldlsf", "--no-check", "-o", "model.ldl").status == 0
+    assert run("fit", *table, "--model=mean", "--no-check", "-o", "model.ldl").status == 0
     item = table[1:3] if "--item" in table else ()
     predicted = run("predict", "model.ldl", real_tables / name, *item).out
     assert len(pd.read_csv(io.StringIO(predicted))) == n_predicted

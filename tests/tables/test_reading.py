@@ -136,7 +136,7 @@ def test_features_can_be_changed_without_changing_their_source():
 
 
 def test_long_tables_are_predicted_in_blocks(clean, monkeypatch):
-    monkeypatch.setattr("ldlkit.workflow.predictions._BLOCK_CELLS", 1)
+    monkeypatch.setattr("ldlkit.workflow.uncertainty.predicting._BLOCK_CELLS", 1)
     result = predict_table(clean[0], pd.concat([TOWNS] * 10))
     assert_allclose(result[LABELS], [*clean[1]] * 10, atol=1e-8)
 

@@ -105,12 +105,11 @@ class AutoLDL(DistributionLearner):
         check_is_fitted(self)
         weights = pd.Series(dict(zip(self.members_, self.weights_, strict=True)), dtype=float)
         table = pd.DataFrame({self.measure: pd.Series(self.held_out_scores_, dtype=float)})
-        weights["constant"], weights["blend"] = float(not self.members_), float(bool(self.members_))
+        weights["constant"] = float(not self.members_)
         if self.forecast_ and not self.forecast_.model:  # they are then the weights for later rows
             trends = pd.Series(self.forecast_.weights, dtype=float)
-            weights = pd.concat(
-                [weights * (1 - trends.sum()), trends, pd.Series({"forecast": 1.0})]
-            )
+            weights = pd.concat([weights * (1 - trends.sum()), trends])
+        weights["blend"] = float(weights["constant"] < 1)
         return table.assign(weight=weights.reindex(table.index, fill_value=0))
 
     @property
@@ -135,7 +134,7 @@ class AutoLDL(DistributionLearner):
             return P
         self.forecast_, shares = blend_in_time(data, held_out.offered(P))
         self._keep_scores(shares, held_out)
-        return shares["forecast"]
+        return shares["blend"]
 
     def _fit_blend(self, data: TrainingSet) -> Array:
         truth = HeldOut(data)

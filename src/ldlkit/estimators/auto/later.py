@@ -34,7 +34,7 @@ def blend_in_time(data: TrainingSet, P: Array) -> tuple[Forecast, dict[str, Arra
         weights, blend = np.array([1.0, 0, 0]), shares["trend"]
     kept = {name: float(weight) for name, weight in zip(tests, weights, strict=False) if weight}
     parts = {name: tests[name].on_all_rows() for name in kept}
-    shares |= {"last": last, "forecast": blend}
+    shares |= {"last": last, "blend": blend}
     return Forecast(data.roles, _last_time(data), parts, kept), shares
 
 

@@ -31,7 +31,7 @@ def permutation_importance(model: Any, data: Dataset, *, seen: bool = False) -> 
     baseline = metrics.kl(D, shares, sample_weight=weights)
     shuffled = (replaced(X, each.positions, donors[:, each.positions]) for each in subjects)
     rises = {
-        subject.name: metrics.kl(D, P, sample_weight=weights) - baseline
+        subject.name: round(metrics.kl(D, P, sample_weight=weights) - baseline, 12) + 0.0
         for subject, P in zip(subjects, each_predicted(view.shares, shuffled), strict=True)
     }
     return dict(sorted(rises.items(), key=lambda entry: -entry[1]))
