@@ -7,7 +7,9 @@ import pytest
 from PIL import Image
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
 
+import ldlkit
 from ldlkit.encoders import ImageEmbedder, TextEmbedder, choose_encoder, files
 from ldlkit.encoders.encoder import encoder_notes
 
@@ -59,6 +61,19 @@ def test_images_give_what_the_library_does_for_each_alone(image_encoder, transfo
         expected.append(vector / np.linalg.norm(vector))
     vectors = ImageEmbedder(image_encoder, tmp_path).fit_transform(names)
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
+
+
+def test_the_transformers_survive_a_model_file(text_encoder, image_encoder, tmp_path):
+    colours = ["red", "green", "blue", "white", "black"]
+    for colour in colours:
+        Image.new("RGB", (5, 5), colour).save(tmp_path / f"{colour}.png")
+    for embedder, X in [
+        (TextEmbedder(text_encoder), TEXTS),
+        (ImageEmbedder(image_encoder, tmp_path), [f"{colour}.png" for colour in colours]),
+    ]:
+        model = make_pipeline(embedder, ldlkit.SABFGS(alpha=1)).fit(X, np.eye(5))
+        ldlkit.save(model, path := tmp_path / "model.ldl")
+        np.testing.assert_array_equal(ldlkit.load(path).predict(X), model.predict(X))
 
 
 def test_the_transformers_work_in_scikit_learn(text_encoder, image_encoder, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ def encode(value: Any, arrays: list[Array]) -> Any:
             return encode(value.item(), arrays)
         case None | bool() | int() | float() | str():
             return value
+        case Path():
+            return str(value)
         case list() | tuple():
             parts = [encode(part, arrays) for part in value]
             return parts if isinstance(value, list) else {"tuple": parts}
