@@ -17,10 +17,19 @@ import ldlkit
 TABLE = ["towns.csv", "--labels", "yes,no,maybe", "--model", "ldlsf"]
 
 
+@pytest.fixture(scope="module")
+def written():
+    """What `fit` wrote, so that it runs only once."""
+    return {}
+
+
 @pytest.fixture
-def fitted(run):
+def fitted(run, written, tmp_path):
     towns().to_csv("towns.csv", index=False)
-    assert run("fit", *TABLE, "-o", "model.ldl").status == 0
+    if not written:
+        assert run("fit", *TABLE, "-o", "model.ldl").status == 0
+        written["model"] = (tmp_path / "model.ldl").read_bytes()
+    (tmp_path / "model.ldl").write_bytes(written["model"])
 
 
 def test_help_imports_nothing_heavy():
