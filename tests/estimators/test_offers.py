@@ -38,6 +38,14 @@ SEEN, NEW = planted(120, 0), planted(60, 1)
 OFFERED = NEW.X["has_c"].to_numpy(bool)
 
 
+def assert_zeros_taught_nothing(model):
+    """Or c would get little where its flag says no, even before it is left out."""
+    flag = list(model[0].get_feature_names_out()).index("has_c")
+    as_if_absent = model[0].transform(NEW.X[OFFERED])
+    as_if_absent[:, flag] = 0
+    assert model[-1]._distribution(as_if_absent)[:, 2].mean() > 0.7 * NEW.shares[OFFERED, 2].mean()
+
+
 @pytest.mark.parametrize("name", sorted(registered(Learner)))
 def test_a_label_not_on_offer_gets_nothing_and_teaches_nothing(name):
     model = ldlkit.fit_dataset(name, SEEN)
@@ -46,14 +54,10 @@ def test_a_label_not_on_offer_gets_nothing_and_teaches_nothing(name):
     assert_allclose(P.sum(axis=1), 1)
     if is_classifier(model):
         assert "c" not in model.predict(NEW.X[~OFFERED])
-    # With the flag made useless, the zeros would pull c down to a third of its share.
     if name == "auto":  # its parts read the flag as well
         assert metrics.kl(NEW.shares, P) < 0.001
         return
-    flag = list(model[0].get_feature_names_out()).index("has_c")
-    as_if_absent = model[0].transform(NEW.X[OFFERED])
-    as_if_absent[:, flag] = 0
-    assert model[-1]._distribution(as_if_absent)[:, 2].mean() > 0.7 * NEW.shares[OFFERED, 2].mean()
+    assert_zeros_taught_nothing(model)
 
 
 @pytest.mark.filterwarnings("ignore:A classifier")
@@ -112,9 +116,10 @@ def test_offers_survive_a_model_file(tmp_path):
 
 def test_a_fit_in_blocks_leaves_absent_labels_out_too(monkeypatch):
     monkeypatch.setattr("ldlkit.training.streaming._SAMPLE_ROWS", 200)
-    for name in "sa-bfgs", "auto":
+    for name in "auto", "sa-bfgs":
         model = ldlkit.fit_dataset(name, planted(900, 2))
         assert metrics.kl(NEW.shares, model.predict(NEW.X)) < 0.002
+    assert_zeros_taught_nothing(model)
 
 
 def test_evaluate_and_compare_show_the_previous_result():
