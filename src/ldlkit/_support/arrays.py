@@ -141,3 +141,11 @@ def as_weights(sample_weight: Data, n_rows: int) -> Array:
     if not weights.any():
         raise ValueError("sample_weight is zero in every row.")
     return weights
+
+
+def sums_by(numbers: Array, values: Array) -> Array:
+    """The sum of the rows that have each number."""
+    from scipy import sparse
+
+    n_rows = len(numbers)
+    return sparse.csr_array((np.ones(n_rows), (numbers, np.arange(n_rows)))) @ values

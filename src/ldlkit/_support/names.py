@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -24,6 +25,11 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     quoted = [repr(str(name)) for name in names]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def check_output_names(names: Iterable[object]) -> None:
+    if clash := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"The output would have two columns named {listing(clash)}.")
 
 
 def counted(count: int, noun: str) -> str:

@@ -53,6 +53,7 @@ def fit(
 ) -> None:
     """Train a model and save it."""
     from ldlkit.estimators.scoring import final_step
+    from ldlkit.workflow.effects.view import has_errors
     from ldlkit.workflow.fitting import reads_in_blocks
 
     estimator = build_model(model, parameters)
@@ -77,7 +78,7 @@ def fit(
 
     if isinstance(estimator, ldlkit.AutoLDL):
         show_parts(final_step(fitted).summary())
-    elif hasattr(final_step(fitted), "covariance_"):
+    elif has_errors(final_step(fitted)):
         print(final_step(fitted).summary())
     if review:
         ours, constant = (score_text(review.scores[each]["kl"]["mean"]) for each in (name, "mean"))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from ldlkit._support.arrays import row_blocks
-from ldlkit._support.names import counted, listing, option
+from ldlkit._support.names import check_output_names, counted, option
 from ldlkit._support.rules import check_coverage
 from ldlkit._support.types import Array
 from ldlkit.crowd.checks import check_votes
@@ -92,9 +92,7 @@ def _column_names(items: Items) -> list[str]:
     labels = items.voted.label_names
     names = [*labels, "top_label", "n_votes", "priority"]
     names += [f"{label}_{end}" for label in labels for end in ("low", "high")]
-    every = pd.Index([*items.kept, *names])
-    if len(clash := every[every.duplicated()]):
-        raise ValueError(f"The output would have two columns named {listing(clash)}.")
+    check_output_names([*items.kept, *names])
     return names
 
 

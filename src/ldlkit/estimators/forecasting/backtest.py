@@ -102,8 +102,10 @@ class Backtest:
     def _has_few_votes(self) -> bool:
         """Whether a series' result at one time is so much chance that it is no place to start."""
         data = self._data
+        if data.target.votes is None:
+            return False
         results = np.unique(np.c_[self._times, data.roles.series_numbers(data.X)], axis=0)
-        return data.target.votes is not None and data.target.votes.sum() < _FEW_VOTES * len(results)
+        return data.target.votes.sum() < _FEW_VOTES * len(results)
 
     def _is_better(self, smoothing: Smoothing, rival: Smoothing, proof: _Proof) -> bool:
         """A single origin has no standard error, and has to be believed."""

@@ -9,7 +9,8 @@ from ldlkit.tables.cells.missing import NO_NUMBER_KEYS
 from ldlkit.tables.cells.samples import is_text, some_filled
 from ldlkit.tables.cells.text import AmbiguousError, Distinct, refuse_cell
 
-YES_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+_YES_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+FLAGS = _YES_NO | {"0": 0, "1": 1}
 _LIMIT = "^(?:[<>]=?|[≤≥]) ?"
 
 
@@ -55,7 +56,9 @@ def _says_unknown(values: Distinct) -> Array:
 
 def is_yes_no(values: Distinct) -> bool:
     words = values.keys.str.rstrip(".")
-    return bool(words.isin(YES_NO).any() and words.isin([*YES_NO, *NO_NUMBER_KEYS, "0", "1"]).all())
+    return bool(
+        words.isin(_YES_NO).any() and words.isin([*_YES_NO, *NO_NUMBER_KEYS, "0", "1"]).all()
+    )
 
 
 def is_percent(column: pd.Series) -> bool:
@@ -94,7 +97,7 @@ def as_numbers(column: pd.Series, decimal: str | None = ".") -> tuple[Array, str
 
 def _parse(values: Distinct, decimal: str | None) -> tuple[Array, str | None]:
     if is_yes_no(values):
-        flags = values.keys.str.rstrip(".").map(YES_NO | {"0": 0, "1": 1})
+        flags = values.keys.str.rstrip(".").map(FLAGS)
         return flags.to_numpy(np.float64)[values.codes], None
     bare, present = _bare(values.keys), ~values.keys.isin(NO_NUMBER_KEYS).to_numpy()
     point, comma = _readings(bare)

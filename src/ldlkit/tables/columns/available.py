@@ -6,7 +6,7 @@ import pandas as pd
 
 from ldlkit._support.names import counted
 from ldlkit._support.types import Array, Matrix
-from ldlkit.tables.cells.numbers import YES_NO
+from ldlkit.tables.cells.numbers import FLAGS
 from ldlkit.tables.cells.text import Distinct, refuse_cell, without_point
 from ldlkit.tables.columns.base import Column, Feature, column_kind
 from ldlkit.tables.remarks import Remark
@@ -56,5 +56,5 @@ class AvailableColumn(Column):
 def as_flags(cells: pd.Series) -> Array:
     """1 for yes, 0 for no, and NaN for anything else."""
     values = Distinct.of(cells)
-    flags = without_point(values.keys).map(YES_NO | {"0": 0, "1": 1})
+    flags = without_point(values.keys).map(FLAGS)
     return flags.to_numpy(np.float64)[values.codes]

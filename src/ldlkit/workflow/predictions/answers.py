@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ldlkit._support.names import listing, option
+from ldlkit._support.arrays import sums_by
+from ldlkit._support.names import check_output_names, listing, option
 from ldlkit._support.types import Array
 from ldlkit.estimators.scoring import final_step
 from ldlkit.training.dispersion import COUNTLESS
@@ -13,7 +14,7 @@ from ldlkit.workflow.predictions.question import Question
 from ldlkit.workflow.predictions.ratings import rating_of_labels
 from ldlkit.workflow.predictions.reading import NewRows, as_keys
 from ldlkit.workflow.uncertainty.predicting import labels_of
-from ldlkit.workflow.uncertainty.rows import Rows, mean_shares, numbered, sums_by
+from ldlkit.workflow.uncertainty.rows import Rows, mean_shares, numbered
 from ldlkit.workflow.uncertainty.totals import Totals
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
 
@@ -34,8 +35,7 @@ def answer(model: Any, question: Question, new: NewRows) -> pd.DataFrame:
         results = [_of_rows(columns, rows, uncertainty, question) for rows in new.scenarios]
     frames = [pd.concat(parts, axis=1).set_axis(shown.index) for parts in results]
     table = pd.concat([shown, frames[0], *(each.add_suffix("_if") for each in frames[1:])], axis=1)
-    if len(clash := table.columns[table.columns.duplicated()]):
-        raise ValueError(f"The output would have two columns named {listing(clash)}.")
+    check_output_names(table.columns)
     table.attrs["notes"] = new.notes + _notes(uncertainty, plain, question)
     return table
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from ldlkit._support.arrays import sums_by
 from ldlkit._support.types import Array
 from ldlkit.training.dispersion import COUNTLESS
 from ldlkit.training.target import Target
@@ -120,12 +120,6 @@ def numbered(*keys: Array) -> Array:
     """From 0 on, the same number for rows that agree in all keys, in order of appearance."""
     frame = pd.DataFrame(dict(enumerate(keys)))
     return frame.groupby(list(frame), sort=False, dropna=False).ngroup().to_numpy()
-
-
-def sums_by(numbers: Array, values: Array) -> Array:
-    """The sum of the rows that have each number."""
-    n_rows = len(numbers)
-    return sparse.csr_array((np.ones(n_rows), (numbers, np.arange(n_rows)))) @ values
 
 
 def within(by: Array, weights: Array) -> Array:

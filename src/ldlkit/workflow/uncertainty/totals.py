@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
+from ldlkit._support.arrays import sums_by
 from ldlkit._support.types import Array
 from ldlkit.workflow.uncertainty.errors import Errors, widening
-from ldlkit.workflow.uncertainty.rows import Rows, mean_shares, numbered, pair_sums, sums_by, within
+from ldlkit.workflow.uncertainty.rows import Rows, mean_shares, numbered, pair_sums, within
 from ldlkit.workflow.uncertainty.sharing import Sharing
 from ldlkit.workflow.uncertainty.uncertainty import Uncertainty
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from ldlkit._support.arrays import dense
+from ldlkit._support.arrays import dense, sums_by
 from ldlkit._support.types import Array
 from ldlkit.estimators.linear.classical.problem import Chunk, among
 from ldlkit.estimators.linear.classical.search import Search
@@ -74,8 +73,7 @@ def _joined(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
 def _by_group(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     groups, rows = map(np.concatenate, zip(*parts, strict=True))
     numbers, places = np.unique(groups, return_inverse=True)
-    members = sparse.csc_array((np.ones(len(rows)), places, np.arange(len(rows) + 1)))
-    return numbers, members @ rows
+    return numbers, sums_by(places, rows)
 
 
 def _thin_flags(search: Search, units: Any) -> Array:
