@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0.dev1"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from ldlkit.crowd import *  # noqa: F403
