@@ -30,6 +30,9 @@ nav:
   - performance.md
   - api.md
   - contributing.md
+exclude_docs: |
+  *.py
+  __pycache__/
 validation:
   anchors: warn
 markdown_extensions:
@@ -41,7 +44,11 @@ plugins:
         python:
           paths: [src]
           options:
-            docstring_style: null
+            docstring_style: numpy
+            docstring_section_style: list
+            extensions: [docs/registered.py]
+            merge_init_into_class: true
+            separate_signature: true
             heading_level: 3
             filters: ["!^_"]
             show_source: false

@@ -18,6 +18,9 @@ def as_incomplete(D: Data, row_names: Data = None) -> Array:
     So if there are gaps, D must hold shares or percentages. Counts raise a ValueError, as a row
     with a gap does not say what they are out of.
 
+    They are percentages if the complete rows add up to 100 within 5%, or, where no row is complete,
+    if the labels' observed means add up to more than 85.
+
     >>> as_incomplete([[50, 30, 20], [40, np.nan, np.nan]]).tolist()
     [[0.5, 0.3, 0.2], [0.4, nan, nan]]
     """

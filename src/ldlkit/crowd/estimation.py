@@ -48,6 +48,17 @@ def estimate(
     (X, counts) will do too. An item is predicted by a copy of the `model` from the other
     `folds` (five), so that its votes do not count twice. Where the raters are known, a vote counts
     for less if its rater is careless, or leans toward that label.
+
+    Notes
+    -----
+    How far the prediction is trusted is learned from the votes, so at least two items need more
+    than one. Items may be of up to eight kinds, such as clear-cut or contested, each with a
+    Dirichlet distribution around the prediction. With no features, or under 20 items, the constant
+    predictor stands in for the model.
+
+    An item with no vote gets the answer of a model trained on all others. It is skipped if its
+    labels on offer or its time are unknown. `priority` ranks the items by the squared error that
+    one more vote would remove.
     """
     check_coverage(coverage)
     model, items = as_estimator(model), _items(source, TableOptions(labels=labels, **options), keep)

@@ -51,6 +51,17 @@ def raters(source: Source, labels: Names = (), *, coverage: float = 0.95, **opti
 
     `source`, `labels` and the `options` are those of `read_dataset`; no features are used. Raters
     are named by `rater`, or by a `vote` column for each. Intervals hold with the chance `coverage`.
+
+    Notes
+    -----
+    The interval alpha uses the labels' numbers, or else equal steps. A rater is "careless" if the
+    reliability is surely below 0.7, and else "leans" if some label's leaning is over 10 points
+    either way and beyond chance among so many raters and labels. The best quarter of the raters
+    count as fully reliable, so of only two raters neither can be blamed. A strong leaning can pass
+    for a habit, and so lower the reliability by more than its interval shows.
+
+    Only items with several votes count, and a rater who shares no item with another is not judged.
+    Votes times labels may be 100 million at most.
     """
     check_coverage(coverage)
     given = TableOptions(labels=labels, **options)

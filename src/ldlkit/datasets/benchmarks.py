@@ -27,6 +27,9 @@ def load(name: str, *, return_X_y: bool = False) -> Any:
 
     It comes from the folder in the environment variable LDLKIT_DATA if it is there, and is
     otherwise downloaded once. FileNotFoundError says which file to put where.
+
+    Downloads come from a fixed commit of the repository of PyLDL, another library for this field,
+    and are checked against their hashes. A busy server is asked up to three more times.
     """
     benchmark = BENCHMARKS[resolve(name, BENCHMARKS, "data set")]
     data = replace(load_mat(locate(name) or _download(benchmark)), name=benchmark.name)

@@ -1,4 +1,9 @@
-"""Results kept on disk under a digest of what they were computed from."""
+"""Results kept on disk under a digest of what they were computed from.
+
+It holds no text and no image, but an embedding tells much about either, so only its owner can open
+the folder. A damaged entry is computed again. If the folder cannot be written, a run warns and
+keeps its results in memory.
+"""
 
 import hashlib
 import sqlite3

@@ -59,6 +59,12 @@ class TextEmbedder(_Embedder):
     ----------
     encoder : str or path
         A model's name on Hugging Face, or its folder.
+
+    Notes
+    -----
+    A sentence model keeps its own pooling, length limit and default prompt; a plain one, such as
+    BERT, is averaged over its tokens. A text beyond the limit is cut, with a warning. Nothing is
+    quantised, so a row's vector is the same in any batch, up to rounding.
     """
 
     _medium: Medium = "text"
@@ -84,6 +90,12 @@ class ImageEmbedder(_Embedder):
         A model's name on Hugging Face, or its folder.
     folder : str or path
         What relative paths count from.
+
+    Notes
+    -----
+    An image is turned upright by its EXIF tag, made 8-bit RGB with white for what is transparent,
+    and stretched to the encoder's size without cropping. Colour profiles are ignored, and of an
+    animation the first frame is used. Of CLIP, the image half is used.
     """
 
     _medium: Medium = "image"

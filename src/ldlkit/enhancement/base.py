@@ -27,8 +27,8 @@ _SOFTMAX_RULES: dict[str, Rule] = {
 class Enhancer(BaseEstimator):
     """Scores each row's labels, and gives softmax(scores / temperature).
 
-    Parameters
-    ----------
+    Other Parameters
+    ----------------
     temperature : float or "auto"
         The papers use 1, which lets the arbitrary scale of the scores say how peaked the rows
         are. "auto" takes the yes labels to be the fewest that hold more than `threshold` of a
@@ -40,6 +40,11 @@ class Enhancer(BaseEstimator):
     ----------
     scores_ : array (n, m)
     temperature_ : float
+
+    Notes
+    -----
+    Neighbour graphs are sparse, so memory grows with the rows. Finding the neighbours, and the
+    kernel of `KM`, take time that grows with their square.
     """
 
     noun: ClassVar[str] = "method"

@@ -13,7 +13,7 @@ from ldlkit.optim.solvers.graph_scores import propagate, rebuilt_scores, smooth_
 
 @register
 class LP(Enhancer):
-    """Label propagation. With S the normalised graph, the scores F minimise::
+    """Label propagation. With S the normalised graph, the scores F minimise:
 
         alpha tr(F'(I - S)F) + (1 - alpha) ||F - L||^2
 
@@ -60,7 +60,7 @@ class LP(Enhancer):
 
 @register
 class ML(Enhancer):
-    """Manifold learning. With B rebuilding each row from its neighbours, the scores F minimise::
+    """Manifold learning. With B rebuilding each row from its neighbours, the scores F minimise:
 
         ||F - BF||^2 + alpha ||F||^2,  with F >= 1 at a yes and F <= -1 at a no
 
@@ -101,7 +101,7 @@ class ML(Enhancer):
 
 @register
 class GLLE(Enhancer):
-    """Graph Laplacian label enhancement. With G the graph's Laplacian, the scores F minimise::
+    """Graph Laplacian label enhancement. With G the graph's Laplacian, the scores F minimise:
 
         ||F - L||^2 + alpha tr(F'GF) + alpha_local sum_h ||F_h E_h||^2
 

@@ -1,4 +1,9 @@
-"""A quick linear model, which makes votes and offers into shares and weights for any other."""
+"""A quick linear model, which makes votes and offers into shares and weights for any other.
+
+A row of n votes weighs n / (1 + rho (n - 1)), scaled to average 1, where rho is how far rows differ
+beyond chance and beyond what this model explains. A label that was not on offer gets the share that
+it would have had, while the others keep their proportions.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self

@@ -16,13 +16,21 @@ _warns = ContextVar("warns", default=True)
 
 
 class UnlikeTrainingWarning(UserWarning):
-    """New rows differ so much from the training rows that their predictions may be wrong."""
+    """New rows differ so much from the training rows that their predictions may be wrong.
+
+    A table model's own `predict` gives it where `predict_table` would refuse the rows or add a
+    note, but not for a few blanks or unseen levels. Held-out folds are never refused.
+    """
 
 
 def read_as_trained(
     tables: Tables, columns: Sequence[Column], trained: Spelling
 ) -> dict[str, pd.Series]:
-    """Each column's cells. What the table shows of its spelling wins over what training did."""
+    """Each column's cells. What the table shows of its spelling wins over what training did.
+
+    An option wins over both, but a column's own unambiguous numbers outrank `decimal`. The training
+    file's mark is not used if the other gives more numbers of the size seen in training.
+    """
     read, unclear = {}, []
     for column in columns:
         table = tables.holding(column.name)

@@ -20,7 +20,7 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
     Parameters
     ----------
     source : path, "-", data frame or benchmark name
-    labels
+    labels : str or list of str
         Columns of shares, counts or percentages; or one column of answers, or of shares. With
         `vote`, the possible answers in their order.
 
@@ -80,9 +80,12 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
         Otherwise, read such a label cell as an unknown share (NaN), for `IncomLDL` and `WInLDL`.
     missing : list of str
         Further codes for a missing value.
-    sheet, encoding, header_rows, decimal, day_first
-        The sheet, the text's encoding, the number of header rows, the decimal mark and the date
-        order, where the file leaves them open.
+    sheet, encoding, decimal : str
+        The sheet, the text's encoding and the decimal mark, where the file leaves them open.
+    header_rows : int
+        How many rows the header takes, without any titles above it.
+    day_first : bool
+        How 01/02/2024 is read, where the file leaves that open.
     """
     given = TableOptions(labels=labels, **options)
     if is_matrix_source(source):

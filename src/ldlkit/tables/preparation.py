@@ -52,6 +52,11 @@ class TablePreparation(TransformerMixin, BaseEstimator):
     encoder
         A pretrained model for text or images, by Hugging Face name or folder; or a list of both.
 
+    Notes
+    -----
+    It keeps every row and uses every column, identifiers too. A `Dataset` that was read from a
+    table has, as `preparation`, one that knows how the file was read.
+
     Examples
     --------
     >>> table = pd.DataFrame({"age": [30, None, 50], "town": ["Ely", "ELY ", "Rye"]})

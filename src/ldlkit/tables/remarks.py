@@ -1,4 +1,15 @@
-"""How new rows differ from the training rows, and what a wild cell in either is taken for."""
+"""How new rows differ from the training rows, and what a wild cell in either is taken for.
+
+Refused:
+
+- Mostly numbers over 10 times the training's largest, or under a third of its smallest.
+- Three or more different fractions, where training had percentages from 0 up.
+- Mostly dates over 50 years outside those of training.
+- A wholly blank column of two rows or more, unless training had blanks in it.
+
+A single cell over five ranges or 50 years outside the training's is wild. Other numbers well
+outside the range, dates 20 years outside, unseen levels and new blanks are only noted.
+"""
 
 from typing import Literal, NamedTuple
 

@@ -46,6 +46,9 @@ def stream_dataset(
     Parsed blocks wait in a temporary file. With `on_dask` they stay on the workers of the current
     Dask client, which read the files themselves. The `options` are those of `read_dataset`, but
     each row must hold its own shares: there is no `vote`, `join`, `group`, `split` or `test`.
+
+    A CSV must be in UTF-8 or Windows-1252, and not packed. Six blocks, spread from the start to the
+    end, decide which columns are features. Subfolders named key=value add a column.
     """
     if obstacle := obstacle_to_streaming(labels, options):
         raise ValueError(f"A table that is read in blocks {obstacle}.")

@@ -1,4 +1,9 @@
-"""A table's time, and the column that tells its series apart."""
+"""A table's time, and the column that tells its series apart.
+
+The series are those of the column that identifies the rows together with the time, the group first;
+failing that, the group. The 2,000 longest are told apart. A date that nobody named is the time if
+it is the only one that has no blank or wild cell and is no date of birth.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

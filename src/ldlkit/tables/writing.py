@@ -33,6 +33,9 @@ def write_table(
 
     The table may come in parts. In CSV and TSV, text that a spreadsheet would run as a formula
     gets a leading apostrophe, unless `verbatim`.
+
+    Numbers there have 15 significant digits, and whole numbers keep all of theirs. In xlsx, whole
+    numbers of over 15 digits and times with a zone are text, since a sheet holds neither.
     """
     parts = [table] if isinstance(table, pd.DataFrame) else table
     if str(path) == "-":

@@ -2,6 +2,10 @@
 
 Such a fit tunes on a sample of the rows, exactly as a small one does on all of them. Only its
 final solve goes through the blocks.
+
+A first pass sums the means and spreads. The final solve takes one pass for least squares, and else
+one for each iteration. Dense arrays in memory go the same way if they have over twice the sample's
+rows and at most 2,000 features, so that all sources agree within `tol`.
 """
 
 from collections.abc import Callable, Iterator

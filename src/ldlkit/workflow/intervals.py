@@ -34,6 +34,10 @@ def calibrate(
 
     Any scikit-learn model will do. The errors stay with it, also in its file, until it is fitted
     again. `groups` mark rows that may share an error, and `votes` are each row's number of votes.
+
+    A regressor's outputs are raised to zero and scaled to sum to one. To notice a new fit, another
+    library's model keeps the features of five of these rows, also in its pickle. If ldlkit's model
+    knows a time, rows that all come after training calibrate its forecasts.
     """
     check_row_order(X=X, D=D, sample_weight=sample_weight, groups=groups, votes=votes)
     rows = predicted_rows(model, X, sketch := sketch_of(model, X))
@@ -58,6 +62,9 @@ def predict_sets(
     """An n x m mask of labels that, for that share of rows, holds the true top label.
 
     With `vote_share`, it holds at least that share of the row's votes instead.
+
+    Sets are split conformal. `vote_share` is rounded up to a twentieth. A coverage c needs at least
+    c / (1 - c) held-out rows; with fewer, a set has every label.
     """
     return uncertainty_of(model).label_sets(predicted_rows(model, X), coverage, vote_share)
 
@@ -70,6 +77,24 @@ def predict_intervals(
     That is the share among so many `votes`: one number, or one for each row. The default is the
     usual number in the held-out rows. With `math.inf`, and by default if those rows had one
     answer each, it is the probability behind the votes.
+
+    Notes
+    -----
+    An interval contains the prediction, and is [0, 0] for a label that is not on offer. Its width
+    follows these:
+
+    - The predicted share p. Errors are scaled by the root of p (1 - p), and their quantiles are
+      taken for each label near that p.
+    - The n votes. The variance is p (1 - p) (rho + (1 - rho) / n), with rho measured for each
+      label. If the held-out rows had shares and no counts, the chance of `votes` comes on top.
+    - The training weights, so that the coverage is that of the population.
+    - Any groups. Errors are those on unseen groups, widened by Student's t where groups are few.
+    - The time ahead, for rows after the last training date. The variance is fitted as a quadratic
+      in it, and a series that training never saw adds the variance between the known ones.
+
+    Single answers cannot show how far a probability is off. Its interval is the error of a linear
+    model with as many features and rows, or the model's own variance between folds if that is
+    larger, plus whatever misfit similar rows reveal.
     """
     check_row_order(X=X, votes=votes)
     uncertainty = uncertainty_of(model)

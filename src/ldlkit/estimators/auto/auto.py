@@ -72,6 +72,27 @@ class AutoLDL(DistributionLearner):
     members_, weights_
         The fitted models that are in the blend, by name, and their weights. See `summary`.
 
+    Notes
+    -----
+    These parts are tried:
+
+    - "softmax", a linear model under a tuned ridge penalty, and "network", six small networks.
+    - "forest", of 64 randomised trees, or up to 256 where it leads; for up to 200 labels.
+    - "boosting", where the forest is within 15% of the best part, and explains 15% of the constant
+      predictor's KL.
+    - "ordered", a penalised ordered logit, for labels that form a scale.
+    - "softmax and trees", boosting from the linear model, with features for each label.
+    - "trend" and "features and trend", for later rows.
+    - With `keep_rows`, kernel ridge on up to five kernels, which is exact up to 8,000 rows.
+
+    A forecast starts from its series' last result, or from a longer mean if results have under 30
+    votes. It departs from that as far as forecasts from earlier dates show a gain: by smoothing, by
+    pooling the series, by a drift, and by the effects of seasons and other features.
+
+    On pure noise the blend is on average as good as the constant predictor, but a fit to a few
+    dozen rows can be worse. "error_probability", "mu" and the rank measures are tuned through KL. A
+    fit uses as many threads as BLAS may, and gives the same result on any number.
+
     Examples
     --------
     >>> from ldlkit.datasets import make_distributions

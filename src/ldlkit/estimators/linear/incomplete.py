@@ -46,7 +46,7 @@ _SHARED_DEPARTURES = (
 class IncomLDL(DistributionLearner):
     """A linear model of low rank, for distributions in which a missing share is NaN.
 
-    With F = XW + b, whose rows sum to one, it minimises::
+    With F = XW + b, whose rows sum to one, it minimises:
 
         1/2 sum_observed (F_ij - D_ij)^2 + alpha_rank ||F||_nuclear + alpha/2 ||W||^2
 
@@ -110,7 +110,7 @@ def _nuclear_norm(rows: TrainingSet) -> Loss:
 class WInLDL(DistributionLearner):
     """A linear model that attends most to small shares, for distributions with NaN in them.
 
-    With F = XW + b, whose rows sum to one, it minimises::
+    With F = XW + b, whose rows sum to one, it minimises:
 
         1/2 sum_observed emphasis^(2 (1 - D_ij)) (F_ij - D_ij)^2 + alpha/2 ||W||^2
 

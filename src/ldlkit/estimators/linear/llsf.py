@@ -18,7 +18,7 @@ class LLSFLDL(DistributionLearner):
     """A lasso in which unlike labels are kept from sharing features.
 
     With F = XW + 1b' and R one minus the cosine similarity of the columns of D, it minimises,
-    subject to F 1 = 1::
+    subject to F 1 = 1:
 
         1/2 ||F - D||^2 + alpha ||W||_1 + alpha_correlation/2 tr(R W'W)
 

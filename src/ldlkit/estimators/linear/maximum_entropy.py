@@ -18,7 +18,7 @@ from ldlkit.optim.solvers.iterative_scaling import iterative_scaling
 
 @register
 class SABFGS(DistributionLearner):
-    """The maximum entropy model P = softmax(XW + b), fitted by L-BFGS. It minimises::
+    """The maximum entropy model P = softmax(XW + b), fitted by L-BFGS. It minimises:
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2
 

@@ -53,7 +53,7 @@ class RKNNLDL(DistributionLearner):
     """Mixes the neighbours' mean A with a Gaussian kernel model: P = r A + (1 - r) softmax(KW + b).
 
     Each training row has its own r from 0 to 1, and a new row takes its neighbours' mean. With Z
-    the matrix that averages over neighbours, it minimises::
+    the matrix that averages over neighbours, it minimises:
 
         1/2 ||P - D||^2 + alpha/2 ||W||_K^2 + smoothness/2 ||P - ZP||^2
         + alpha_mixing s/2 ||r - mixing||^2

@@ -16,7 +16,7 @@ from ldlkit.optim.losses.tolerant import tolerant_kl
 
 @register
 class AABP(DistributionLearner):
-    """A back-propagation network, P = softmax(sigmoid(XW + b) V + c). It minimises::
+    """A back-propagation network, P = softmax(sigmoid(XW + b) V + c). It minimises:
 
         1/2 ||P - D||^2 + alpha/2 ||weights||^2
 
@@ -68,7 +68,7 @@ class AABP(DistributionLearner):
 @register
 @stores(tolerance="tolerance_")
 class DeltaLDL(DistributionLearner):
-    """A network that raises the share of rows whose KL is small. It minimises::
+    """A network that raises the share of rows whose KL is small. It minimises:
 
         sum_i integral_0^tolerance sigmoid(KL(D_i, P_i) - t) dt + alpha/2 ||weights||^2
 

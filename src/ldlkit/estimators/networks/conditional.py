@@ -17,7 +17,7 @@ from ldlkit.optim.losses.heads import ConditionalHead, Head
 class CPNN(DistributionLearner):
     """A network that scores a row and a label's position j together, so label order matters.
 
-    With P_i the softmax over j of v' sigmoid(W'x_i + b + j u) + ln(mean D_j), it minimises::
+    With P_i the softmax over j of v' sigmoid(W'x_i + b + j u) + ln(mean D_j), it minimises:
 
         sum_i KL(D_i, P_i) + alpha/2 ||weights||^2
 
@@ -79,7 +79,7 @@ def _head_for_positions(n_hidden: int, data: TrainingSet, random: np.random.Rand
 class BCPNN(DistributionLearner):
     """`CPNN` for labels without an order: each label shifts the hidden units by a free u_j.
 
-    With P_i the softmax over j of v' sigmoid(W'x_i + b + u_j) + ln(mean D_j), it minimises::
+    With P_i the softmax over j of v' sigmoid(W'x_i + b + u_j) + ln(mean D_j), it minimises:
 
         sum_i KL(D_i, P_i) + alpha/2 ||weights||^2
 

@@ -43,7 +43,7 @@ class Differences(Floored):
 
 @register
 class DuoLDL(DistributionLearner):
-    """A network with a tanh output o_jk for each pair of labels. It minimises::
+    """A network with a tanh output o_jk for each pair of labels. It minimises:
 
         1/(2m) sum_i sum_{j<k} (o_ijk - (D_ij - D_ik))^2 + alpha/2 ||weights||^2
 

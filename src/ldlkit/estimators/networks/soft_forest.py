@@ -32,7 +32,7 @@ class MeanOfTrees(Link):
 class LDLF(DistributionLearner):
     """Soft decision trees whose splits share the outputs of one linear layer.
 
-    With G_ti the mixture of tree t's leaves that row i reaches, it minimises::
+    With G_ti the mixture of tree t's leaves that row i reaches, it minimises:
 
         mean_t sum_i KL(D_i, G_ti) + alpha/2 ||W||^2
 

@@ -1,4 +1,12 @@
-"""Families of columns that nobody named. Names only propose one; its values show what it is."""
+"""Families of columns that nobody named. Names only propose one; its values show what it is.
+
+Yes/no columns are offers if a no never has votes, too often for chance. Shares or counts are the
+previous result if their squared gap from the labels' shares is under 80% of the constant
+predictor's; of several families, the closest is. Other numbers may be per-label features.
+
+Columns that give the answer away get no role: each label's rank, its votes in another unit, and
+flags that only mark where there are votes. With large counts, such a flag passes for an offer.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""Columns for each label that a table does not have, but shows by its lines or its blanks."""
+"""Columns for each label that a table does not have, but shows by its lines or its blanks.
+
+Where an item has several lines for a label, their previous results are added up, and their other
+values averaged.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

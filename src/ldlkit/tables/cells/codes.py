@@ -56,7 +56,11 @@ def _are_whole(cells: Data) -> bool:
 
 
 def recurring_codes(values: Array, shares: Array | None) -> list[float]:
-    """The numbers that deserve a level each, as postal codes do; none for an amount."""
+    """The numbers that deserve a level each, as postal codes do; none for an amount.
+
+    That takes 8 to 2,000 different values, in 2.5 rows each on average, and shares that clearly
+    jump from one value to the next.
+    """
     every = len(values) // _ROWS_TESTED + 1
     known = np.flatnonzero(~np.isnan(values[::every])) * every
     if (values[known] != np.round(values[known])).any():

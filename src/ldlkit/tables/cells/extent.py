@@ -1,4 +1,10 @@
-"""Where a column's numbers lie, and which are wild. Nothing kept here is an extreme cell."""
+"""Where a column's numbers lie, and which are wild. Nothing kept here is an extreme cell.
+
+One -999 among values near zero would hide the column's effect from most models. So a cell is wild
+if a gap of 1.5 to 2 times the others' range parts it from them, or more in a short table or a long
+tail. Up to three cells can be wild, or more if they hold one value, as a code does. In a long tail,
+a wild cell counts as the nearest usual value, unless it lies very far out.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Dates as a spreadsheet stores them: days since 30 December 1899."""
+"""Dates as a spreadsheet stores them: days since 30 December 1899.
+
+They are read for the years 1927 to 2099. In training, a column must also have a date's name. At
+prediction, where training had dates, they are refused if over 20 years outside those. A column that
+was learned as numbers may still come as written dates.
+"""
 
 import re
 from typing import Literal

@@ -1,4 +1,7 @@
-"""Time zones by name, which pandas does not read."""
+"""Time zones by name, which pandas does not read.
+
+CST is taken to be American, BST British and IST Indian.
+"""
 
 import pandas as pd
 

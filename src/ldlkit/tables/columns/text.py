@@ -28,7 +28,14 @@ _MANY = 50
 )
 @dataclass(frozen=True)
 class TextColumn(Column):
-    """Free text, as its length, its words and phrases, their pieces, and any embedding."""
+    """Free text, as its length, its words and phrases, their pieces, and any embedding.
+
+    Cells are text if they have two words or more on average, or over three if they are capitalised
+    as names are; numbers, codes, addresses and paths are no words. Also, most rows must differ; or
+    most different cells, and over 50, come only once; or over 50 different cells have over eight
+    words on average. A column that the user names as a feature is also text if nine cells in ten
+    differ, among over 40.
+    """
 
     precedence: ClassVar[int] = 5
     needs_text: ClassVar[bool] = True

@@ -1,4 +1,9 @@
-"""SPSS and Stata files, whose codes carry labels."""
+"""SPSS and Stata files, whose codes carry labels.
+
+Codes that the file declares as missing are blank. A variable whose values all have labels becomes a
+category in the order of its codes, which is a scale unless the file calls it nominal. One with
+labels for only some values stays numbers, and a note lists those labels.
+"""
 
 import io
 from typing import Any

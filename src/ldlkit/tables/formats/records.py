@@ -1,4 +1,9 @@
-"""JSON and JSON Lines."""
+"""JSON and JSON Lines.
+
+A table is a list of records, a record on each line, one of pandas' layouts, or an object keyed by
+id, whose keys become the column "id" and whose bare lists become "values". It may lie inside a
+wrapper such as {"data": [...]}.
+"""
 
 import json
 import re

@@ -18,7 +18,11 @@ def are_whole(D: pd.DataFrame) -> bool:
 
 
 def are_counts(D: pd.DataFrame, columns: list[str]) -> bool:
-    """Whole numbers are, unless they are rounded percentages, or ticks for all that applies."""
+    """Whole numbers are, unless they are rounded percentages, or ticks for all that applies.
+
+    They are percentages if most rows add up to 85 or more and hardly any to much over 100, or if
+    every label's name says so. They are ticks if all are 0 or 1, and some row has several.
+    """
     if not are_whole(D):
         return False
     totals, largest = D.to_numpy().sum(axis=1), D.to_numpy().max()

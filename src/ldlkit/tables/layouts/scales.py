@@ -1,4 +1,8 @@
-"""The order that labels' names show. Names that show none are never put on a scale."""
+"""The order that labels' names show. Names that show none are never put on a scale.
+
+A scale is made of numbers, numbered words or ranges in one unit; of English strengths of one
+quality and its opposite; or of English words for quality, frequency, level, amount or certainty.
+"""
 
 import re
 from collections.abc import Sequence

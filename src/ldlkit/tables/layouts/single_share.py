@@ -1,4 +1,8 @@
-"""One column of shares, which stands for two labels: the share and its rest."""
+"""One column of shares, which stands for two labels: the share and its rest.
+
+A column holds shares if it has fractions or per cent signs; or numbers up to 100 that have
+decimals, a name with %, pct, percent or share, or their rest in another column.
+"""
 
 from dataclasses import dataclass
 from typing import Self

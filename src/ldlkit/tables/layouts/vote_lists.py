@@ -1,4 +1,8 @@
-"""Cells that hold several votes, told apart from answers that merely hold a comma."""
+"""Cells that hold several votes, told apart from answers that merely hold a comma.
+
+A list is a real one, text in brackets, or votes parted by a comma, a semicolon or a bar; whole
+numbers and recurring words also by spaces.
+"""
 
 import json
 import re

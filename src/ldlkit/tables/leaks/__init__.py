@@ -2,6 +2,14 @@
 
 A rule takes one column's values and the `Outcome` of the same rows, and gives a reason or None.
 It must show the computation itself: that a column predicts the labels well is never enough.
+
+These are found, in up to 2,000 rows, also where they are rounded or in per cent:
+
+- The labels' sum or up to 5% more, also as a share of another column or taken from it.
+- The count or share of a label, the winner or the runner-up, also against another column.
+- The margin, some labels less others, the two largest labels' ratio, entropy and agreement.
+- The mean, median, lowest, highest, sum or spread of ratings.
+- The name of the winner or runner-up, a recoding of it, and bands of any share, margin or mean.
 """
 
 import numpy as np

@@ -2,6 +2,10 @@
 
 A year, a day or a dose may rise by one too. Its name, its start, a short table, or a trend in the
 labels that no sorting explains then speak for it; and so does a lack of any other feature.
+
+A short table has under 20 rows, or under 100 if the numbers start at 6 to 999. Years from 1500 to
+2100 and negative numbers never count rows. Under a name such as "No.", only the name of a measure
+speaks for a column. A "rank" is left out only if it ranks the rows by their labels.
 """
 
 import re

@@ -21,6 +21,11 @@ class TextFeatures(TransformerMixin, BaseEstimator):
     They are those that a table's text column gets: in any script, and none that fewer than five
     different training texts have. A missing text gives zeros. Do not standardise them.
 
+    The n-grams are words and pairs of words in lower case, and pieces of 2 to 5 characters within a
+    word, which carry inflections, misspellings and scripts without spaces. A punctuation mark, an
+    emoji or a Chinese character is a word. The commonest 40,000 of each sort are kept, as counted
+    in a sample of about five million characters.
+
     Examples
     --------
     >>> texts = [f"a fine {thing}" for thing in ("day", "cup", "owl", "hut", "gym")]

@@ -1,4 +1,8 @@
-"""Further header rows below the names, such as questions or units, told from the first data."""
+"""Further header rows below the names, such as questions or units, told from the first data.
+
+A row is header if none of its cells fits its column and at least two stand out: a word above
+numbers or dates, or a long text above a few recurring answers.
+"""
 
 import re
 from collections import Counter, defaultdict

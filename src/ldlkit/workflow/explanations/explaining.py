@@ -32,6 +32,26 @@ def explain(model: Any, data: Any = None, *, folds: int | None = None) -> Explan
     model kept. One from a plain ``fit(X, D)`` kept nothing, so its effects are approximate.
 
     With `folds`, so many copies are fitted to parts of the data, to show how stable effects are.
+
+    Notes
+    -----
+    An effect is the mean change in the prediction when one feature takes a step in every row:
+
+    - A number goes up by a round amount near its standard deviation, or by less if it has a long
+      tail or many rows would pass its largest value. Blanks stay blank.
+    - A yes/no goes from no to yes, and a level from the mix of the other levels to this one.
+    - A date goes later by a round number of years, from January to July, from October to April, and
+      from a weekday to a weekend.
+    - For a label's price or offer, only the rows in which that label was on offer count.
+
+    Features are ranked by what their usual spread moves, so a rare level may come late. Columns
+    that correlate by 0.98 or more move together, under the first one's name. The 40 leading
+    features have a curve, from the 2nd to the 98th percentile, and the 20 leading columns have fold
+    errors.
+
+    The work is bounded at about 45,000 predictions, or five times as many for a linear model. Past
+    that, each feature gets a sample of 50 to 6,000 rows (with text or images, 500 at most), and
+    `basis` says so. At most 100 levels of a category are tried, and the 300 most promising columns.
     """
     view, checks = ModelView.of(model), checks_of(model)
     if folds is not None and (data is None or folds < FEWEST_COPIES):

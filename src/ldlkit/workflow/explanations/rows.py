@@ -34,7 +34,11 @@ class RowExplanation:
 
 
 def explain_row(model: Any, X: Data, row: int = 0) -> RowExplanation:
-    """Split the prediction for the row at that position of X over the user's columns."""
+    """Split the prediction for the row at that position of X over the user's columns.
+
+    A column's part is what the shares would lose if that column alone were at its training mean.
+    The remainder is what columns do only together.
+    """
     view = ModelView.of(model)
     cells = _row_of(X, row)
     prepared, mean = dense(view.prepare(cells)), view.estimator.spread_.mean.copy()

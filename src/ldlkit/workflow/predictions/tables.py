@@ -45,6 +45,11 @@ def predict_table(
     `item`, `join` and the options for `reading` a file (`sheet`, `decimal`, `day_first`,
     `encoding`, `missing`, `header_rows`) are those of `read_dataset`. With `item` and no `join`,
     lines that repeat an item give one row. Notes are in the result's ``attrs["notes"]``.
+
+    `mean_rating` uses the labels' own numbers where each name holds one, and else 1, 2, 3 and so
+    on. A total's interval allows for the errors that rows share: the model's own, a group's, and in
+    a forecast those of one date, one series and the whole forecast. If the table lacks the model's
+    group column, each total counts as one group.
     """
     question = Question(keep, coverage, vote_share, votes, chances, by, weight, set, item, join)
     return answer(model, question, NewRows.read(model, source, question, _read_options(reading)))

@@ -19,6 +19,18 @@ def _summary(model: Any, errors: str | None = None) -> Summary:
     """The coefficients, with "classical", "robust" or "clustered" standard `errors`.
 
     By default they are clustered if the fit had groups, and else robust.
+
+    - Robust errors assume independent rows. They are the sandwich HC0, which is too narrow with
+      only a few rows for each term.
+    - Clustered errors assume G independent groups. They are scaled by G / (G - 1) and (n - 1) / (n
+      - terms), and read as t with G - 1 degrees of freedom.
+    - Classical errors assume that the likelihood is true, and that a weight of 2 is a repeated row.
+      In a logit, a row without `votes` is one vote.
+
+    The first two take weights as survey weights, whose scale does not matter. In them, a flag that
+    under 5 rows or groups have (or lack) gets at least its classical error, scaled by the mean
+    ratio of the two kinds. The result has a `title`, `facts`, `notes`, and a `table` by label and
+    term.
     """
     return _estimates_of(model).summary(model.title, errors)
 
@@ -27,6 +39,9 @@ def _mean_gradient(model: Any, X: Data, weights: Data) -> Array:
     """For each label, the gradient of ``weights @ predict(X)`` in the terms of the summary.
 
     With ``covariance_``, it gives the standard error of any total or average effect.
+
+    For the result G, the variance is ``G @ covariance_ @ G.T``, and ``critical_value_`` makes a 95%
+    interval of it.
     """
     estimates, rows = _estimates_of(model), model._checked(X)
     return estimates.mean_gradient(model.predictor_, rows, model._shares(rows), np.asarray(weights))
@@ -61,6 +76,30 @@ class Logit(DistributionLearner):
     shared_coef_ : dict, the effect of each per-label feature
     covariance_ : array, of the terms in `summary`
     log_likelihood_, n_iter_
+
+    Notes
+    -----
+    A coefficient is the change in a label's log odds against the reference label, for one unit of
+    the feature. A column's reference level is its most common one. Rare levels, which have no flag,
+    join it if they have under 30 rows together, and are else the reference themselves. The previous
+    result enters as log(share + 0.15 / m).
+
+    Counts get Williams' quasi-likelihood, with rho from the fit's own residuals. With shares,
+    weights or a rho above 0, the log-likelihood is unfit for likelihood-ratio tests. It has no
+    multinomial coefficients.
+
+    The summary has a note on each of these cases:
+
+    - A constant, a flag that follows from other features, and a term that the offers leave unknown
+      are dropped. So is, with a warning, an amount that follows from earlier ones; a table's
+      features come in the order of their names.
+    - Terms with a variance inflation above 1,000 all stay.
+    - Separated terms get a warning, no standard error, and a normal prior of scale 2.5 for a flag
+      or for two standard deviations of an amount.
+    - A label without any vote gets a warning, and half a vote that is spread over the rows.
+
+    Sparse features of over 100 million cells are fitted under a tuned ridge. In a streamed fit the
+    errors come from all rows, and rho from the sample.
 
     Examples
     --------
@@ -108,6 +147,11 @@ class OrderedLogit(DistributionLearner):
     cut_points_ : array (m - 1,)
     covariance_ : array, of the terms in `summary`
     log_likelihood_, n_iter_
+
+    Notes
+    -----
+    Labels that are not on offer are filled in, which the errors ignore, and per-label features are
+    taken as ordinary ones. The notes on `Logit` apply too.
     """
 
     method = Method(
@@ -145,6 +189,11 @@ class Dirichlet(DistributionLearner):
     ----------
     coef_, intercept_, shared_coef_, covariance_, log_likelihood_, n_iter_
         As in `Logit`. The precision is in the `summary`.
+
+    Notes
+    -----
+    The bound for a zero is at most 0.1 / m, and the summary gives it. One vote says nothing of the
+    precision, so single answers are fitted as a logit. The notes on `Logit` apply too.
     """
 
     method = Method(
