@@ -1,6 +1,6 @@
 """Label distribution learning with label-specific features."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,18 @@ from ldlkit.estimators.base import (
     TrainingSet,
     register,
 )
-from ldlkit.estimators.linear.engine import SQUARED_ERROR, Floored, LinearEngine, Settings, Sparse
-from ldlkit.estimators.linear.engine.sparse import descending
+from ldlkit.estimators.linear.engine import (
+    SQUARED_ERROR,
+    Floored,
+    LinearEngine,
+    Settings,
+    Sparse,
+    SparseSoftmax,
+)
+from ldlkit.estimators.linear.engine.sparse import candidates, ratios_between
 from ldlkit.optim.features.moments import Moments
 from ldlkit.optim.losses.quadratic import Coupling, correlation_laplacian
 from ldlkit.optim.losses.sparsity import SplitPenalty
-from ldlkit.optim.solvers.sparse_least_squares import SparseLeastSquares
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,13 @@ class LDLSF(DistributionLearner):
 
     W and M are both non-zero only if alpha_specific < alpha_common < alpha_specific sqrt(m).
 
+    With ``link="softmax"`` the shares are softmax(F), and it minimises, without constraints::
+
+        sum_i KL(D_i, softmax(F_i)) + alpha_specific ||W||_1 + alpha_common ||M||_{2,1}
+
+    A specific feature may then act on the score of one label alone. Both kinds can be found if
+    alpha_common / alpha_specific is between sqrt(m / (m - 1)) and sqrt(2 floor(m / 2)).
+
     Parameters
     ----------
     alpha_specific, alpha_common : float or "auto"
@@ -67,6 +80,12 @@ class LDLSF(DistributionLearner):
         the range where both kinds of feature can be found.
     alpha_correlation : float
         The paper's lambda 3. A value that makes the problem unbounded is refused.
+    link : "identity" or "softmax"
+        "identity" is the paper's model, whose coefficients are changes of shares. Those of
+        "softmax" are changes of log odds. It takes no `alpha_correlation` and no `nonnegative`.
+    alpha_ridge : float or "auto"
+        Adds alpha_ridge/2 ||W + M||^2, each row less its mean, which helps where many features
+        each matter a little. With "softmax", "auto" is tuned if both other alphas are, else 0.
     nonnegative : "clip" or "exact"
         "clip" only floors the predictions, as the paper does. "exact" also imposes F >= 0 on the
         training rows, in the final fit.
@@ -83,7 +102,7 @@ class LDLSF(DistributionLearner):
     coef_, specific_coef_, common_coef_ : arrays (m, d), in the units of X
         W + M, W and M.
     intercept_ : array (m,)
-    alpha_specific_, alpha_common_, objective_, n_iter_
+    alpha_specific_, alpha_common_, alpha_ridge_ (with "softmax"), objective_, n_iter_
         The penalties used, the objective reached, and the iterations taken.
     objective_history_ : array
         The objective at the start and after each iteration.
@@ -109,15 +128,18 @@ class LDLSF(DistributionLearner):
         "alpha_specific": AUTO_OR_PENALTY,
         "alpha_common": AUTO_OR_PENALTY,
         "alpha_correlation": PENALTY,
+        "link": Choice("identity", "softmax"),
+        "alpha_ridge": AUTO_OR_PENALTY,
         "nonnegative": Choice("clip", "exact"),
     }
     search_space = {"alpha_correlation": [0.0, 1e-3, 1e-2]}
-    is_additive = True
 
     alpha_specific: float | str = "auto"
     alpha_common: float | str = "auto"
     _: KW_ONLY
     alpha_correlation: float = 0.0
+    link: str = "identity"
+    alpha_ridge: float | str = "auto"
     nonnegative: str = "clip"
     standardize: bool = True
     fit_intercept: bool = True
@@ -159,33 +181,46 @@ class LDLSF(DistributionLearner):
         if self.nonnegative == "exact":
             raise ValueError("A path is computed for nonnegative='clip' only.")
         data = clone(self)._training_set(X, y, sample_weight, None).with_weight()
-        penalty = Sparse(self._penalty_paths, self._coupling)
-        scaling, quadratic = penalty.problem(Settings.of(self), data)
-        unit = SplitPenalty(1, _ratios(data.n_labels, [0.5])[0] if ratio is None else ratio)
+        cross, model_at = self._penalty().warm_started(self._engine(data), data)
+        unit = SplitPenalty(1, self._ratios(data.n_labels, [0.5])[0] if ratio is None else ratio)
         if alphas is None:
-            alphas = unit.factor_that_selects_nothing(quadratic.cross) * np.logspace(0, -3, 30)
+            alphas = unit.factor_that_selects_nothing(cross) * np.logspace(0, -3, 30)
         alphas = np.sort(as_floats(alphas, "alphas").ravel())[::-1]
         if not alphas.size or not all(value in PENALTY for value in [unit.common, *alphas]):
             raise ValueError("alphas and ratio must be finite and at least 0.")
-        solver, steps = SparseLeastSquares(quadratic, many_penalties=True), []
-        for alpha in alphas:
-            found = solver.solve(unit.scaled(alpha), tol=self.tol, max_iter=self.max_iter)
-            found.warn_unless_converged(type(self).__name__)
-            coef, intercept = scaling.to_user_units(found.x, quadratic.bias)
-            specific = found.specific.T * scaling.factor
-            steps.append((specific, coef - specific, intercept, found.value))
-        return PenaltyPath(alphas, alphas * unit.common, *map(np.array, zip(*steps, strict=True)))
+        models = [model_at(unit.scaled(alpha)).attributes for alpha in alphas]
+        names = "specific_coef_", "common_coef_", "intercept_", "objective_"
+        columns = (np.array([model[name] for model in models]) for name in names)
+        return PenaltyPath(alphas, alphas * unit.common, *columns)
+
+    @property
+    def is_additive(self) -> bool:  # type: ignore[override]
+        return self.link == "identity"
 
     def can_stream(self) -> bool:
         return self.nonnegative == "clip"
 
+    def _check_combination(self) -> None:
+        if self.link == "softmax" and (self.alpha_correlation or self.nonnegative == "exact"):
+            raise ValueError("alpha_correlation and nonnegative='exact' need link='identity'.")
+
     def _engine(self, data: TrainingSet) -> LinearEngine:
-        penalty = Sparse(
-            self._penalty_paths, self._coupling, nonnegative=self.nonnegative == "exact"
-        )
-        return LinearEngine(Settings.of(self), penalty, Floored.of(data), SQUARED_ERROR)
+        if self.link == "softmax":
+            return LinearEngine(Settings.of(self), self._penalty())
+        return LinearEngine(Settings.of(self), self._penalty(), Floored.of(data), SQUARED_ERROR)
+
+    def _penalty(self) -> Sparse | SparseSoftmax:
+        if self.link == "softmax":
+            return SparseSoftmax(self.alpha_specific, self.alpha_common, self.alpha_ridge)
+        return Sparse(self._penalty_paths, self._coupling, nonnegative=self.nonnegative == "exact")
 
     def _coupling(self, moments: Moments) -> Coupling:
+        coupling = self._correlation(moments)
+        if isinstance(self.alpha_ridge, str):
+            return coupling
+        return replace(coupling, on_weights=coupling.on_weights + self.alpha_ridge)
+
+    def _correlation(self, moments: Moments) -> Coupling:
         if not self.alpha_correlation:
             return Coupling.none(len(moments.label_center))
         coupling = Coupling.of_outputs(correlation_laplacian(moments), self.alpha_correlation)
@@ -197,23 +232,15 @@ class LDLSF(DistributionLearner):
         return coupling
 
     def _penalty_paths(self, cross: Array) -> list[list[SplitPenalty]]:
-        specific, common = self.alpha_specific, self.alpha_common
-        ratios = _ratios(cross.shape[1], [0.75, 0.35])
-        if isinstance(specific, str) and isinstance(common, str):
-            return [descending(SplitPenalty(1, ratio), cross) for ratio in ratios]
-        if isinstance(common, str):
-            return [[SplitPenalty(float(specific), float(specific) * r) for r in ratios]]
-        if isinstance(specific, str):
-            return [[SplitPenalty(common / ratio, common) for ratio in ratios]]
-        return [[SplitPenalty(float(specific), float(common))]]
+        ratios = self._ratios(cross.shape[1], [0.75, 0.35])
+        return candidates(self.alpha_specific, self.alpha_common, ratios, cross)
 
+    def _ratios(self, n_labels: int, positions: list[float]) -> list[float]:
+        """Values of alpha_common / alpha_specific at which both kinds of feature can be found.
 
-def _ratios(n_labels: int, positions: list[float]) -> list[float]:
-    """Values of alpha_common / alpha_specific at which both kinds of feature can be found.
-
-    A feature that trades one label against another is specific above sqrt(2), and one that moves
-    all labels is common below sqrt(m). With two labels these are the same feature.
-    """
-    if n_labels <= 2:
-        return [2**0.25]
-    return [2 ** ((1 - position) / 2) * n_labels ** (position / 2) for position in positions]
+        A feature that trades one label against another is specific above sqrt(2), and one that
+        moves all labels is common below sqrt(m).
+        """
+        if self.link == "softmax":
+            return SparseSoftmax.ratios(n_labels, positions)
+        return ratios_between(2, n_labels, positions)

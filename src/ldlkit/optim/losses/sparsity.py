@@ -1,6 +1,6 @@
 """The penalty that splits coefficients into label-specific and common ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,18 +23,28 @@ class SplitPenalty:
 
     specific: float
     common: float
+    up_to_shift: bool = False
+    """Whether W + M may differ from Q by a number in each row, which a softmax does not see."""
 
     def scaled(self, factor: float) -> "SplitPenalty":
-        return SplitPenalty(self.specific * factor, self.common * factor)
+        return replace(self, specific=self.specific * factor, common=self.common * factor)
 
     def at(self, total: Array, specific: Array) -> float:
-        common = np.linalg.norm(total - specific, axis=1).sum()
+        common = np.linalg.norm(self.common_part(total, specific), axis=1).sum()
         return self.specific * np.abs(specific).sum() + self.common * common
+
+    def common_part(self, total: Array, specific: Array) -> Array:
+        """M, given Q and W."""
+        rest = total - specific
+        if not self.up_to_shift:
+            return rest
+        is_more_than_rounding = np.ptp(rest, axis=1) > 1e-12 * np.ptp(total, axis=1)
+        return (rest - rest.mean(axis=1, keepdims=True)) * is_more_than_rounding[:, None]
 
     def prox(self, points: Array, step: float) -> Split:
         """Minimise step * penalty(Q) + ||Q - points||^2 / 2 over rows that sum to zero."""
         total, specific = np.empty(points.shape), np.empty(points.shape)
-        limits = self.specific * step, self.common * step
+        limits = self.specific * step, self.common * step, self.up_to_shift
         value = _prox_rows(np.ascontiguousarray(points), *limits, total, specific)
         return Split(total, specific, value / step)
 
@@ -45,19 +55,22 @@ class SplitPenalty:
 
 
 @compiled
-def _prox_rows(points: Array, box: float, ball: float, total: Array, specific: Array) -> float:
+def _prox_rows(
+    points: Array, box: float, ball: float, up_to_shift: bool, total: Array, specific: Array
+) -> float:
     value = 0.0
     for k in range(len(points)):
-        value += prox_row(points[k], box, ball, total[k], specific[k])
+        value += prox_row(points[k], box, ball, up_to_shift, total[k], specific[k])
     return value
 
 
 @inlined
-def prox_row(point: Array, box: float, ball: float, q: Array, w: Array) -> float:
+def prox_row(point: Array, box: float, ball: float, up_to_shift: bool, q: Array, w: Array) -> float:
     """Fill in one row of Q and of W, and give its penalty.
 
     q is x minus its projection on a box cut by a ball, x being the point less a shift. That
     projection is clip(shrink * x). Newton's method finds the shift at which q sums to zero.
+    If `up_to_shift`, it is the projection that must sum to zero, and q is centred afterwards.
     """
     m = len(point)
     shift, low, high = 0.0, point[0], point[0]
@@ -97,13 +110,15 @@ def prox_row(point: Array, box: float, ball: float, q: Array, w: Array) -> float
         excess = 0.0
         for j in range(m):
             x = point[j] - shift
-            q[j] = x - min(max(shrink * x, -box), box)
-            excess += q[j]
+            projected = min(max(shrink * x, -box), box)
+            q[j] = x - projected
+            excess += projected if up_to_shift else q[j]
         if abs(excess) <= negligible:
             break
         low, high = (shift, high) if excess > 0 else (low, shift)
         bend = free_sum * free_sum / free_squares if shrink < 1 else 0.0
-        newton = shift + excess / (m - shrink * (m - n_clipped - bend))
+        slope = shrink * (m - n_clipped - bend)
+        newton = shift + excess / (slope if up_to_shift else m - slope)
         shift = newton if low < newton < high else (low + high) / 2
 
     largest, absolute_sum, common_squares = 0.0, 0.0, 0.0
@@ -118,6 +133,10 @@ def prox_row(point: Array, box: float, ball: float, q: Array, w: Array) -> float
         for j in range(m):
             q[j] = w[j] = 0.0
         return 0.0
+    if up_to_shift:
+        mean = q.sum() / m
+        for j in range(m):
+            q[j] -= mean
     return (box * absolute_sum if absolute_sum else 0.0) + (
         ball * np.sqrt(common_squares) if common_squares else 0.0
     )

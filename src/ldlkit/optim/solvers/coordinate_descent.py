@@ -43,7 +43,9 @@ def descend(
     value, last, ones = np.inf, states[0], np.ones(_SWEEPS_A_ROUND - 1)
     while max_iter:
         specific, values = np.zeros(start.shape), np.empty(min(_SWEEPS_A_ROUND, max_iter))
-        n_sweeps, gap = _sweep(*columns, cross, terms, value, states, specific, values)
+        n_sweeps, gap = _sweep(
+            *columns, cross, terms, penalty.up_to_shift, value, states, specific, values
+        )
         if not n_sweeps:  # the extrapolation overshot
             states[0], value = last, np.inf
             continue
@@ -81,6 +83,7 @@ def _sweep(
     curvatures: Array,
     cross: Array,
     terms: tuple[float, float, float, float],
+    up_to_shift: bool,
     ceiling: float,
     states: Array,
     specific: Array,
@@ -124,7 +127,7 @@ def _sweep(
             step = 1 / curvature
             for j in range(m):
                 point[j] = old[j] + step * point[j]
-            penalty += curvature * prox_row(point, step * box, step * ball, new, own)
+            penalty += curvature * prox_row(point, step * box, step * ball, up_to_shift, new, own)
             for j in range(m):
                 weights[k, j], specific[k, j] = new[j], own[j]
                 errors += (curvature * (new[j] - old[j])) ** 2

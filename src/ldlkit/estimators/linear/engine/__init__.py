@@ -8,6 +8,7 @@ from ldlkit.estimators.linear.engine.model import LinearFit, LinearModel
 from ldlkit.estimators.linear.engine.ridge import Ridge, RidgePath
 from ldlkit.estimators.linear.engine.solvers import Solver, Task
 from ldlkit.estimators.linear.engine.sparse import Sparse
+from ldlkit.estimators.linear.engine.sparse_softmax import SparseSoftmax
 
 __all__ = [
     "CUMULATIVE_KL",
@@ -27,6 +28,7 @@ __all__ = [
     "Softmax",
     "Solver",
     "Sparse",
+    "SparseSoftmax",
     "Task",
     "Term",
     "UnitSum",
