@@ -1,18 +1,43 @@
-"""`python benchmarks` runs every benchmark of speed. Each file also runs alone, or by section."""
+"""Runs the benchmarks, and writes each of their tables to `results` as CSV.
 
+    python benchmarks [timed | untimed | SCRIPT ...]
+
+The timed ones need a quiet machine with Linux. A script that is run alone only prints.
+"""
+
+import os
 import subprocess
 import sys
 from pathlib import Path
 
-for script, *arguments in (
-    ["core"],
-    ["models", "--save"],
-    ["interfaces"],
-    ["reading"],
-    ["scale"],
-    ["auto", "side_by_side", "evaluate", "growth"],
-):
-    print(f"\n## {script}", flush=True)
-    subprocess.run(
-        [sys.executable, Path(__file__).with_name(f"{script}.py"), *arguments], check=True
-    )
+HERE = Path(__file__).parent
+RUNS = {
+    "timed": [
+        "core",
+        "auto",
+        "models",
+        "interfaces",
+        "reading",
+        "scale",
+        "classical",
+        "text",
+        "encoders",
+        "raters speed",
+        "targets",
+    ],
+    "untimed": [
+        "accuracy",
+        "intervals",
+        "effects",
+        "votes",
+        "weak_labels",
+        "raters hidden coverage findings priority floor",
+    ],
+}
+
+os.environ["LDLKIT_RESULTS"] = str(HERE / "results")
+for name in sys.argv[1:] or RUNS:
+    for run in RUNS.get(name, [name]):
+        script, *sections = run.split()
+        print(f"\n## {run}", flush=True)
+        subprocess.run([sys.executable, HERE / f"{script}.py", *sections], check=True)

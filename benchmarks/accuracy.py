@@ -1,20 +1,14 @@
-"""Ten-fold scores of the default models on every real set at hand. A stopped run resumes."""
-
-import tempfile
-from pathlib import Path
+"""Ten-fold scores of the default models on every real set at hand."""
 
 from harness import Table, sections
 
-from ldlkit import LDLM, AutoLDL, compare, datasets
+from ldlkit import LDLM, compare, datasets
 
 SETS = [name for name in datasets.BENCHMARKS if datasets.locate(name)]
 
 
 def report(title, models, sets, columns):
-    folder = Path(tempfile.gettempdir(), "ldlkit-accuracy", title)
-    result = compare(
-        models, [datasets.load(name) for name in sets], ties="first", n_jobs=-1, output=folder
-    )
+    result = compare(models, [datasets.load(name) for name in sets], ties="first", n_jobs=-1)
     table = Table(title, "set", *(f"{model}: {measure}" for model, measure in columns), "mean: kl")
     for name in sets:
         scores = (
@@ -29,9 +23,7 @@ def core():
 
 
 def auto():
-    models = {"auto": AutoLDL(), "top": AutoLDL("zero_one_loss")}
-    sets = [name for name in SETS if name != "FG-Net"]  # it has no reference figure
-    report("auto", models, sets, [("auto", "kl"), ("top", "zero_one_loss")])
+    report("auto", ["auto"], SETS, [("auto", "kl")])
 
 
 def kernel():

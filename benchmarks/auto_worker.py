@@ -1,4 +1,4 @@
-"""Fits one entrant on the splits that auto.py sends. Release 0.2.0's Python runs this file too."""
+"""Fits one entrant on the splits that auto.py sends."""
 
 import pickle
 import sys

@@ -91,14 +91,13 @@ def main():
     parser.add_argument("--rows", default="300,20000", help="5 features below 10,000, else 20")
     warnings.simplefilter("ignore")
     threadpool_limits(1)
-    table = Table("Fit with robust errors", "peer", "rows x features", "ours", "peer", "ratio")
+    table = Table("Fit with robust errors", "peer", "rows x features", "ms", "its ms", "faster by")
     for n_rows in map(int, parser.parse_args().rows.split(",")):
         X, P = make_distributions(n_rows, 5 if n_rows < 10_000 else 20, N_LABELS, random_state=0)
         for pair in mnlogit, binomial_glm, ordered_model, xlogit:
             jobs = pair(X, P, np.random.default_rng(0))
             ours, theirs = (1000 * timed(job, most=200)[0] for job in jobs)
-            cells = f"{ours:,.1f} ms", f"{theirs:,.1f} ms", f"{theirs / ours:.1f}"
-            table.row(pair.__name__, f"{n_rows:,} x {X.shape[1]}", *cells)
+            table.row(pair.__name__, f"{n_rows:,} x {X.shape[1]}", ours, theirs, theirs / ours)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,16 @@ import tempfile
 
 import numpy as np
 from clock import timed
-from harness import Peer, Table, first_fold, geometric_mean, problem, run_process, sections
+from harness import (
+    Peer,
+    Table,
+    faster_by,
+    first_fold,
+    geometric_mean,
+    problem,
+    run_process,
+    sections,
+)
 from sklearn.linear_model import MultiTaskLasso
 from threadpoolctl import threadpool_limits
 
@@ -19,9 +28,10 @@ SHARES = 0.1, 0.01  # of the largest useful penalty
 
 def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
     columns = "fixed, s", "objective", "default, s", "PyLDL, s", "its objective"
-    quality = f"{measure.__name__}: default", "PyLDL"
+    quality = f"{measure.__name__}: default", f"{measure.__name__}: PyLDL"
+    ratio_names = "fixed: faster by", "default: faster by"
     table, peer, ratios = (
-        Table(f"{name} against PyLDL", "set", *columns, "fixed", "default", *quality),
+        Table(f"{name} against PyLDL", "set", *columns, *ratio_names, *quality),
         Peer.pyldl(),
         [],
     )
@@ -42,7 +52,7 @@ def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
             tuned,
             f"> {theirs.seconds:.0f}" if over else theirs.seconds,
             "" if over else peer_objective(theirs, X, D),
-            *(f"{'> ' * over}{ratio:,.1f}x" for ratio in ratios[-1]),
+            *(faster_by(seconds, theirs.seconds, stopped=over) for seconds in (ours, tuned)),
             measure(D_test, predict_distribution(default, X_test)),
             "" if over else measure(D_test, theirs.predictions),
         )
@@ -50,7 +60,7 @@ def against_pyldl(name, fixed, default, measure, peer_objective, attributes=()):
     table.row(
         "geometric mean",
         *[""] * 5,
-        *(f"{geometric_mean(r):,.1f}x" for r in np.array(ratios).T),
+        *(faster_by(1, geometric_mean(r), stopped=True) for r in np.array(ratios).T),
         "",
         "",
     )
@@ -84,21 +94,15 @@ def lasso():
     real = list(filter(datasets.locate, datasets.BENCHMARKS))
     for title in [*real, "3000x60x12", "300x2000x5"]:
         times = list(against_lasso(*problem(title)))
-        ratios[title] = [(theirs / ours, best / ours) for ours, theirs, best in times]
-        cells = [(1000 * ours, 1000 * theirs, f"{theirs / ours:.1f}x") for ours, theirs, _ in times]
+        ratios[title] = [theirs / ours for ours, theirs in times]
+        cells = [(1000 * ours, 1000 * theirs, faster_by(ours, theirs)) for ours, theirs in times]
         table.row(title, *cells[0], *cells[1])
-    found = np.concatenate([ratios[title] for title in real])
-    for peer, column in zip(
-        ["its defaults", "its best of one thread and all"], found.T, strict=True
-    ):
-        summary = (
-            f"{geometric_mean(column):.1f}x in geometric mean, and at least {column.min():.1f}x"
-        )
-        print(f"\nOn the real sets, with the peer at {peer}: {summary}.")
+    means = np.exp(np.log([ratios[title] for title in real]).mean(axis=0))
+    table.row("geometric mean of the real sets", "", "", means[0], "", "", means[1])
 
 
 def against_lasso(X, D):
-    """For each penalty our seconds, the peer's, and the peer's if one thread is faster."""
+    """For each penalty our seconds, and the peer's on the better of one thread and all."""
     X = np.asfortranarray(X / np.where(X.std(axis=0), X.std(axis=0), 1))
     for alpha in np.linalg.norm(X.T @ (D - D.mean(axis=0)), axis=1).max() * np.array(SHARES):
 
@@ -107,7 +111,7 @@ def against_lasso(X, D):
             return np.sum(errors**2) / 2 + alpha * np.linalg.norm(model.coef_, axis=0).sum()
 
         peer = MultiTaskLasso(alpha / len(X))
-        theirs, _ = timed(lambda: peer.fit(X, D), budget=0.5, most=100)
+        theirs, _ = timed(lambda: peer.fit(X, D), budget=0.3, most=100)
         for tol in 10.0 ** np.arange(-3, -13, -1):
             model = LDLSF(alpha, alpha, standardize=False, tol=tol).fit(X, D)
             if objective(model) <= objective(peer) * (1 + 1e-9):
@@ -115,8 +119,8 @@ def against_lasso(X, D):
         else:
             raise AssertionError("The peer's objective was not reached.")
         with threadpool_limits(1):
-            single, _ = timed(lambda: peer.fit(X, D), budget=0.5, most=100)
-        yield timed(lambda: model.fit(X, D), budget=0.5, most=100)[0], theirs, min(theirs, single)
+            single, _ = timed(lambda: peer.fit(X, D), budget=0.3, most=100)
+        yield timed(lambda: model.fit(X, D), budget=0.3, most=100)[0], min(theirs, single)
 
 
 def processes():

@@ -64,15 +64,14 @@ def coverage(model, design, n_seeds, folds=None):
     return f"{np.mean(held):.3f}"
 
 
-def intervals(n_seeds=400):
-    table = Table(f"Coverage of 95% intervals, {n_seeds} seeds", "model", *DESIGNS)
+def intervals(n_seeds=150):
+    table = Table("Coverage at 0.95", "model", *DESIGNS)
     for model in "logit", "ordered-logit", "dirichlet":
         table.row(model, *(coverage(model, design, n_seeds) for design in DESIGNS))
 
 
 def folds(n_seeds=10):
-    title = f"True effects within two fold errors, 5 folds, {n_seeds} seeds"
-    table = Table(title, "model", "overdispersed")
+    table = Table("Within two fold errors", "model", "overdispersed")
     for model in "sa-bfgs", "ldlsf", "forest", "auto":
         table.row(model, coverage(model, "overdispersed", n_seeds, folds=5))
 

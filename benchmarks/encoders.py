@@ -47,8 +47,8 @@ def texts():
     from sentence_transformers import SentenceTransformer
 
     ours, theirs = TextEmbedder().fit(), SentenceTransformer(MODEL, local_files_only=True)
-    columns = "Distinct", "sentence-transformers", "ldlkit", "Ratio", "Largest difference"
-    table = Table("Texts a second, once the model is loaded", "Table", "Texts", *columns)
+    columns = "Distinct", "sentence-transformers", "ldlkit", "faster by", "Largest difference"
+    table = Table("Texts a second", "Table", "Texts", *columns)
     for file in TEXTS:
         empty_cache()
         ours.transform(["To warm up."]), theirs.encode(["To warm up."])

@@ -1,7 +1,9 @@
 """What the benchmarks share: inputs, tables, and peers in processes of their own."""
 
+import csv
 import os
 import pickle
+import re
 import select
 import subprocess
 import sys
@@ -54,21 +56,35 @@ def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))
 
 
+def faster_by(ours, theirs, *, stopped=False):
+    """The cell of a ratio of seconds. It is a lower bound if the peer was stopped."""
+    return f"{'> ' * stopped}{theirs / ours:.2f}"
+
+
 class Table:
-    """A Markdown table that is printed as its rows come in."""
+    """A table that is printed as its rows come in.
+
+    Where LDLKIT_RESULTS names a folder, it is also written there, as SCRIPT-TITLE.csv. Name a
+    column of speed ratios "... faster by", so that targets.py finds it.
+    """
 
     def __init__(self, title, *columns):
+        self._rows, self._name = [], "-".join(re.findall(r"[a-z0-9.]+", title.lower()))
         print(f"\n### {title}\n")
         self.row(*columns)
-        self.row(*["---"] * len(columns))
+        print("|" + " --- |" * len(columns))
 
     def row(self, *cells):
         def text(cell):
             if not isinstance(cell, float):
                 return str(cell)
-            return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.3g}"
+            return "" if np.isnan(cell) else f"{cell:.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
 
-        print("| " + " | ".join(map(text, cells)) + " |", flush=True)
+        self._rows.append(list(map(text, cells)))
+        print("| " + " | ".join(self._rows[-1]) + " |", flush=True)
+        if folder := os.environ.get("LDLKIT_RESULTS"):
+            with Path(folder, f"{Path(sys.argv[0]).stem}-{self._name}.csv").open("w") as file:
+                csv.writer(file, lineterminator="\n").writerows(self._rows)
 
 
 @dataclass

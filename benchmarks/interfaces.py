@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from clock import measured
-from harness import Table, problem, run_process, sections
+from harness import Table, faster_by, problem, run_process, sections
 from scipy import stats
 from sklearn.inspection import permutation_importance
 from sklearn.metrics.pairwise import paired_cosine_distances
@@ -47,7 +47,7 @@ class SideBySide(Table):
             measured(each, budget=budget) for each in (ours, theirs)
         )
         peer_cells = peer, 1000 * peer_seconds, round(peer_memory)
-        self.row(job, 1000 * seconds, round(memory), *peer_cells, f"{peer_seconds / seconds:.1f}x")
+        self.row(job, 1000 * seconds, round(memory), *peer_cells, faster_by(seconds, peer_seconds))
 
 
 def tables():
@@ -73,7 +73,7 @@ def tables():
 
 def commands():
     """Each command with ldlsf, beside a script with a tuned ridge and one with a tuned lasso."""
-    columns = "s (MB)", "ridge script", "faster by", "lasso script", "faster by"
+    columns = "s (MB)", "ridge script", "ridge: faster by", "lasso script", "lasso: faster by"
     table = Table("Whole commands", "command", "rows", *columns)
     script, losses = Path(__file__).with_name("peer_script.py"), []
     with tempfile.TemporaryDirectory() as folder:
@@ -102,7 +102,7 @@ def commands():
                 cells = [f"{ours[0]:.1f} ({ours[1]:,.0f})"]
                 for learner in learners:
                     theirs = best_of_two(script, name, learner, data, Path(folder, learner))
-                    cells += [f"{theirs[0]:.1f} ({theirs[1]:,.0f})", f"{theirs[0] / ours[0]:.1f}x"]
+                    cells += [f"{theirs[0]:.1f} ({theirs[1]:,.0f})", faster_by(ours[0], theirs[0])]
                     printed += [float(output.read_text())] if printed else []
                 table.row(name, f"{n_rows:,}", *cells, *[""] * (len(columns) - len(cells)))
                 losses += [(f"{n_rows:,}", *printed, "")[:4]] if printed else []
@@ -112,7 +112,7 @@ def commands():
 
 
 def functions():
-    row = SideBySide("Measures, files and explanations").time
+    row = SideBySide("Functions").time
     for size in "200x5x6", "500000x5x10", "20000x5x200":
         _, D = problem(size)
         P, shape = np.roll(D, 1, axis=0), "{:,} x {}".format(*D.shape)

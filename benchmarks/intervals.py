@@ -2,7 +2,7 @@
 
     python benchmarks/intervals.py [rows] [times] [totals] [seats] [widths]
 
-MODEL names another model than a quick linear one, and SEEDS (default 100) counts the seeds.
+MODEL names another model than a quick linear one, and SEEDS (default 30) counts the seeds.
 """
 
 import os
@@ -20,7 +20,7 @@ import planted
 from planted import LABELS, TRUE, ends, fitted, holds, shares
 
 MODEL = os.environ.get("MODEL") or ldlkit.SABFGS(alpha=1.0)
-SEEDS = range(int(os.environ.get("SEEDS", "100")))
+SEEDS = range(int(os.environ.get("SEEDS", "30")))
 BANDS = [0, 0.03, 0.1, 0.3, 0.6, 1]
 
 DATED = {"features": [*planted.FEATURES, "month"]}
@@ -83,7 +83,7 @@ def coverage_by(found, keys):
 
 def rows():
     columns = "all", "width", "by share: 0, .03, .1, .3, .6, 1", "by votes"
-    table = Table(f"Coverage at 0.9 of {MODEL} on new rows", "planted data", *columns)
+    table = Table("New rows at 0.9", "planted data", *columns)
     for name, design in ROWS.items():
         found, is_latent = [], name.endswith("probability")
         for seed in SEEDS:
@@ -100,7 +100,7 @@ def rows():
 
 def times():
     columns = "all", "1-3 months ahead", "4-12", "13-24", "totals by month at 0.95"
-    table = Table(f"Coverage at 0.9 of {MODEL} after 96 months", "planted data", *columns)
+    table = Table("Forecasts at 0.9", "planted data", *columns)
     for name, (per_month, design, options) in TIMES.items():
         found, totals = [], []
         for seed in SEEDS:
@@ -117,7 +117,7 @@ def times():
 
 
 def totals():
-    table = Table(f"Coverage at 0.95 of {MODEL}'s totals", "planted data", "by", "shares", "wins")
+    table = Table("Totals at 0.95", "planted data", "by", "shares", "wins")
     for name, (design, by) in TOTALS.items():
         found = []
         for seed in SEEDS:
@@ -150,7 +150,7 @@ def seats():
     result = pd.concat(parts).sort_index()
     low, high = (result[[f"{p}_{end}" for p in parties]].to_numpy() for end in ("low", "high"))
     held = ((low <= true) & (true <= high))[true > 0].astype(float).mean()
-    table = Table("Coverage at 0.9 where a party stands", "", *parties, "width")
+    table = Table("UK seats at 0.9", "", *parties, "width")
     table.row("seats", *(true > 0).sum(), "")
     table.row("coverage", *(f"{each:.2f}" for each in held), f"{(high - low)[true > 0].mean():.3f}")
 
@@ -158,7 +158,7 @@ def seats():
 def widths():
     """One model on half of the rows; the other half is split evenly to calibrate and to test."""
     columns = "each share", "width", "width with one scale", "ratio", "top label", "set size"
-    table = Table(f"Coverage at 0.9 of {MODEL} on benchmark sets", "set", *columns)
+    table = Table("Benchmark sets at 0.9", "set", *columns)
     names = "SJAFFE SBU_3DFE Emotion6 Natural_Scene M2B SCUT_FBP Movie Yeast_heat Yeast_spo5"
     for name in names.split():
         X, D = problem(name)

@@ -1,22 +1,24 @@
 """Every method at its defaults, tuning included, beside its peer, on one core.
 
-    python benchmarks/models.py [MODEL ...] [--sets small,SJAFFE] [--save]
+    python benchmarks/models.py [MODEL ...] [--sets small,SJAFFE]
 
 Losses are on 1,000 further rows, or on the first of ten folds of a real set: KL, or 0/1 loss for
 a classifier. The incomplete learners train with 40% of the shares hidden. Enhancement recovers
 the training rows from yes/no labels. "given_s" is the fit with the settings that tuning chose.
+
+A peer in capitals is PyLDL's class or its nearest relative, which does not tune. The others are in
+general_peers.py. A peer is stopped at three times our time or 4 s, and its loss is then unknown.
 """
 
 import argparse
 import os
 import warnings
 from functools import partial
-from pathlib import Path
+from itertools import product
 
 import numpy as np
-import pandas as pd
 from clock import fit_and_predict, timed
-from harness import Peer, Run, Table, first_fold, problem
+from harness import Peer, Run, Table, faster_by, first_fold, problem
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from threadpoolctl import threadpool_limits
@@ -85,7 +87,6 @@ GENERAL = {
     "svm": "svc",
     "svr": "linear_svr",
 }
-RESULTS = Path(__file__).with_name("models.csv")
 pyldl, general = Peer.pyldl(), Peer.general()
 
 
@@ -149,45 +150,29 @@ def side_by_side(name, X, D, X_test, D_test):
     return row
 
 
-def cell(row):
-    """How many times faster we fit / predict; a star marks a loss over 5% above the peer's."""
-
-    def times(ratio):
-        return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
-
-    fit = times(row["peer_fit_s"] / row["fit_s"])
-    if row["peer_error"]:
-        return f">{fit}" if row["peer_error"] == "over time" else "peer fails"
-    predict = row["peer_predict_s"] / row["predict_s"]
-    worse = " \\*" * (row["loss"] > 1.05 * row["peer_loss"])
-    return fit + ("" if np.isnan(predict) else f" / {times(predict)}") + worse
-
-
-def save(rows):
-    earlier = [pd.read_csv(RESULTS)] if RESULTS.exists() else []
-    results = pd.concat([*earlier, pd.DataFrame(rows)]).drop_duplicates(
-        ["model", "set"], keep="last"
-    )
-    results.sort_values("model", kind="stable").to_csv(RESULTS, index=False, float_format="%.4g")
+def with_ratios(row):
+    fit = faster_by(row["fit_s"], row["peer_fit_s"], stopped=bool(row["peer_error"]))
+    return row | {
+        "fit: faster by": fit if row["peer_error"] in ("", "over time") else "",
+        "predict: faster by": row["peer_predict_s"] / row["predict_s"],
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=[*MODELS, *filter(PYLDL.get, ENHANCERS)])
+    parser.add_argument("models", nargs="*", default=sorted(PYLDL | GENERAL))
     parser.add_argument("--sets", default=",".join([*INPUTS, "SJAFFE", "Emotion6"]))
-    parser.add_argument("--save", action="store_true", help=f"update their rows in {RESULTS.name}")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     # On jobs this short, waking threads would make both sides slower and the figures noisy.
     threadpool_limits(1)
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sets = {key: split(key) for key in arguments.sets.split(",")}
-    table = Table("Times faster than the peer: fit / predict", "model", "peer", *sets)
-    for name in arguments.models:
-        found = [{"model": name, "set": key} | side_by_side(name, *sets[key]) for key in sets]
-        table.row(name, found[0]["peer"], *map(cell, found))
-        if arguments.save:
-            save(found)
+    table = None
+    for name, key in product(arguments.models, sets):
+        row = with_ratios({"model": name, "set": key} | side_by_side(name, *sets[key]))
+        table = table or Table("Beside a peer", *row)
+        table.row(*row.values())
     pyldl.close()
     general.close()
 

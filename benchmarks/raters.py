@@ -1,4 +1,4 @@
-"""The figures of docs/raters.md. Only `speed` is timed.
+"""`estimate`, `raters` and the noise floor. Only `speed` is timed.
 
 CROWDKIT_PYTHON=env/bin/python python benchmarks/raters.py [speed] [hidden] [coverage] [findings]
 [priority] [floor]. `speed` and `hidden` read the folder LDLKIT_TABLES.
@@ -77,8 +77,9 @@ def real(name):
 
 
 def speed():
-    columns = "Dawid-Skene", "its steps", "`raters`", "`estimate`", "without `rater`"
-    table, rng = Table("Seconds, from a data frame", "votes", *columns), np.random.default_rng(0)
+    ours = "raters", "estimate", "estimate without rater"
+    columns = "Dawid-Skene, s", "its steps", *(f"{name}: faster by" for name in ours)
+    table, rng = Table("Beside crowd-kit", "votes", *columns), np.random.default_rng(0)
     inputs = {
         "ConvAbuse": real("convabuse_votes.csv").set_axis(["task", "worker", "label"], axis=1)
     }
@@ -96,7 +97,8 @@ def speed():
             lambda: ldlkit.estimate(votes, **BY_RATER),
             lambda: ldlkit.estimate(nameless, item="task", vote="label"),
         )
-        table.row(name, float(seconds), int(steps), *(timed(job, budget=3)[0] for job in jobs))
+        ratios = (float(seconds) / timed(job, budget=3)[0] for job in jobs)
+        table.row(name, float(seconds), int(steps), *ratios)
 
 
 def hidden():

@@ -30,7 +30,7 @@ def long():
     X, D = problem("1020000x100x10")
     X, D, X_test, D_test = X[:-20_000], D[:-20_000], X[-20_000:], D[-20_000:]
     table = Table(
-        "1,000,000 x 100, 10 labels (X is 763 MB)",
+        "A million rows of 100 features",
         "job",
         "seconds",
         "extra MB",
@@ -61,9 +61,7 @@ def wide():
     X, D = datasets.make_distributions(105_000, 50_000, 5, density=0.001, random_state=2027)
     X, D, X_test, D_test = X[:-5000], D[:-5000], X[-5000:], D[-5000:]
     constant = metrics.kl(D_test, np.tile(D.mean(axis=0), (5000, 1)))
-    table = Table(
-        "100,000 x 50,000 at 0.1% density", "model", "seconds", "extra MB", "KL / constant's"
-    )
+    table = Table("Sparse 100000 x 50000", "model", "seconds", "extra MB", "KL / constant's")
     for model in LDLSF(100, 150), LDLM(3e6), SABFGS(1e4):
         seconds, peak = timed(lambda: peak_megabytes(lambda: model.fit(X, D)))
         table.row(
@@ -86,7 +84,7 @@ print("iterations:", model.n_iter_, file=sys.stderr)
 def capped():
     """4 GB of features, in a process whose own memory is capped at 1 GB."""
     X, D = problem("250000x100x10")
-    table = Table("5,500,000 x 100 (4.1 GB) under a 1 GB cap", "source", "model", "seconds")
+    table = Table("4 GB under a 1 GB cap", "source", "model", "seconds")
     with tempfile.TemporaryDirectory() as folder:
         for name, part in ("X", X), ("D", D):
             whole = np.lib.format.open_memmap(
@@ -128,7 +126,7 @@ def passes():
     """What one pass costs on two Dask workers of one core each, in ten blocks."""
     X, D = problem("1000000x100x10")
     table = Table(
-        "1,000,000 x 100 on two Dask workers",
+        "Two Dask workers",
         "model",
         "fit, s",
         "passes",

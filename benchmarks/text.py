@@ -47,7 +47,7 @@ def evaluate(name, *options):
 
 def speed():
     table = Table(
-        "Beside a scikit-learn script", "", "seconds", "KL", "script", "KL", "times as fast"
+        "Beside a scikit-learn script", "set", "seconds", "KL", "its seconds", "its KL", "faster by"
     )
     evaluate("ConvAbuse")  # compiles
     for name, arguments in SETS.items():
@@ -65,7 +65,7 @@ def accuracy():
         "auto": [],
         "auto with MiniLM": ["--encoder", "sentence-transformers/all-MiniLM-L6-v2"],
     }
-    table = Table("Test KL", "", *variants)
+    table = Table("Test KL", "set", *variants)
     for name in SETS:
         table.row(name, *(evaluate(name, *options)[1][0] for options in variants.values()))
 
@@ -76,7 +76,7 @@ def growth():
     votes, sentences = pd.read_csv(votes), pd.read_csv(items, index_col="id")[text].dropna()
     counts = pd.crosstab(votes["id"], votes[vote]).reindex(sentences.index).dropna()
     texts, random = sentences[counts.index].to_numpy(), np.random.default_rng(0)
-    table = Table("ldlkit fit, 30 words a text", "texts", "seconds", "peak MB", "file MB")
+    table = Table("Fit of 30 words a text", "texts", "seconds", "peak MB", "file MB")
     with TemporaryDirectory() as folder:
         data, model = Path(folder, "texts.csv"), Path(folder, "model.ldl")
         for n_texts in 25_000, 100_000:

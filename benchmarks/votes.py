@@ -1,4 +1,4 @@
-"""What counts, offers, order and time are worth to the default model: the figures of votes.md.
+"""What counts, offers, order and time are worth to the default model.
 
 LDLKIT_TABLES names the folder of real tables. Nothing here is timed.
 """

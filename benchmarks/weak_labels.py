@@ -27,7 +27,7 @@ def fits(X, D, seen):
 
 def gaps():
     table = Table(
-        "KL on whole test rows, five folds, 40% of the training degrees hidden",
+        "KL with 4 in 10 shares hidden",
         *("set", "incom-ldl", "win-ldl", "gaps as zeros", "complete rows only"),
         *("nothing hidden", "constant"),
     )
@@ -49,10 +49,7 @@ def enhancement():
     for measure in "kl", "chebyshev":
         table = Table(f"Recovery: {measure}", "set", *scores[SETS[0]].index)
         for name, result in scores.items():
-            values = result[measure]
-            table.row(
-                name, *(f"**{v:#.3g}**" if v == values.min() else f"{v:#.3g}" for v in values)
-            )
+            table.row(name, *result[measure])
 
 
 if __name__ == "__main__":
