@@ -25,7 +25,7 @@ def test_every_method_is_listed_once(run):
 @pytest.mark.parametrize(
     ("name", "phrases"),
     [
-        ("LDL-LRR", ["--model ldl-lrr", "TKDE 2023", "unverified", "steepness=100.0", "softplus"]),
+        ("LDL-LRR", ["--model ldl-lrr", "TKDE 2023", "unverified", "steepness='auto'", "softplus"]),
         ("glle", ["enhance --method glle", "ldlkit.enhancement.GLLE", "Departures"]),
     ],
 )

@@ -7,17 +7,18 @@ import numpy as np
 from ldlkit._support.state import stores
 from ldlkit._support.types import Array
 from ldlkit.estimators.base import (
+    AUTO_OR_PENALTY,
     COUNT,
-    PENALTY,
     DistributionLearner,
     Method,
     Number,
     TrainingSet,
     register,
 )
-from ldlkit.estimators.linear.engine import LinearEngine, Ridge, Settings, Solver, Task, Term
+from ldlkit.estimators.linear.engine import Settings, Task
+from ldlkit.estimators.linear.engine.own_terms import Named, OwnTerms, solve_with
+from ldlkit.estimators.linear.engine.variation import Variation
 from ldlkit.optim.features.clusters import k_means, nearest
-from ldlkit.optim.losses.base import Loss
 from ldlkit.optim.losses.correlations import (
     column_distances,
     correlation_signs,
@@ -26,7 +27,6 @@ from ldlkit.optim.losses.correlations import (
     mixed_residuals,
     signed_distances,
 )
-from ldlkit.optim.losses.distribution import kl_of_scores
 from ldlkit.optim.solvers import Solution
 from ldlkit.optim.solvers.alternating import alternate
 from ldlkit.optim.solvers.low_rank_mixing import low_rank_mixing
@@ -38,7 +38,7 @@ from ldlkit.simplex import softmax
 class LDLLC(DistributionLearner):
     """A softmax model that draws correlated labels' weights together and pushes the rest apart.
 
-    With w_j the weights of label j, it minimises::
+    With w_j the weights of label j, it minimises:
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2
         + alpha_correlation sum_{j<k} sign(corr(w_j, w_k)) ||w_j - w_k||
@@ -46,9 +46,10 @@ class LDLLC(DistributionLearner):
     Parameters
     ----------
     alpha : float or "auto"
-        "auto" chooses as `SABFGS` does, without the last term. That term rewards distance, so
-        keep alpha above 0.
-    alpha_correlation : float
+        "auto" chooses as `SABFGS` does, and then rises with a tuned weight. The last term rewards
+        distance, so keep alpha above 0.
+    alpha_correlation : float or "auto"
+        "auto" is tuned for KL, and is 0 unless the term clearly helps.
     standardize, fit_intercept, tol, max_iter
         As in `SABFGS`.
 
@@ -56,7 +57,8 @@ class LDLLC(DistributionLearner):
     ----------
     coef_ : array (m, d), in the units of X
     intercept_ : array (m,)
-    alpha_, objective_, n_iter_
+    reduces_to_ : "sa-bfgs" if tuning left the term out, else None
+    alpha_, alpha_correlation_, objective_, n_iter_
     """
 
     method = Method(
@@ -68,28 +70,35 @@ class LDLLC(DistributionLearner):
         "authors' code has a gradient that does not match its objective; ours does. The paper's "
         "text, and which of its two lambdas is which, are unverified.",
     )
-    rules = {"alpha_correlation": PENALTY}
-    search_space = {"alpha_correlation": [1e-3, 1e-2, 1e-1, 1.0]}
+    rules = {"alpha_correlation": AUTO_OR_PENALTY}
+    search_space = {"standardize": [True, False]}
 
     alpha: float | str = "auto"
     _: KW_ONLY
-    alpha_correlation: float = 1e-2
+    alpha_correlation: float | str = "auto"
     standardize: bool = True
     fit_intercept: bool = True
     tol: float = 1e-4
     max_iter: int = 1000
 
-    def _engine(self, data: TrainingSet) -> LinearEngine:
-        return LinearEngine(Settings.of(self), Ridge(self.alpha, Solver(final=self._alternate)))
+    def _engine(self, data: TrainingSet) -> OwnTerms:
+        given = {"alpha_correlation": self.alpha_correlation}
+        ladder = {"alpha": (1.5, 2.5, 4), "alpha_correlation": (0.8, 1.6, 2.8)}
+        return OwnTerms(Settings.of(self), self.alpha, given, ladder, self._units, self._solve)
 
-    def _alternate(self, task: Task) -> Solution:
+    def _units(self, plain: Task) -> Named:
+        """All other labels together pull on a label's weights as hard as noise does."""
+        noise = Variation.of(plain.data).length * plain.problem.design.total_variance**0.5
+        return {"alpha_correlation": noise / plain.data.n_labels}
+
+    def _solve(self, task: Task, weights: Named) -> Solution:
         design, loss = task.problem.design, task.loss(0)
 
         def with_frozen_signs(parameters: Array) -> Solution:
             coef, factor = design.to_user_units(parameters)[0], design.scaling.factor
             signs = correlation_signs((coef / np.where(factor, factor, 1)).T)
             problem = WeightPenalised(
-                task.problem, signed_distances(self.alpha_correlation * signs)
+                task.problem, signed_distances(weights["alpha_correlation"] * signs)
             )
             return problem.solve(loss, parameters, tol=task.tol, max_iter=task.max_iter)
 
@@ -99,7 +108,7 @@ class LDLLC(DistributionLearner):
 @register
 @stores(correlations="correlations_")
 class LDLLCLR(DistributionLearner):
-    """A softmax model whose predictions a matrix S of low rank should turn into D. It minimises::
+    """A softmax model whose predictions a matrix S of low rank should turn into D. It minimises:
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2 + alpha_residual sum_j ||D_j - P S_j||
         + alpha_rank (||S||_nuclear - distance_reward <G, S>)
@@ -110,8 +119,9 @@ class LDLLCLR(DistributionLearner):
     Parameters
     ----------
     alpha : float or "auto"
-        "auto" chooses as `SABFGS` does, without the terms in S.
-    alpha_residual, alpha_rank : float
+        "auto" chooses as `SABFGS` does, and then rises with the tuned weights.
+    alpha_residual, alpha_rank : float or "auto"
+        "auto" are tuned together for KL, and are 0 unless the terms clearly help.
     distance_reward : float below 1
         Any more, and the objective could fall without end.
     standardize, fit_intercept, tol, max_iter
@@ -122,60 +132,87 @@ class LDLLCLR(DistributionLearner):
     coef_ : array (m, d), in the units of X
     intercept_ : array (m,)
     correlations_ : array (m, m)
-        S.
-    alpha_, objective_, n_iter_
+        S. If tuning left the terms out, it is fitted afterwards, to the predictions.
+    reduces_to_ : "sa-bfgs" if tuning left the terms out, else None
+    alpha_, alpha_residual_, alpha_rank_, objective_, n_iter_
     """
 
     method = Method(
         "ldl-lclr",
         "Ren, Jia, Li & Zhao, Label Distribution Learning with Label Correlations via Low-Rank "
         "Approximation, IJCAI 2019",
-        "You want a matrix of label correlations beside the model.",
+        "Many labels move together in a few ways, or you want a matrix of their correlations.",
         "Alternates L-BFGS with reweighted least squares in place of ADMM. The reward for distant "
         "labels is symmetric and capped by the rank penalty: as the authors' code has it, the "
         "objective is unbounded below on large sets. There are no clusters, as their distances "
         "add up to the global ones. The paper's text is unverified.",
     )
-    rules = {"alpha_residual": PENALTY, "alpha_rank": PENALTY, "distance_reward": Number(below=1)}
-    search_space = {"alpha_residual": [1e-2, 1e-1, 1.0], "alpha_rank": [1e-3, 1e-2, 1e-1]}
+    rules = {
+        "alpha_residual": AUTO_OR_PENALTY,
+        "alpha_rank": AUTO_OR_PENALTY,
+        "distance_reward": Number(below=1),
+    }
+    search_space = {"distance_reward": [0.0, 0.5, 0.9]}
 
     alpha: float | str = "auto"
     _: KW_ONLY
-    alpha_residual: float = 1e-2
-    alpha_rank: float = 1e-2
+    alpha_residual: float | str = "auto"
+    alpha_rank: float | str = "auto"
     distance_reward: float = 0.5
     standardize: bool = True
     fit_intercept: bool = True
     tol: float = 1e-4
     max_iter: int = 1000
 
-    def _engine(self, data: TrainingSet) -> LinearEngine:
-        return LinearEngine(Settings.of(self), Ridge(self.alpha, Solver(final=self._alternate)))
+    def _fit(self, data: TrainingSet) -> None:
+        super()._fit(data)
+        if self.alpha_residual_ == self.alpha_rank_ == 0:
+            P, weights = self._distribution(data.X), self._units_of(data)
+            self.correlations_, _ = self._mixing(data, P, weights, np.eye(data.n_labels), self.tol)
 
-    def _alternate(self, task: Task) -> Solution:
-        D, weights, tol, max_iter = task.data.D, task.data.weights, task.tol, task.max_iter
-        distances = column_distances(D.T * weights @ D)
-        distances *= self.distance_reward / (np.linalg.norm(distances, 2) or 1)
-        terms = self.alpha_residual, self.alpha_rank, self.alpha_rank * distances
-        self.correlations_ = np.eye(D.shape[1])
+    def _engine(self, data: TrainingSet) -> OwnTerms:
+        given = {"alpha_residual": self.alpha_residual, "alpha_rank": self.alpha_rank}
+        ladder = {"alpha": (1.8, 3, 4.5), "alpha_residual": (1, 2, 4), "alpha_rank": (1, 2, 4)}
+        parts = ladder, lambda plain: self._units_of(plain.data), self._solve
+        return OwnTerms(Settings.of(self), self.alpha, given, *parts)
+
+    def _units_of(self, rows: TrainingSet) -> Named:
+        """The residuals count as much as KL, and S keeps only what several labels share."""
+        variation, n_labels = Variation.of(rows), rows.n_labels
+        per_label = rows.weights.sum() * variation.kl / n_labels
+        return {
+            "alpha_residual": per_label / variation.length,
+            "alpha_rank": per_label * n_labels**0.5 / 4,
+        }
+
+    def _solve(self, task: Task, weights: Named) -> Solution:
+        rows = task.data
+        self.correlations_ = np.eye(rows.n_labels)
 
         def with_frozen_correlations(parameters: Array) -> Solution:
             P = softmax(task.problem.design.scores(parameters))
-            self.correlations_, penalty = low_rank_mixing(
-                D, P, weights, *terms, self.correlations_, tol=tol, max_iter=max_iter
-            )
-            residuals = mixed_residuals(D, weights, self.correlations_, self.alpha_residual)
-            loss = kl_of_scores(D, weights, [residuals])
-            found = task.problem.solve(loss, parameters, tol=tol, max_iter=max_iter)
+            S, penalty = self._mixing(rows, P, weights, self.correlations_, task.tol)
+            self.correlations_ = S
+            residuals = mixed_residuals(rows.D, rows.weights, S, weights["alpha_residual"])
+            found = solve_with(replace(task, start=parameters), (1, residuals))
             return replace(found, history=[value + penalty for value in found.history])
 
-        return alternate(with_frozen_correlations, task.solve_roughly().x, tol=tol)
+        return alternate(with_frozen_correlations, task.solve_roughly().x, tol=task.tol)
+
+    def _mixing(
+        self, rows: TrainingSet, P: Array, weights: Named, start: Array, tol: float
+    ) -> tuple[Array, float]:
+        distances = column_distances(rows.D.T * rows.weights @ rows.D)
+        distances *= self.distance_reward / (np.linalg.norm(distances, 2) or 1)
+        terms = weights["alpha_residual"], weights["alpha_rank"], weights["alpha_rank"] * distances
+        limits = {"tol": tol, "max_iter": self.max_iter}
+        return low_rank_mixing(rows.D, P, rows.weights, *terms, start, **limits)
 
 
 @register
 @stores(centres="centres_", forms="forms_")
 class LDLLDM(DistributionLearner):
-    """A softmax model whose labels should rebuild one another as those of D do. It minimises::
+    """A softmax model whose labels should rebuild one another as those of D do. It minimises:
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2
         + alpha_global ||P (I - Z)||^2 + alpha_local sum_h ||P_h (I - Z_h)||^2
@@ -186,8 +223,9 @@ class LDLLDM(DistributionLearner):
     Parameters
     ----------
     alpha : float or "auto"
-        "auto" chooses as `SABFGS` does, without the other terms.
-    alpha_global, alpha_local : float
+        "auto" chooses as `SABFGS` does, and then falls as the tuned weights take its place.
+    alpha_global, alpha_local : float or "auto"
+        "auto" are tuned together for KL, and are 0 unless the terms clearly help.
     n_clusters : int
     standardize, fit_intercept, tol, max_iter
         As in `SABFGS`.
@@ -199,7 +237,8 @@ class LDLLDM(DistributionLearner):
     centres_ : array (clusters, m)
     forms_ : array (clusters, m, m)
         A row p of cluster h pays p' forms_[h] p.
-    alpha_, objective_, n_iter_
+    reduces_to_ : "sa-bfgs" if tuning left the terms out, else None
+    alpha_, alpha_global_, alpha_local_, objective_, n_iter_
     """
 
     method = Method(
@@ -208,16 +247,16 @@ class LDLLDM(DistributionLearner):
         "IEEE TNNLS 2023",
         "There are many labels, and each is close to a blend of others.",
         "With two labels the manifold terms are left out, as they would only pull towards the "
-        "uniform row. They weigh less by default than the 1 of the authors' demo. The paper's "
-        "text and grids are unverified.",
+        "uniform row. Their weights are tuned, where the authors' demo has 1. The paper's text "
+        "and grids are unverified.",
     )
-    rules = {"alpha_global": PENALTY, "alpha_local": PENALTY, "n_clusters": COUNT}
-    search_space = {"alpha_global": [1e-2, 1e-1, 1.0], "alpha_local": [1e-2, 1e-1, 1.0]}
+    rules = {"alpha_global": AUTO_OR_PENALTY, "alpha_local": AUTO_OR_PENALTY, "n_clusters": COUNT}
+    search_space = {"n_clusters": [3, 10]}
 
     alpha: float | str = "auto"
     _: KW_ONLY
-    alpha_global: float = 1e-2
-    alpha_local: float = 1e-2
+    alpha_global: float | str = "auto"
+    alpha_local: float | str = "auto"
     n_clusters: int = 10
     standardize: bool = True
     fit_intercept: bool = True
@@ -225,19 +264,34 @@ class LDLLDM(DistributionLearner):
     max_iter: int = 1000
 
     def _fit(self, data: TrainingSet) -> None:
-        def form(rows: Array | slice) -> Array:
-            residuals = label_manifold(data.D[rows], data.weights[rows])
+        super()._fit(data)
+        if self.alpha_global_ == self.alpha_local_ == 0:
+            self.centres_ = data.mean[np.newaxis]
+            self.forms_ = np.zeros((1, data.n_labels, data.n_labels))
+
+    def _engine(self, data: TrainingSet) -> OwnTerms:
+        given = {"alpha_global": self.alpha_global, "alpha_local": self.alpha_local}
+        ladder = {
+            "alpha": (0.7, 0.4, 0.2),
+            "alpha_global": (0.1, 0.3, 0.9),
+            "alpha_local": (0.03, 0.1, 0.1),
+        }
+        return OwnTerms(Settings.of(self), self.alpha, given, ladder, self._units, self._solve)
+
+    def _units(self, plain: Task) -> Named:
+        """A squared distance counts as much as KL."""
+        variation = Variation.of(plain.data)
+        return dict.fromkeys(("alpha_global", "alpha_local"), variation.kl / variation.squares)
+
+    def _solve(self, task: Task, weights: Named) -> Solution:
+        rows = task.data
+
+        def form(members: Array | slice) -> Array:
+            residuals = label_manifold(rows.D[members], rows.weights[members])
             return residuals @ residuals.T
 
-        self.centres_ = k_means(data.D, data.weights, self.n_clusters)
-        clusters = nearest(data.D, self.centres_)
+        self.centres_ = k_means(rows.D, rows.weights, self.n_clusters)
+        clusters = nearest(rows.D, self.centres_)
         local = np.array([form(clusters == cluster) for cluster in range(len(self.centres_))])
-        self.forms_ = self.alpha_global * form(slice(None)) + self.alpha_local * local
-        super()._fit(data)
-
-    def _engine(self, data: TrainingSet) -> LinearEngine:
-        manifold = Term("", 1.0, self._manifold)  # the forms hold both weights
-        return LinearEngine(Settings.of(self), Ridge(self.alpha), terms=[manifold])
-
-    def _manifold(self, rows: TrainingSet) -> Loss:
-        return local_quadratic(nearest(rows.D, self.centres_), rows.weights, self.forms_)
+        self.forms_ = weights["alpha_global"] * form(slice(None)) + weights["alpha_local"] * local
+        return solve_with(task, (1, local_quadratic(clusters, rows.weights, self.forms_)))

@@ -2,8 +2,9 @@
 
 from dataclasses import KW_ONLY, replace
 
+import numpy as np
+
 from ldlkit._support.state import stores
-from ldlkit._support.types import Array
 from ldlkit.estimators.base import (
     AUTO_OR_PENALTY,
     COUNT,
@@ -18,10 +19,12 @@ from ldlkit.estimators.linear.engine import (
     SQUARED_ERROR,
     LinearEngine,
     Ridge,
-    RidgePath,
     Settings,
+    Task,
     Term,
 )
+from ldlkit.estimators.linear.engine.own_terms import Named, OwnTerms
+from ldlkit.estimators.linear.engine.variation import Variation
 from ldlkit.estimators.papers import RAW_FEATURES
 from ldlkit.optim.features.clusters import k_means, nearest
 from ldlkit.optim.losses.base import Loss
@@ -35,7 +38,7 @@ from ldlkit.optim.solvers.sample_codes import SampleCodes
 @register
 @stores(centres="centres_")
 class EDLLRL(DistributionLearner):
-    """A softmax model whose predictions have low rank within each cluster of D. It minimises::
+    """A softmax model whose predictions have low rank within each cluster of D. It minimises:
 
         1/2 ||P - D||^2 + alpha/2 ||W||^2 + alpha_rank sum_h ||P_h||_nuclear
 
@@ -99,24 +102,25 @@ class EDLLRL(DistributionLearner):
 class LDLSCL(DistributionLearner):
     """A softmax model in which each training row also has a code C_i >= 0 over clusters of D.
 
-    With P = softmax(XW + b + CV) and c_h the clusters' centres, it minimises::
+    With P = softmax(XW + b + CV) and c_h the clusters' centres, it minimises:
 
         sum_i KL(D_i, P_i) + alpha/2 ||W||^2 + alpha_effects/2 ||V||^2
         + locality sum_ih C_ih ||P_i - c_h||^2
 
-    A new row's code is a ridge regression on its features, so the predictor is linear again.
+    A new row's code is a ridge regression on its features, so the predictor is linear again. Its
+    part CV has no higher rank than there are clusters, and that is what it can gain by.
 
     Parameters
     ----------
     alpha : float or "auto"
-        Twice the paper's lambda 1. "auto" chooses as `SABFGS` does, which to first order has the
-        same best value.
+        Twice the paper's lambda 1. "auto" chooses as `SABFGS` does. Where tuning keeps the codes,
+        it raises alpha until they do nearly all the work.
     alpha_effects : float or "auto"
-        Twice the paper's lambda 2. "auto" is the total weight of the rows: the codes grow in
-        number with the rows, and under a fixed penalty would come to explain all of D.
+        Twice the paper's lambda 2. "auto" is tuned for KL, and is infinite, which leaves the
+        codes out, unless they clearly help.
     alpha_regression : float or "auto"
-        The ridge on the regression of the codes; the paper has none. "auto" shrinks it as much
-        as alpha shrinks W.
+        The ridge on the regression of the codes; the paper has none. "auto" is tuned with
+        `alpha_effects`, or if that is given, shrinks as much as alpha shrinks W.
     locality : float
         The paper's lambda 3.
     n_clusters : int
@@ -128,14 +132,15 @@ class LDLSCL(DistributionLearner):
     coef_, intercept_ : arrays (m, d) and (m,), in the units of X
         The whole predictor, with the regression of the codes folded in.
     centres_ : array (clusters, m)
-    alpha_, objective_, n_iter_
+    reduces_to_ : "sa-bfgs" if tuning left the codes out, else None
+    alpha_, alpha_effects_, objective_, n_iter_
     """
 
     method = Method(
         "ldl-scl",
         "Zheng, Jia & Li, Label Distribution Learning by Exploiting Sample Correlations Locally, "
         "AAAI 2018",
-        "To compare with published results; its predictor has the form of sa-bfgs.",
+        "There are many labels, and the rows are blends of a few typical distributions.",
         "L-BFGS on the square roots of the codes replaces gradient steps under a barrier. "
         "By default the regression of the codes has a ridge. The text of the 2018 paper is "
         "unverified.",
@@ -168,28 +173,46 @@ class LDLSCL(DistributionLearner):
 
     def _fit(self, data: TrainingSet) -> None:
         self.centres_ = k_means(data.D, data.weights, self.n_clusters)
-        path = RidgePath(LinearEngine(Settings.of(self), Ridge(self.alpha)), data)
-        weights, tuning = path.tune()
-        solution = path.solve(weights)
-        if not tuning.is_constant:
-            solution = self._with_codes(path.problem(weights.alpha), data, solution.x)
-        self.predictor_ = path.model(weights, solution)
+        super()._fit(data)
 
-    def _with_codes(self, linear: RidgePenalised, data: TrainingSet, start: Array) -> Solution:
+    def _engine(self, data: TrainingSet) -> OwnTerms:
+        settings, given = Settings.of(self), {"alpha_effects": self.alpha_effects}
+        if self.alpha_effects == "auto":
+            settings = replace(settings, tol=self.tol / 10)  # without codes, as exact as sa-bfgs
+            if self.alpha_regression == "auto":
+                given["alpha_regression"] = "auto"
+        ladder = {
+            "alpha": (300, 300),
+            "alpha_effects": (1e-3, 1e-4),
+            "alpha_regression": (0.6, 0.25),
+        }
+        parts = ladder, self._units, self._solve
+        return OwnTerms(settings, self.alpha, given, *parts, off=np.inf, spares_constant=True)
+
+    def _units(self, plain: Task) -> Named:
+        rows, variation = plain.data, Variation.of(plain.data)
+        per_row = (variation.kl / variation.squares) ** 2 / rows.n_labels
+        return {
+            "alpha_effects": rows.weights.sum() * per_row,
+            "alpha_regression": plain.problem.alpha / KL.stiffness(rows),
+        }
+
+    def _solve(self, task: Task, weights: Named) -> Solution:
         """The minimum with the codes, whose regression is then folded into the parameters."""
-        total_weight, limits = data.weights.sum(), {"max_iter": self.max_iter}
-        penalty = _unless_auto(self.alpha_effects, total_weight)
-        problem = SampleCodes(linear, data.D, data.weights, self.centres_, penalty, self.locality)
+        rows, linear, limits = task.data, replace(task.problem), {"max_iter": task.max_iter}
+        start = task.solve().x
+        # The centres of all rows would tell a fold of tuning about the rows that it holds out.
+        centres = k_means(rows.D, rows.weights, self.n_clusters)
+        penalty = weights["alpha_effects"]
+        problem = SampleCodes(linear, rows.D, rows.weights, centres, penalty, self.locality)
         solution = problem.solve(start, tol=self.tol, **limits)
         parameters, effects, roots = problem.split(solution.x)
 
+        ridge = self.alpha_regression
+        if isinstance(ridge, str):
+            ridge = (self._units(task) | weights)["alpha_regression"]
         design = replace(linear.design, fit_intercept=True)
-        ridge = _unless_auto(self.alpha_regression, linear.alpha / KL.stiffness(data))
-        regression = RidgePenalised(design, ridge, total_weight)
-        error = squared_error(roots**2 @ effects, data.weights)
-        folded = regression.solve(error, design.zeros(data.n_labels), tol=self.tol / 100, **limits)
+        regression = RidgePenalised(design, ridge, rows.weights.sum())
+        error = squared_error(roots**2 @ effects, rows.weights)
+        folded = regression.solve(error, design.zeros(rows.n_labels), tol=self.tol / 100, **limits)
         return replace(solution, x=parameters + folded.x)
-
-
-def _unless_auto(setting: float | str, automatic: float) -> float:
-    return automatic if isinstance(setting, str) else setting

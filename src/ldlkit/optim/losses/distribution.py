@@ -51,6 +51,14 @@ def squared_error(targets: Array, weights: Array) -> Loss:
     return of_outputs
 
 
+def scaled(weight: float, term: Loss) -> Loss:
+    def of_outputs(outputs: Array) -> tuple[float, Array]:
+        value, slopes = term(outputs)
+        return weight * value, weight * slopes
+
+    return of_outputs
+
+
 def total(terms: Sequence[Loss]) -> Loss:
     """The sum of one or more losses of the same outputs."""
 

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ldlkit._support.types import Array
 from ldlkit.estimators.base import TrainingSet
 from ldlkit.estimators.linear.engine.links import Link, Softmax
 from ldlkit.optim.losses.base import KinkedLoss, Loss
 from ldlkit.optim.losses.cumulative import cumulative_kl
-from ldlkit.optim.losses.distribution import kl_of_scores, squared_error, total
+from ldlkit.optim.losses.distribution import kl_of_scores, scaled, squared_error, total
 
 
 @dataclass(frozen=True)
@@ -27,15 +26,6 @@ class Term:
     candidates: Sequence[float] = (1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
     steers_alpha: bool = False
     """Most terms correct the fit only a little, so alpha is tuned without them."""
-
-    def weighted(self, data: TrainingSet) -> Loss:
-        term, weight = self.of(data), float(self.weight)
-
-        def of_outputs(outputs: Array) -> tuple[float, Array]:
-            value, slopes = term(outputs)
-            return weight * value, weight * slopes
-
-        return of_outputs
 
 
 @dataclass(frozen=True)
@@ -68,7 +58,7 @@ class _KullbackLeibler(DataLoss):
 
 
 def _in_force(terms: Sequence[Term], data: TrainingSet) -> list[Loss]:
-    return [term.weighted(data) for term in terms if term.weight not in (0, "auto")]
+    return [scaled(float(t.weight), t.of(data)) for t in terms if t.weight not in (0, "auto")]
 
 
 def _at_any_width(loss: Loss) -> KinkedLoss:

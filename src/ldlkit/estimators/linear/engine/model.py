@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     choices="choices",
     shared_coefficients="shared_coef",
     estimates="estimates",
+    reduces_to="reduces_to",
 )
 @dataclass(frozen=True)
 class LinearModel:
@@ -50,6 +51,8 @@ class LinearModel:
     """The effect of each of the choices' per-label features."""
     estimates: Any = None
     """Of a fit by maximum likelihood: its standard errors."""
+    reduces_to: str | None = None
+    """The simpler method that this fit equals, as tuning found no use for its own terms."""
 
     def linear_scores(self, X: Matrix) -> Array:
         """Of all labels, whether they are on offer or not."""
@@ -72,6 +75,7 @@ class LinearModel:
             "kernel_": self.kernel,
             "n_iter_": self.n_iter,
             "objective_": self.objective,
+            "reduces_to_": self.reduces_to,
         }
         if self.history is not None:
             shown["objective_history_"] = self.history

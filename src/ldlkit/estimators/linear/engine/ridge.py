@@ -85,16 +85,29 @@ class RidgePath:
 
     def solve(self, weights: Weights) -> Solution:
         """The minimum on all rows, in the coordinates of `design`."""
-        data, settings, solver = self.data, self.engine.settings, self.ridge.solver
-        problem = self.problem(weights.alpha * data.share_of_whole)
-        loss = self.engine.loss.of_scores(data, self.engine.link, weights.terms)
-        task = Task(problem, loss, data, self.start(data), settings.tol, settings.max_iter)
+        data, solver, task = self.data, self.ridge.solver, self.task(weights)
         solution = solver.final(task)
         if data.whole:
-            blocked = self._blocked(data.whole, weights, problem.stiffness / data.share_of_whole)
+            stiffness = task.problem.stiffness / data.share_of_whole
+            blocked = self._blocked(data.whole, weights, stiffness)
             task = replace(task, problem=blocked, loss=blocked.loss, start=solution.x)
             solution = solver.in_blocks(task)
         return solution
+
+    def task(self, weights: Weights) -> Task:
+        """On all rows in memory."""
+        data, settings = self.data, self.engine.settings
+        problem = self.problem(weights.alpha * data.share_of_whole)
+        loss = self.engine.loss.of_scores(data, self.engine.link, weights.terms)
+        return Task(problem, loss, data, self.start(data), settings.tol, settings.max_iter)
+
+    def tuning_task(self, weights: Weights, train: Array) -> Task:
+        """On the training rows of a fold, and less exact."""
+        engine, rows = self.engine, self.data.labels_only().take(train)
+        problem = RidgePenalised(self.design.take(train), weights.alpha, self._stiffness(rows))
+        loss = engine.loss.of_scores(rows, engine.link, weights.terms)
+        tol = 5 * engine.settings.tol
+        return Task(problem, loss, rows, self.start(rows), tol, _TUNING_ITERATIONS)
 
     def model(self, weights: Weights, solution: Solution) -> LinearModel:
         solution.warn_unless_converged(self.engine.settings.name)
@@ -162,16 +175,15 @@ class RidgePath:
 
     def _best(self, held_out: HeldOut, candidates: list[Weights]) -> Trial[Weights]:
         """The first candidate, unless another clearly beats it. Each fit starts from the last."""
-        engine, tol = self.engine, 5 * self.engine.settings.tol
+        engine = self.engine
 
         def path(train: Array, test: Array) -> Iterator[Array]:
-            rows = self.data.labels_only().take(train)
-            parameters = self.start(rows)
-            seen, unseen = self.design.take(train), self.design.take(test)
+            task, unseen = self.tuning_task(candidates[0], train), self.design.take(test)
+            rows, seen, parameters = task.data, task.problem.design, task.start
             for weights in candidates:
                 problem = RidgePenalised(seen, weights.alpha, self._stiffness(rows))
                 loss = engine.loss.of_scores(rows, engine.link, weights.terms)
-                task = Task(problem, loss, rows, parameters, tol, _TUNING_ITERATIONS)
+                task = replace(task, problem=problem, loss=loss, start=parameters)
                 parameters = self.ridge.solver.tuning(task).x
                 yield unseen.scores(parameters)
 
