@@ -1,35 +1,34 @@
 site_name: ldlkit
 theme: readthedocs
 nav:
-  - index.md
-  - guide.md
-  - tables.md
-  - files.md
-  - columns.md
-  - votes.md
-  - text.md
-  - images.md
-  - encoders.md
-  - intervals.md
-  - explanations.md
-  - raters.md
-  - python.md
-  - auto.md
-  - classical.md
-  - core-methods.md
-  - models.md
-  - measures.md
-  - datasets.md
-  - comparing.md
-  - incomplete-labels.md
-  - label-enhancement.md
-  - large-data.md
-  - model-files.md
-  - reproduction.md
-  - leaderboard.md
-  - performance.md
-  - api.md
-  - contributing.md
+  - Start: index.md
+  - Walk-throughs:
+      - counts.md
+      - survey.md
+      - text.md
+      - own-method.md
+  - Reference:
+      - reference/tables.md
+      - reference/columns.md
+      - reference/files.md
+      - reference/text-and-images.md
+      - reference/predictions.md
+      - reference/explanations.md
+      - reference/raters.md
+      - reference/methods.md
+      - reference/models.md
+      - reference/python.md
+      - reference/comparing.md
+      - reference/weak-labels.md
+      - reference/large-data.md
+      - reference/model-files.md
+      - reference/api.md
+  - Results:
+      - performance.md
+      - leaderboard.md
+      - reproduction.md
+  - Development:
+      - contributing.md
 exclude_docs: |
   *.py
   __pycache__/

@@ -8,7 +8,7 @@ from ldlkit.estimators.registry import registered
 from ldlkit.reports import catalogue
 
 MODELS = registered(Learner)
-PAGE = Path(__file__).parents[1] / "docs" / "models.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "models.md"
 
 
 def test_the_page_is_current(run):

@@ -109,16 +109,14 @@ def test_a_comparison_can_tell_that_an_image_has_changed(votes, tmp_path, image_
     assert encode_ahead(data) != before
 
 
-@pytest.mark.parametrize("page", ["images.md", "encoders.md"])
 @pytest.mark.usefixtures("tiny_hub")
-def test_the_docs_examples_run(page, run, votes, monkeypatch):
+def test_the_docs_examples_run(run, votes, monkeypatch):
     monkeypatch.chdir("data")
     votes[:3].to_csv("new.csv", index=False)
-    if page == "encoders.md":
-        votes.assign(caption="a pet").to_csv("votes.csv", index=False)
-    text = (DOCS / page).read_text("utf-8").replace('"auto"', '"sa-bfgs"')  # which is quicker
+    text = (DOCS / "reference" / "text-and-images.md").read_text("utf-8")
     for line in re.findall(r"^ldlkit (.* photo .*)", text, re.MULTILINE):
         status, _, errors = run(*shlex.split(line.replace("--image", "--model sa-bfgs --image")))
         assert status == 0, errors
+    votes.assign(caption="a pet").to_csv("votes.csv", index=False)
     [code] = re.findall(r"^```py\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     exec(code, {})

@@ -81,6 +81,23 @@ def compare(
         Cells at a time, one core each; -1 uses all cores. `joblib.parallel_config` is obeyed.
     output : folder, optional
         Stores each cell as it ends. Run again, only missing, failed or changed cells are computed.
+
+    Notes
+    -----
+    Any estimator that scikit-learn can clone is adapted, with a note in the result's `folds`:
+
+    - A regressor's rows that are no distributions are projected onto the simplex and floored. One
+      of scikit-learn's with a single output is copied for each label.
+    - A classifier's `predict_proba` gives the shares; without that, its label gets the whole share.
+      To learn from distributions, subclass `TopLabelLearner`.
+    - A Pipeline gets a table's columns as they are, and others get them through `TablePreparation`.
+    - A `GridSearchCV` searches inside each training set, and its folds keep groups together.
+    - Weights go to the last step, whatever metadata routing requests. A model that takes none is
+      still scored with them.
+    - ``random_state=None`` becomes the `seed`, which also seeds Python's and NumPy's generators.
+
+    A splitter gets each row's top label and the groups. Rows of weight 0 are in no split. A failed
+    cell is tried again by the next run, and one that timed out only under a longer limit.
     """
     given = locals()
     for name, rule in _RULES.items():

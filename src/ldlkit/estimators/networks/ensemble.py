@@ -58,6 +58,11 @@ class DistributionNetwork(DistributionLearner):
     ----------
     n_iter_ : int
         The steps that each network took.
+
+    Notes
+    -----
+    Beyond memory it learns from slices of about 64 MB, each spread evenly over all blocks, so the
+    order of the rows does not matter. A network sees at most six million rows.
     """
 
     method = Method("network", "", "Smooth effects, interactions and many categories, at any size.")

@@ -54,6 +54,8 @@ def check_on_held_out(
 
     If the data has test rows, the copy is scored on those. The options are those of `evaluate`,
     and every split that they ask for is used.
+
+    Where three copies or more were fitted, as with ``folds=5``, the effects get fold errors.
     """
     check_is_fitted(estimator := learner_of(model, "checked"))
     data = as_dataset(data, split=split, test=test)
