@@ -19,18 +19,6 @@ def _summary(model: Any, errors: str | None = None) -> Summary:
     """The coefficients, with "classical", "robust" or "clustered" standard `errors`.
 
     By default they are clustered if the fit had groups, and else robust.
-
-    - Robust errors assume independent rows. They are the sandwich HC0, which is too narrow with
-      only a few rows for each term.
-    - Clustered errors assume G independent groups. They are scaled by G / (G - 1) and (n - 1) / (n
-      - terms), and read as t with G - 1 degrees of freedom.
-    - Classical errors assume that the likelihood is true, and that a weight of 2 is a repeated row.
-      In a logit, a row without `votes` is one vote.
-
-    The first two take weights as survey weights, whose scale does not matter. In them, a flag that
-    under 5 rows or groups have (or lack) gets at least its classical error, scaled by the mean
-    ratio of the two kinds. The result has a `title`, `facts`, `notes`, and a `table` by label and
-    term.
     """
     return _estimates_of(model).summary(model.title, errors)
 
@@ -39,9 +27,6 @@ def _mean_gradient(model: Any, X: Data, weights: Data) -> Array:
     """For each label, the gradient of ``weights @ predict(X)`` in the terms of the summary.
 
     With ``covariance_``, it gives the standard error of any total or average effect.
-
-    For the result G, the variance is ``G @ covariance_ @ G.T``, and ``critical_value_`` makes a 95%
-    interval of it.
     """
     estimates, rows = _estimates_of(model), model._checked(X)
     return estimates.mean_gradient(model.predictor_, rows, model._shares(rows), np.asarray(weights))
@@ -100,6 +85,21 @@ class Logit(DistributionLearner):
 
     Sparse features of over 100 million cells are fitted under a tuned ridge. In a streamed fit the
     errors come from all rows, and rho from the sample.
+
+    ``summary(errors)`` has a `title`, `facts`, `notes`, and a `table` by label and term. Its errors
+    are of one of three kinds:
+
+    - "robust", the default, assumes independent rows. It is the sandwich HC0, which is too narrow
+      with only a few rows for each term.
+    - "clustered", the default with groups, assumes G independent ones. It is scaled by G / (G - 1)
+      and (n - 1) / (n - terms), and read as t with G - 1 degrees of freedom.
+    - "classical" assumes that the likelihood is true, and that a weight of 2 is a repeated row. A
+      row without `votes` is one vote.
+
+    The first two take weights as survey weights, whose scale does not matter. In them, a flag that
+    under 5 rows or groups have (or lack) gets at least its classical error, scaled by the mean
+    ratio of the two kinds. With ``J = mean_gradient(X, weights)``, the variance of ``weights @
+    predict(X)`` is ``J @ covariance_ @ J.T``, and ``critical_value_`` makes a 95% interval of it.
 
     Examples
     --------
