@@ -1,5 +1,6 @@
 site_name: ldlkit
 theme: readthedocs
+extra_css: [style.css]
 nav:
   - Start: index.md
   - Walk-throughs:
@@ -45,7 +46,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            extensions: [docs/registered.py]
+            extensions: [docs/signatures.py]
             merge_init_into_class: true
             separate_signature: true
             heading_level: 3

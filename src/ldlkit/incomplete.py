@@ -21,6 +21,8 @@ def as_incomplete(D: Data, row_names: Data = None) -> Array:
     They are percentages if the complete rows add up to 100 within 5%, or, where no row is complete,
     if the labels' observed means add up to more than 85.
 
+    Examples
+    --------
     >>> as_incomplete([[50, 30, 20], [40, np.nan, np.nan]]).tolist()
     [[0.5, 0.3, 0.2], [0.4, nan, nan]]
     """
@@ -74,6 +76,8 @@ def observed_mean(D: Array, weights: Array | None = None) -> Array:
 def fill_gaps(D: Array, P: Array) -> Array:
     """Share out what each row of D lacks among its gaps, in proportion to P.
 
+    Examples
+    --------
     >>> fill_gaps(np.array([[0.4, np.nan, np.nan]]), np.array([[0.7, 0.1, 0.2]])).round(2).tolist()
     [[0.4, 0.2, 0.4]]
     """
@@ -100,6 +104,8 @@ def hide_degrees(D: Data, fraction: float, random_state: int | None = None) -> D
 
     This is the papers' protocol: train on the result, and score on complete rows.
 
+    Examples
+    --------
     >>> int(np.isnan(hide_degrees(np.ones((10, 5)), 0.4, random_state=0)).sum())
     20
     """

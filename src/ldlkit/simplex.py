@@ -26,6 +26,8 @@ def as_distributions(D: Data, name: str = "D") -> Array:
 
     A negative, missing or infinite value, or a row of zeros, raises a ValueError that names it.
 
+    Examples
+    --------
     >>> as_distributions([[90, 10], [0, 2]]).tolist()
     [[0.9, 0.1], [0.0, 1.0]]
     """
@@ -83,6 +85,8 @@ def softmax(scores: Array) -> Array:
 def project(scores: Array) -> Array:
     """The nearest distribution to each row, by Euclidean distance.
 
+    Examples
+    --------
     >>> project(np.array([[1.0, 0.5, -1.0]])).tolist()
     [[0.75, 0.25, 0.0]]
     """
@@ -134,8 +138,11 @@ def spread(values: Data, grid: Data, width: Data) -> Array:
 
     Returns
     -------
-    Array of shape (n, m), or (m,) for a single value.
+    Array
+        Of shape (n, m), or (m,) for a single value.
 
+    Examples
+    --------
     >>> spread(0, grid=range(70), width=3).argmax().item()
     0
     """

@@ -33,6 +33,8 @@ def binarize(D: Data, threshold: float = 0.5) -> Data:
 
     Of equal shares the first column is taken first.
 
+    Examples
+    --------
     >>> binarize([[0.6, 0.3, 0.1], [0.5, 0.2, 0.3]]).tolist()
     [[1, 0, 0], [1, 0, 1]]
     """

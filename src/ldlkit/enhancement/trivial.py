@@ -11,6 +11,8 @@ from ldlkit.estimators.base import Method, register
 class Rescale(Enhancer):
     """Splits each row evenly over its yes labels.
 
+    Examples
+    --------
     >>> Rescale().fit_transform([[0]], [[1, 0, 1]]).tolist()
     [[0.5, 0.0, 0.5]]
     """

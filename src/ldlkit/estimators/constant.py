@@ -23,6 +23,8 @@ class MeanDistribution(DistributionLearner):
 
     Where some labels were not on offer, it holds the proportions that best suit the others.
 
+    Examples
+    --------
     >>> MeanDistribution().fit([[0], [0]], [[90, 10], [0, 2]]).predict([[5]]).tolist()
     [[0.45, 0.55]]
     """

@@ -59,6 +59,8 @@ def inspect(source: Source, labels: Names = (), **options: Any) -> Inspection:
 
     Without labels, it shows the rows and what each column could be.
 
+    Examples
+    --------
     >>> table = pd.DataFrame({"id": [7, 3], "age": [30, 50], "yes": [3, 1], "no": [1, 1]})
     >>> inspect(table, ["yes", "no"]).columns["role"].tolist()
     ['left out', 'feature', 'label', 'label']

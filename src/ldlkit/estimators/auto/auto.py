@@ -81,7 +81,7 @@ class AutoLDL(DistributionLearner):
     - "boosting", where the forest is within 15% of the best part, and explains 15% of the constant
       predictor's KL.
     - "ordered", a penalised ordered logit, for labels that form a scale.
-    - "softmax and trees", boosting from the linear model, with features for each label.
+    - "softmax and trees", boosting from the linear model, with per-label features or text.
     - "trend" and "features and trend", for later rows.
     - With `keep_rows`, kernel ridge on up to five kernels, which is exact up to 8,000 rows.
 
