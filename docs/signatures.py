@@ -13,8 +13,10 @@ class Signatures(griffe.Extension):
     def on_object(self, *, obj: griffe.Object, **_: object) -> None:
         """Griffe gives all of "tol, max_iter" the type and the default of the first."""
         for section in obj.docstring.parsed if obj.docstring else []:
-            if section.kind is griffe.DocstringSectionKind.parameters:
-                for each in section.value:
+            if section.kind is not griffe.DocstringSectionKind.parameters:
+                continue
+            for each in section.value:
+                if each.name in obj.parameters:  # Griffe warns of any other
                     real = obj.parameters[each.name]
                     each.value = real.default
                     if any(each.annotation is other.annotation for other in obj.parameters):
