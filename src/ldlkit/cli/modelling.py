@@ -55,6 +55,7 @@ def fit(
     from ldlkit.estimators.scoring import final_step
     from ldlkit.workflow.effects.view import has_errors
     from ldlkit.workflow.fitting import reads_in_blocks
+    from ldlkit.workflow.reductions import reduction_notes, reduction_of
 
     estimator = build_model(model, parameters)
     check_output(output, source, *options.files)
@@ -80,6 +81,7 @@ def fit(
         show_parts(final_step(fitted).summary())
     elif has_errors(final_step(fitted)):
         print(final_step(fitted).summary())
+    note(*reduction_notes(name, [reduction_of(fitted)]))
     if review:
         ours, constant = (score_text(review.scores[each]["kl"]["mean"]) for each in (name, "mean"))
         where = "held-out" if in_blocks or data.is_test is None else "the test"
@@ -189,6 +191,7 @@ def evaluate(
     else:
         for each in filter(None, [result, result.later]):
             show_scores(each.basis, each.scores)
+    note(*result.notes)
     if report:
         fitted, _ = ldlkit.fit_and_check(estimator, data)
         ldlkit.write_report(report, ldlkit.explain(fitted), result)

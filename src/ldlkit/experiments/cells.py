@@ -18,6 +18,7 @@ from ldlkit.training.splits import Split, Splitting
 from ldlkit.workflow.held_out.adapting import is_top_label_model
 from ldlkit.workflow.held_out.folds import Fold
 from ldlkit.workflow.held_out.measuring import Measuring
+from ldlkit.workflow.reductions import reduction_of
 
 OK, FAILED, TIMED_OUT = "ok", "failed", "timed out"
 
@@ -31,8 +32,7 @@ class Scoring(Measuring):
     inner_folds: int = 3
     seed: int = 0
 
-    def on_split(self, model: Any, data: Dataset, split: Split) -> dict[str, float]:
-        fold = Fold.of(model, data, split)
+    def on(self, fold: Fold) -> dict[str, float]:
         return self.of(fold.unseen.target, fold.P)
 
 
@@ -47,6 +47,8 @@ class Outcome:
     """The tuned settings."""
     notes: list[str] = field(default_factory=list)
     """Warnings, or the reason for a failure."""
+    reduces_to: str = ""
+    """The simpler method that the fit equals, if tuning left out the model's own terms."""
 
     def stands(self, time_limit: float | None) -> bool:
         """Whether a later run may keep this. A failure's cause may have passed, so it is rerun."""
@@ -75,10 +77,12 @@ def _compute(entrant: Entrant, data: Dataset, split: Split, scoring: Scoring) ->
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         settings = _tuned_settings(entrant, data, split, scoring)
-        scores = scoring.on_split(_configured(entrant, settings), data, split)
+        fold = Fold.of(_configured(entrant, settings), data, split)
+        scores = scoring.on(fold)
     notes = list(dict.fromkeys(_one_line(warning.message) for warning in caught))
     chosen = ", ".join(f"{name}={value}" for name, value in settings.items())
-    return Outcome(OK, time.perf_counter() - started, scores, chosen, notes[:_MAX_NOTES])
+    seconds = time.perf_counter() - started
+    return Outcome(OK, seconds, scores, chosen, notes[:_MAX_NOTES], reduction_of(fold.fitted))
 
 
 def _tuned_settings(
@@ -98,7 +102,7 @@ def _tuned_settings(
         try:
             with warnings.catch_warnings(action="ignore"):
                 losses[index] = sum(
-                    sign * scoring.on_split(model, seen, s)[measure] for s in splits
+                    sign * scoring.on(Fold.of(model, seen, s))[measure] for s in splits
                 )
         except (ValueError, ArithmeticError) as error:
             refusals.append(error)

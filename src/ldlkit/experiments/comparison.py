@@ -16,6 +16,7 @@ from ldlkit.experiments.cells import OK, Outcome, Scoring
 from ldlkit.experiments.significance import LEVEL, Friedman
 from ldlkit.experiments.store import RESULT_FILE, Store
 from ldlkit.training.splits import Split
+from ldlkit.workflow.reductions import reduction_notes
 
 VERDICTS = WIN, TIE, LOSS = "win", "tie", "loss"
 
@@ -63,7 +64,7 @@ class Comparison:
             {"data": name, "model": model, "split": split, "status": outcome.status}
             | {measure: outcome.scores.get(measure, np.nan) for measure in self.measures}
             | {"seconds": outcome.seconds, "chosen": outcome.chosen}
-            | {"notes": " ".join(outcome.notes)}
+            | {"notes": " ".join(outcome.notes), "reduces_to": outcome.reduces_to}
             for name, part in self.sets.items()
             for model in self.models
             for split, outcome in enumerate(part.outcomes[model])
@@ -74,6 +75,11 @@ class Comparison:
         """The cells that failed or ran out of time."""
         columns = ["data", "model", "split", "status", "notes"]
         return self.folds.loc[self.folds["status"] != OK, columns]
+
+    @property
+    def notes(self) -> list[str]:
+        """How often a model equalled a simpler one, as tuning found no use for its own terms."""
+        return notes_on_reductions(self.folds)
 
     def scores(self, data: str, measure: str) -> pd.DataFrame:
         """One set's scores, with a row for each split."""
@@ -200,4 +206,11 @@ class Comparison:
         means = self.mean(measure).map(score_text).rename(index=printable, columns=printable)
         failed = f"\n{len(self.failures)} cells did not finish; see .failures."
         title = f"Mean {measure}; {self.splitting}."
-        return f"{title}\n{means.to_string()}{failed * (not self.failures.empty)}"
+        table = means.to_string() + failed * (not self.failures.empty)
+        return "\n".join([title, table, *map(printable, self.notes)])
+
+
+def notes_on_reductions(folds: pd.DataFrame) -> list[str]:
+    """From the `folds` of one or more comparisons."""
+    fits = folds[folds["status"] == OK].groupby("model", sort=False)["reduces_to"]
+    return [note for name, each in fits for note in reduction_notes(str(name), each.tolist())]

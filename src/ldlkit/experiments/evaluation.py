@@ -23,6 +23,7 @@ from ldlkit.workflow.fitting import as_estimator, name_of
 from ldlkit.workflow.held_out.evaluation import Evaluation
 from ldlkit.workflow.held_out.folds import Fold, FoldScores
 from ldlkit.workflow.held_out.measuring import MEASURES, Measuring, usable_measures
+from ldlkit.workflow.reductions import reduction_notes, reduction_of
 
 _LATER_FOLDS = 3
 
@@ -93,12 +94,13 @@ def evaluate(
     later = _later_splits(data) if splitting.is_random(data.target) else []
     every = splits + later
     tasks = (delayed(_run)(estimator, data, s, training, measuring, keep_models) for s in every)
-    results, models = [], []
+    results, models, reductions = [], [], []
     warned: dict[str, Any] = {}
     with progress(f"Evaluating {name_of(estimator)}", len(every), show_progress) as advance:
-        for result, fitted, caught in Parallel(n_jobs, return_as="generator")(tasks):
+        for result, fitted, reduction, caught in Parallel(n_jobs, return_as="generator")(tasks):
             results.append(result)
             models += fitted
+            reductions.append(reduction)
             warned |= {str(warning): warning for warning in caught}
             advance(1)
     for warning in warned.values():
@@ -106,7 +108,8 @@ def evaluate(
 
     main = Evaluation.of(data, results[: len(splits)], basis)
     floor = noise_floor(data.target.take(main.tested), main.predictions[main.tested], measuring.of)
-    main = replace(main, noise_floor=floor, models=models[: len(splits)])
+    notes = reduction_notes(name_of(estimator), reductions[: len(splits)])
+    main = replace(main, noise_floor=floor, models=models[: len(splits)], notes=notes)
     if not later:
         return main
     basis = f"For later dates: {counted(len(later), 'split')} forward in time."
@@ -126,9 +129,10 @@ def check_jobs(n_jobs: int | None) -> None:
 
 def _run(
     model: Any, data: Dataset, split: Split, training: Dataset, measuring: Measuring, keep: bool
-) -> tuple[tuple[Array, Array, FoldScores], list[Any], list[Any]]:
-    """A fold's result, any kept model, and the warnings, which a worker cannot give the caller."""
+) -> tuple[tuple[Array, Array, FoldScores], list[Any], str, list[Any]]:
+    """A fold's result, any kept model, its reduction, and the warnings, which a worker hides."""
     with warnings.catch_warnings(record=True) as caught:
         fold = Fold.of(model, data, split, training)
         scores = fold.scores_beside_trivial(model, measuring)
-    return (split[1], fold.P, scores), [fold.fitted] * keep, [warning.message for warning in caught]
+    warned = [warning.message for warning in caught]
+    return (split[1], fold.P, scores), [fold.fitted] * keep, reduction_of(fold.fitted), warned

@@ -8,6 +8,7 @@ from ldlkit import metrics, plots
 from ldlkit._support.files import PathLike
 from ldlkit._support.names import listing
 from ldlkit.experiments import Comparison
+from ldlkit.experiments.cells import OK
 from ldlkit.experiments.significance import LEVEL, Friedman
 from ldlkit.reports.document import BETTER, WORSE, Document, Figure, Section, Table
 from ldlkit.reports.folder import write_folder
@@ -64,9 +65,23 @@ def _overview(result: Comparison, control: str, corrected: bool) -> Section:
             *_how_tested(result, control, corrected),
             Table("Data", ["data", "size"], [[name, s.size] for name, s in result.sets.items()]),
             Table("Models", ["model", "seconds a cell", "estimator"], models),
+            *result.notes,
+            *_reductions_table(result),
             *notes_table(result.folds),
         ],
     )
+
+
+def _reductions_table(result: Comparison) -> list[Table]:
+    """On which of several sets a model was itself."""
+    folds = result.folds.assign(reduced=result.folds["reduces_to"] != "")
+    fits = folds[folds["status"] == OK].groupby(["data", "model"], sort=False)["reduced"]
+    models = folds.loc[folds["reduced"], "model"].unique()
+    if len(result.sets) == 1 or not len(models):
+        return []
+    cells = fits.apply(lambda reduced: f"{(~reduced).sum()} of {len(reduced)}").unstack()
+    cells = cells.reindex(index=list(result.sets), columns=models).fillna("n/a")
+    return [as_table("Fits that kept the model's own terms", cells)]
 
 
 def _how_tested(result: Comparison, control: str, corrected: bool) -> list[str]:

@@ -67,7 +67,7 @@ def write_report(
         review=review,
         title=findings.title(explanation, source),
         overview=findings.overview(explanation, review),
-        findings=sentences + verdicts,
+        findings=sentences + verdicts + (evaluation.notes if evaluation else []),
         scores=tables,
         rows=_rows_used(evaluation) if evaluation else [],
         galleries={name: galleries(evaluation, name) for name in images} if evaluation else {},

@@ -7,6 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from ldlkit.experiments import Comparison
+from ldlkit.experiments.comparison import notes_on_reductions
 from ldlkit.reports.document import Section, Table
 from ldlkit.reports.score_tables import as_table, notes_table, score_cells
 from ldlkit.reproduction import printed
@@ -104,6 +105,6 @@ def agreement(ours: pd.DataFrame, in_print: pd.DataFrame, tolerance: pd.DataFram
 
 
 def notes_section(study: Study) -> list[Section]:
-    folds = study.folds
-    tables = notes_table(folds.assign(model=folds["model"] + ", " + folds["setting"]))
-    return [Section("Notes", tables)] if tables else []
+    folds = study.folds.assign(model=lambda rows: rows["model"] + ", " + rows["setting"])
+    parts = [*notes_on_reductions(folds), *notes_table(folds)]
+    return [Section("Notes", parts)] if parts else []

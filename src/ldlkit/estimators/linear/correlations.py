@@ -172,7 +172,7 @@ class LDLLCLR(DistributionLearner):
 
     def _engine(self, data: TrainingSet) -> OwnTerms:
         given = {"alpha_residual": self.alpha_residual, "alpha_rank": self.alpha_rank}
-        ladder = {"alpha": (1.8, 3, 4.5), "alpha_residual": (1, 2, 4), "alpha_rank": (1, 2, 4)}
+        ladder = {"alpha": (1.3, 1.8, 3, 4.5)} | dict.fromkeys(given, (0.5, 1, 2, 4))
         parts = ladder, lambda plain: self._units_of(plain.data), self._solve
         return OwnTerms(Settings.of(self), self.alpha, given, *parts)
 

@@ -154,9 +154,9 @@ class LDLDPA(DistributionLearner):
     def _engine(self, data: TrainingSet) -> OwnTerms:
         given = {"ranking_weight": self.ranking_weight, "variance_weight": self.variance_weight}
         ladder = {
-            "alpha": (1.5, 3, 6),
+            "alpha": (1, 1.5, 2.5),
             "ranking_weight": (0.5, 1.2, 3),
-            "variance_weight": (0.02, 0.05, 0.12),
+            "variance_weight": (0.005, 0.012, 0.03),
         }
         parts = ladder, self._units, self._solve
         return OwnTerms(Settings.of(self), self.alpha, given, *parts, metrics.dpa)

@@ -33,6 +33,8 @@ class Evaluation:
     """The mean share of the rows that a fold tests."""
     models: list[Any] = field(default_factory=list)
     """Each fold's fitted copy, if they were to be kept."""
+    notes: list[str] = field(default_factory=list)
+    """How often the model equalled a simpler one, as tuning found no use for its own terms."""
 
     @classmethod
     def of(
@@ -92,4 +94,5 @@ class Evaluation:
     def __repr__(self) -> str:
         means = pd.DataFrame(self.scores).map(lambda score: score["mean"])
         later = f"\n\n{self.later!r}" if self.later else ""
-        return f"{self.basis}\n{means.to_string(float_format=score_text)}{later}"
+        table = means.to_string(float_format=score_text)
+        return "\n".join([self.basis, table, *self.notes]) + later

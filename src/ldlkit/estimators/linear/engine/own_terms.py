@@ -22,8 +22,9 @@ from ldlkit.simplex import softmax
 Named: TypeAlias = Mapping[str, float]
 """A number for each of some parameters, by name."""
 
-# A gain in another measure may cost this part of the lead in KL over the constant predictor.
-_SPARE_LEAD = 0.25
+# A gain in another measure may raise KL by this part of itself, or of its lead over the constant
+# predictor if that is less.
+_SPARE_KL = 0.25
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,8 @@ class OwnTerms:
             foot = softmax(tuning.scores)
         else:
             foot = np.concatenate(list(predictions(None)))
-        most_kl = _kl(held_out, foot)
-        most_kl += _SPARE_LEAD * abs(_kl(held_out, held_out.constant(path.data.mean)) - most_kl)
+        kl, constants_kl = _kl(held_out, foot), _kl(held_out, held_out.constant(path.data.mean))
+        most_kl = kl + _SPARE_KL * min(kl, abs(constants_kl - kl))
 
         best, first = None, self.measure.loss(held_out.D, foot)
         least = first
