@@ -40,8 +40,12 @@ class SparseLeastSquares:
         self._weights = np.zeros(quadratic.cross.shape)
         self._spectrum: tuple[Array, Array] | None = None
         self._many_penalties = many_penalties
-        self._sweeps_pay = quadratic.coupling.is_none
+        self._sweeps_failed = False
         self._features = np.arange(len(self._weights) * (len(self._weights) <= _MAX_FACTORISED))
+
+    @property
+    def _sweeps_pay(self) -> bool:
+        return not self._sweeps_failed and self.quadratic.coupling.is_none
 
     def solve(self, penalty: SplitPenalty, *, tol: float, max_iter: int) -> SparseSolution:
         specific, history = np.zeros(self._weights.shape), [self.quadratic.at_zero]
@@ -66,7 +70,7 @@ class SparseLeastSquares:
                 break
             drop = False
             if self._sweeps_pay and not found.converged:
-                self._sweeps_pay = False
+                self._sweeps_failed = True
                 worth_it = features.size > _FEW_FEATURES and found.x.any(axis=1).mean() < 0.5
                 drop = bool(worth_it and not self._many_penalties)
             settled = not self._choose_features(penalty, drop=drop)
