@@ -70,9 +70,9 @@ class ProximalNewton:
             assumed = self._stiffness * np.vdot(step, self._curvature_times(step))
             seen = np.vdot(step, new.gradient - point.gradient)
             gain = assumed / (abs(history[-1]) + 1e-9 * self._total_weight)
-            # The more steps it has taken, the more of this size are still to come. And a plain step
-            # that fails though the loss bent no more than assumed is lost in the inner solver's tol.
+            # If the loss bent no more than assumed, a plain step can fail only by being inexact.
             is_lost = value > history[-1] and point is best and seen <= assumed
+            # The more steps it has taken, the more of this size are still to come.
             converged = inner_tol <= tol and (gain * len(history) <= tol or is_lost)
             inner_tol = max(tol / 10, min(gain / 30, inner_tol))
             if gain > 1e-14:

@@ -26,7 +26,7 @@ from ldlkit.optim.solvers.sparse_softmax import ProximalNewton, Smooth
 from ldlkit.training.scaling import Scaling
 
 _ENOUGH_HELD_OUT = 2000
-_TUNING_TOL = 3e-3
+_TUNING_TOL = 1e-3
 _TUNING_ITERATIONS = 30
 _STRONGEST_RIDGE = 20  # in units of the loss's own curvature, where nothing is selected
 
@@ -130,7 +130,7 @@ def _fitter(
     solver = ProximalNewton(_loss(engine, data, scaling, tol=0), moments)
 
     def fit(penalty: SplitPenalty, ridge: float) -> LinearModel:
-        # The solver judges by its last step, and several more of that size may remain.
+        # The solver can only estimate what is left to gain, so it aims lower.
         found = solver.solve(penalty, ridge, tol=settings.tol / 10, max_iter=settings.max_iter)
         model = split_model(engine, scaling, penalty, found, solver.bias)
         return replace(model, chosen=model.chosen | {"alpha_ridge": ridge})
