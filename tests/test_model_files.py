@@ -18,6 +18,7 @@ import ldlkit
 from ldlkit import LDLSF, load, save
 from ldlkit.estimators.base import Learner
 from ldlkit.estimators.registry import registered
+from ldlkit.estimators.scoring import predicts_sets
 from ldlkit.workflow.storage import model_file
 
 MODELS = registered(Learner)
@@ -53,7 +54,8 @@ def test_stored_models_of_every_format_are_whole_when_saved_again(stored, tmp_pa
     predicted = ldlkit.predict_table(again, stored.with_name("rows.csv"), coverage=0.5)
     assert_allclose(predicted[list(expected)], expected, atol=1e-6)
     assert again.checks.review.scores == old.checks.review.scores
-    assert ldlkit.explain(again).review.scores["mean"]["kl"]["mean"] > 0
+    measure = "micro_f1" if predicts_sets(again) else "kl"
+    assert ldlkit.explain(again).review.scores["mean"][measure]["mean"] > 0
     assert stored.parent.name != "format-1" or len(again.checks.review.worst_rows) == 10
 
 

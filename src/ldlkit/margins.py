@@ -28,6 +28,12 @@ def second_margin(D: Data) -> Array:
     return second - third
 
 
+def next_margin(D: Array, relevant: Array) -> Array:
+    """The largest share outside each row's relevant labels minus the next; a missing one is 0."""
+    first, second, _ = _three_largest(np.where(relevant, 0, D))
+    return first - second
+
+
 def certify_top(D: Data, scores: Data) -> Array:
     """Where Theorem 1 proves that the largest score is at the true top label.
 
@@ -45,6 +51,17 @@ def certify_top_two(D: Data, scores: Data) -> Array:
     distances = _distances(D, scores)
     distances[np.arange(len(distances)), as_distributions(D).argmax(axis=1)] = 0
     return distances.sum(axis=1) < second_margin(D) - _SLACK
+
+
+def certify_ranking(targets: Array, relevant: Array, scores: Array) -> Array:
+    """Where Theorem 1, for sets, proves that every relevant label outscores every other.
+
+    That is where the L1 distance from the scores to the targets is below the last relevant target
+    minus the first other one. The proof is in `MultiLabelLDLM.certify`.
+    """
+    last = np.where(relevant, targets, np.inf).min(axis=1)
+    first_other = np.where(relevant, -np.inf, targets).max(axis=1)
+    return np.abs(scores - targets).sum(axis=1) < last - first_other - _SLACK
 
 
 def _three_largest(D: Array) -> tuple[Array, Array, Array]:

@@ -4,6 +4,8 @@ Every measure is called as ``measure(D, P, sample_weight=None)`` and gives the m
 ``measure.per_row(D, P)`` gives the rows' own values. Rows of D are rescaled, so counts will do.
 Rows of P must already be distributions.
 
+The measures of label sets, from `micro_f1` on, are scikit-learn's: see `SetMeasure`.
+
 >>> round(kl([[1, 0, 0]], [[0.5, 0.25, 0.25]]), 4)
 0.6931
 """
@@ -11,6 +13,7 @@ Rows of P must already be distributions.
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import update_wrapper
+from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +21,7 @@ import numpy as np
 from ldlkit._support.arrays import as_floats, as_weights, check_row_order, row_blocks
 from ldlkit._support.names import listing, resolve
 from ldlkit._support.types import Array, Data
+from ldlkit.relevance import Relevance
 from ldlkit.simplex import as_distributions, as_predictions
 
 KL_FLOOR = 1e-12
@@ -28,6 +32,8 @@ class Measure:
     """A function of (D, P) that knows its name and whether larger is better."""
 
     __name__: str
+    of_ranks = False
+    """Whether it takes any scores for P."""
 
     def __init__(self, formula: Callable[..., Array], larger_is_better: bool) -> None:
         self.formula = formula
@@ -60,14 +66,43 @@ class Measure:
         return self.__name__
 
 
+class SetMeasure(Measure):
+    """A measure of each row's set of relevant labels, which has no value for single rows.
+
+    D and P are yes/no labels, or shares. Of shares, the relevant labels are those above the uniform
+    share; or, given as an option, the `top_k`, or the fewest that hold a `share`. For a measure of
+    ranks, P is any scores.
+
+    >>> micro_f1([[1, 1, 0], [0, 0, 1]], [[0.5, 0.1, 0.4], [0.1, 0.2, 0.7]], top_k=1)
+    0.8
+    """
+
+    def __init__(self, formula: Callable[..., Any], larger_is_better: bool, of_ranks: bool) -> None:
+        super().__init__(formula, larger_is_better)
+        self.of_ranks = of_ranks
+
+    def __call__(self, D: Data, P: Data, *, sample_weight: Data = None, **options: Any) -> float:
+        check_row_order(D=D, sample_weight=sample_weight)
+        rule, P = Relevance(**options), _in_order_of(D, P)
+        true, predicted = rule.of(D), as_floats(P, "P") if self.of_ranks else rule.of(P, "P")
+        _check_shapes(true, predicted)
+        return float(self.formula(true, predicted, as_weights(sample_weight, len(true))))
+
+    def per_row(self, D: Data, P: Data, **options: Any) -> Array:
+        raise TypeError(f"{self.__name__} is computed over all rows at once.")
+
+
 MEASURES: dict[str, Measure] = {}
+"""The measures of shares."""
+SET_MEASURES: dict[str, SetMeasure] = {}
 
 
 def get(measure: str | Measure) -> Measure:
     """The measure of that name."""
     if isinstance(measure, Measure):
         return measure
-    return MEASURES[resolve(measure, MEASURES, "measure")]
+    known = MEASURES | SET_MEASURES
+    return known[resolve(measure, known, "measure")]
 
 
 def _distance(formula: Callable[..., Array]) -> Measure:
@@ -76,6 +111,14 @@ def _distance(formula: Callable[..., Array]) -> Measure:
 
 def _similarity(formula: Callable[..., Array]) -> Measure:
     return MEASURES.setdefault(formula.__name__, Measure(formula, larger_is_better=True))
+
+
+def _of_sets(
+    *, larger_is_better: bool, of_ranks: bool = False
+) -> Callable[[Callable[..., Any]], SetMeasure]:
+    return lambda formula: SET_MEASURES.setdefault(
+        formula.__name__, SetMeasure(formula, larger_is_better, of_ranks)
+    )
 
 
 def _in_order_of(D: Data, P: Data) -> Data:
@@ -90,9 +133,13 @@ def _in_order_of(D: Data, P: Data) -> Data:
 
 def _checked(D: Data, P: Data) -> tuple[Array, Array]:
     true, predicted = as_distributions(D), as_predictions(_in_order_of(D, P))
+    _check_shapes(true, predicted)
+    return true, predicted
+
+
+def _check_shapes(true: Array, predicted: Array) -> None:
     if true.shape != predicted.shape:
         raise ValueError(f"D has shape {true.shape} but P has shape {predicted.shape}.")
-    return true, predicted
 
 
 def _checked_blocks(D: Data, P: Data) -> Iterator[tuple[Array, Array]]:
@@ -293,3 +340,56 @@ def error_probability(D: Array, P: Array) -> Array:
     No model can score below ``error_probability(D, D)``.
     """
     return 1 - _share_of_predicted_label(D, P)
+
+
+def _sklearn() -> Any:
+    return import_module("sklearn.metrics")  # slow to import, and few callers need it
+
+
+@_of_sets(larger_is_better=True)
+def micro_f1(Y: Array, P: Array, weights: Array) -> float:
+    """F1 over all cells: twice the labels found, over the relevant plus the predicted ones."""
+    return _sklearn().f1_score(Y, P, average="micro", sample_weight=weights, zero_division=1.0)
+
+
+@_of_sets(larger_is_better=True)
+def macro_f1(Y: Array, P: Array, weights: Array) -> float:
+    """The mean of each label's F1, but for labels that are neither relevant nor predicted."""
+    f1 = _sklearn().f1_score(Y, P, average="macro", sample_weight=weights, zero_division=np.nan)
+    return 1.0 if np.isnan(f1) else f1
+
+
+@_of_sets(larger_is_better=True)
+def row_f1(Y: Array, P: Array, weights: Array) -> float:
+    """The mean of each row's F1. An empty set that is predicted to be empty scores 1."""
+    return _sklearn().f1_score(Y, P, average="samples", sample_weight=weights, zero_division=1.0)
+
+
+@_of_sets(larger_is_better=False)
+def hamming_loss(Y: Array, P: Array, weights: Array) -> float:
+    """The share of all yes/no cells that are wrong."""
+    return _sklearn().hamming_loss(Y, P, sample_weight=weights)
+
+
+@_of_sets(larger_is_better=True)
+def subset_accuracy(Y: Array, P: Array, weights: Array) -> float:
+    """The share of rows whose whole set is right."""
+    return _sklearn().accuracy_score(Y, P, sample_weight=weights)
+
+
+@_of_sets(larger_is_better=False, of_ranks=True)
+def ranking_loss(Y: Array, P: Array, weights: Array) -> float:
+    """The share of a row's pairs of a relevant and another label that are wrongly ordered."""
+    return _sklearn().label_ranking_loss(Y, P, sample_weight=weights)
+
+
+@_of_sets(larger_is_better=False, of_ranks=True)
+def coverage_error(Y: Array, P: Array, weights: Array) -> float:
+    """How many of the highest scores it takes to cover all relevant labels."""
+    return _sklearn().coverage_error(Y, P, sample_weight=weights)
+
+
+@_of_sets(larger_is_better=True, of_ranks=True)
+def average_precision(Y: Array, P: Array, weights: Array) -> float:
+    """The relevant share of the labels ranked as high as a relevant one, averaged over those."""
+    return _sklearn().label_ranking_average_precision_score(Y, P, sample_weight=weights)

@@ -42,6 +42,11 @@ TUNERS = {
     *("svm", "pt-svm", "ldl-svr", "kernel-ridge", "kernel-softmax"),
 }
 ONE_COLUMN = "It wants a prediction of one column; see test_sparse_agrees_with_dense."
+WANT_CLASSES = [
+    *(f"check_classifiers_{what}" for what in ("one_label", "classes", "train")),
+    *(f"check_estimator_sparse_{kind}" for kind in ("array", "matrix")),
+]
+GIVES_SETS = "It wants a class for each row, and not a 0/1 matrix; see test_multilabel.py."
 INEXACT = "An iterative solver stops within tol, and the check wants 1e-7; see the test of weights."
 
 X, D = make_distributions(260, 5, 4, random_state=0)
@@ -109,9 +114,10 @@ def expected_failures(model):
         }
     if model.method.name in TRIVIAL:
         return {}
-    return {
+    inexact = {
         f"check_sample_weight_equivalence_on_{kind}_data": INEXACT for kind in ("dense", "sparse")
     }
+    return inexact | dict.fromkeys(WANT_CLASSES * (model.task == "label set"), GIVES_SETS)
 
 
 @pytest.fixture
@@ -143,7 +149,7 @@ def test_predictions_are_distributions(fitted):
     assert P.shape == (200, 4)
     assert P.min() >= 0
     assert_allclose(P.sum(axis=1), 1)
-    if is_classifier(fitted):
+    if fitted.task == "top label":
         assert_array_equal(fitted.predict(X_NEW), shares(fitted).argmax(axis=1))
 
 

@@ -51,7 +51,7 @@ def compare(
 ) -> None:
     """Compare models on the same splits, with tables, significance tests and figures."""
     typed = comma_list(models)
-    from ldlkit.estimators.scoring import takes_gaps
+    from ldlkit.estimators.scoring import predicts_sets, takes_gaps
     from ldlkit.experiments.entrants import TRIVIAL, distinct_names
     from ldlkit.experiments.store import RESULT_FILE
     from ldlkit.reports.folder import FILES, PAGE
@@ -66,13 +66,14 @@ def compare(
     control = control and resolve(control, [*entered, *TRIVIAL], "compared model")
     for name in (*FILES, RESULT_FILE) if output.is_dir() else ():
         check_output(output / name, *sources, *options.files)
-    most_tolerant = max(entered.values(), key=takes_gaps, default=None)
+    # Gaps are kept if any model takes them, and rows with no yes only if all do.
+    reader = max(entered.values(), key=lambda m: (takes_gaps(m), -predicts_sets(m)), default=None)
     with connected(scheduler, for_joblib=True):
         result = ldlkit.compare(
             entered,
             [
                 (DataOptions() if is_matrix_source(source) and len(sources) > 1 else options).read(
-                    source, most_tolerant
+                    source, reader
                 )
                 for source in sources
             ],

@@ -52,7 +52,7 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Train a model and save it."""
-    from ldlkit.estimators.scoring import final_step
+    from ldlkit.estimators.scoring import final_step, predicts_sets
     from ldlkit.workflow.effects.view import has_errors
     from ldlkit.workflow.fitting import reads_in_blocks
     from ldlkit.workflow.reductions import reduction_notes, reduction_of
@@ -83,9 +83,10 @@ def fit(
         print(final_step(fitted).summary())
     note(*reduction_notes(name, [reduction_of(fitted)]))
     if review:
-        ours, constant = (score_text(review.scores[each]["kl"]["mean"]) for each in (name, "mean"))
+        key, title = ("micro_f1", "Micro F1") if predicts_sets(estimator) else ("kl", "KL")
+        ours, constant = (score_text(review.scores[each][key]["mean"]) for each in (name, "mean"))
         where = "held-out" if in_blocks or data.is_test is None else "the test"
-        note(f"KL on {where} rows: {ours}, against {constant} for the constant predictor.")
+        note(f"{title} on {where} rows: {ours}, against {constant} for the constant predictor.")
     elif check:
         rows = data.sample if in_blocks else data
         few = f"too few rows or {'times' if rows.is_forward else 'groups'}"

@@ -91,10 +91,11 @@ class ColumnOptions(FileOptions):
 
     def read(self, source: str, model: Any = None, **defaults: Any) -> "Dataset":
         """Read data for a model and print its notes. `defaults` stand in for options not given."""
-        from ldlkit.estimators.scoring import takes_gaps
+        from ldlkit.estimators.scoring import predicts_sets, takes_gaps
         from ldlkit.tables import read_dataset
 
-        data = read_dataset(source, **self.settings(defaults), allow_gaps=takes_gaps(model))
+        gaps, empty = takes_gaps(model), predicts_sets(model)
+        data = read_dataset(source, **self.settings(defaults), allow_gaps=gaps, allow_empty=empty)
         note(*data.notes, f"{data.name}: {data.size}.", *_features_in_brief(data))
         return data
 

@@ -92,7 +92,7 @@ class Dataset:
     @cached_property
     def target(self) -> Target:
         """All but X, checked, in the form that models and splits take."""
-        target = Target.of(self.D, self.weights, self.groups, allow_gaps=True)
+        target = Target.of_any(self.D, self.weights, self.groups, allow_gaps=True)
         return replace(
             target.with_votes(self.votes),
             weigh_votes=self.weigh_votes and self.votes is not None,

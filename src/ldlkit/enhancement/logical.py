@@ -4,9 +4,9 @@ import numpy as np
 
 from ldlkit._support.arrays import RowError, as_floats
 from ldlkit._support.types import Array, Data
+from ldlkit.relevance import fewest_above
 from ldlkit.simplex import as_distributions, softmax
 
-_ROUNDING = 1e-9
 _NEWTON_STEPS = 30
 
 
@@ -40,11 +40,7 @@ def binarize(D: Data, threshold: float = 0.5) -> Data:
     """
     if not 0 <= threshold < 1:
         raise ValueError(f"threshold must be at least 0 and below 1, not {threshold!r}.")
-    shares = as_distributions(D)
-    order = np.argsort(-shares, axis=1, kind="stable")
-    descending, labels = np.take_along_axis(shares, order, axis=1), np.empty(shares.shape, int)
-    is_needed = descending.cumsum(axis=1) - descending <= threshold + _ROUNDING
-    np.put_along_axis(labels, order, is_needed & (descending > 0), axis=1)
+    labels = fewest_above(as_distributions(D), threshold).astype(int)
     return type(D)(labels, D.index, D.columns) if hasattr(D, "iloc") else labels
 
 

@@ -16,6 +16,7 @@ from ldlkit.estimators.linear.local_correlations import EDLLRL, LDLSCL
 from ldlkit.estimators.linear.maximum_entropy import SABFGS, SAIIS
 from ldlkit.estimators.linear.ranking import LDLDPA, LDLLRR
 from ldlkit.estimators.margin.ldlm import LDLM
+from ldlkit.estimators.margin.multilabel import MultiLabelLDLM
 from ldlkit.estimators.margin.one_vs_one import PTSVM, SVM
 from ldlkit.estimators.margin.regression import LDLSVR, SVR
 from ldlkit.estimators.margin.softmax_classifiers import LDL4C, LDLHR
@@ -71,6 +72,7 @@ __all__ = [
     "Logit",
     "MajorityLabel",
     "MeanDistribution",
+    "MultiLabelLDLM",
     "OrderedLogit",
     "PTBayes",
     "SVRRho",

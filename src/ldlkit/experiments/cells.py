@@ -32,9 +32,6 @@ class Scoring(Measuring):
     inner_folds: int = 3
     seed: int = 0
 
-    def on(self, fold: Fold) -> dict[str, float]:
-        return self.of(fold.unseen.target, fold.P)
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -78,7 +75,7 @@ def _compute(entrant: Entrant, data: Dataset, split: Split, scoring: Scoring) ->
         warnings.simplefilter("always")
         settings = _tuned_settings(entrant, data, split, scoring)
         fold = Fold.of(_configured(entrant, settings), data, split)
-        scores = scoring.on(fold)
+        scores = fold.scores(scoring)
     notes = list(dict.fromkeys(_one_line(warning.message) for warning in caught))
     chosen = ", ".join(f"{name}={value}" for name, value in settings.items())
     seconds = time.perf_counter() - started
@@ -102,7 +99,7 @@ def _tuned_settings(
         try:
             with warnings.catch_warnings(action="ignore"):
                 losses[index] = sum(
-                    sign * scoring.on(Fold.of(model, seen, s))[measure] for s in splits
+                    sign * Fold.of(model, seen, s).scores(scoring)[measure] for s in splits
                 )
         except (ValueError, ArithmeticError) as error:
             refusals.append(error)

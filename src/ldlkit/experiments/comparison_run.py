@@ -24,7 +24,7 @@ from ldlkit.experiments.store import Store
 from ldlkit.incomplete import fill_gaps
 from ldlkit.training.splits import Folds, Split, Splitting
 from ldlkit.workflow.held_out.folds import earlier_results, without_features
-from ldlkit.workflow.held_out.measuring import HOW_GAPS_COUNT, MEASURES, usable_measures
+from ldlkit.workflow.held_out.measuring import HOW_GAPS_COUNT, MEASURES
 
 _Cell = tuple[Entrant, Dataset, Split]
 
@@ -111,7 +111,8 @@ def compare(
         if entrants.setdefault(name, entrant := Entrant(baseline)) is entrant:
             trivial.append(name)
     splits = {name: splits_of(part, splitting, entrants) for name, part in sets.items()}
-    scoring = Scoring(usable_measures(sets.values(), measures), ties, kl_floor, inner_folds, seed)
+    entered = [entrant.estimator for name, entrant in entrants.items() if name not in trivial]
+    scoring = Scoring.suiting(entered, sets.values(), measures, ties, kl_floor, inner_folds, seed)
     for part in sets.values():  # a wrong option shows once, here, and not in every cell
         scoring.of(part.target, fill_gaps(part.shares, part.target.mean))
 

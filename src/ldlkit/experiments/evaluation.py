@@ -22,7 +22,7 @@ from ldlkit.workflow.data_sources import as_dataset
 from ldlkit.workflow.fitting import as_estimator, name_of
 from ldlkit.workflow.held_out.evaluation import Evaluation
 from ldlkit.workflow.held_out.folds import Fold, FoldScores
-from ldlkit.workflow.held_out.measuring import MEASURES, Measuring, usable_measures
+from ldlkit.workflow.held_out.measuring import MEASURES, Measuring
 from ldlkit.workflow.reductions import reduction_notes, reduction_of
 
 _LATER_FOLDS = 3
@@ -66,7 +66,8 @@ def evaluate(
         All other rows are trained on.
     measures, ties, kl_floor
         Names from `metrics`, and the options of `zero_one_loss` and `kl`. A row's gaps are scored
-        as one label, and the default measures that need every share are then left out.
+        as one label, and the default measures that need every share are then left out. A
+        multi-label model is scored on its sets by default.
     hide : float
         The fraction of the training shares to replace by NaN; test rows stay whole.
     n_jobs : int, optional
@@ -79,7 +80,7 @@ def evaluate(
     estimator, data = as_estimator(model), as_dataset(data, split=split, test=test)
     splitting = Splitting(folds, repeats, test_size, train_share, seed)
     splits = splitting.of(data.target, data.copies)
-    measuring = Measuring(usable_measures([data], measures), ties, kl_floor)
+    measuring = Measuring.suiting([estimator], [data], measures, ties, kl_floor)
     n_rows = int((data.target.weights > 0).sum())
     basis = splitting.describe(data.target, f" on {counted(n_rows, 'row')}") + "."
     training = data

@@ -21,12 +21,15 @@ _MEASURES = {
     "intersection": ("Overlap", "The part of the votes that is put on the right label."),
     "wasserstein": ("Distance on the scale", "How many steps a vote is misplaced, on average."),
     "zero_one_loss": ("Wrong winner", "How often the label predicted to lead does not."),
+    "micro_f1": ("Labels found (F1)", "Balances relevant labels missed against others named."),
+    "hamming_loss": ("Wrong yes or no", "How often a label is misjudged as relevant or not."),
+    "subset_accuracy": ("Whole set right", "How often all of a row's labels are judged right."),
 }
 _MEASURES_OF_ANSWERS = {
     "kl": ("Error (log loss)", "How surprised the model is by the answers given."),
     "zero_one_loss": ("Wrong guess", "How often the likeliest answer is not the one given."),
 }
-_IN_PER_CENT = {"chebyshev", "intersection", "zero_one_loss"}
+_IN_PER_CENT = {"chebyshev", "intersection", "zero_one_loss", "hamming_loss", "subset_accuracy"}
 _RIVALS = {
     "mean": "Constant predictor",
     "majority": "Commonest winner",

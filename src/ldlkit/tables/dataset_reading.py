@@ -78,6 +78,8 @@ def read_dataset(source: Source, labels: Names = (), **options: Any) -> Dataset:
         Read a blank label cell beside filled ones, or a blank count, as no votes.
     allow_gaps : bool
         Otherwise, read such a label cell as an unknown share (NaN), for `IncomLDL` and `WInLDL`.
+    allow_empty : bool
+        Keep the rows of yes/no labels that have no yes, for `MultiLabelLDLM`.
     missing : list of str
         Further codes for a missing value.
     sheet, encoding, decimal : str

@@ -177,7 +177,7 @@ def _dense(blocks: list[Matrix]) -> Array:
 def _shares_in(y: Data, n_rows: int) -> Array | None:
     """Distributions or classes as shares. What is neither is for the estimator to judge."""
     try:
-        target = Target.of_classes(y) if is_class_labels(y) else Target.of(y, allow_gaps=True)
+        target = Target.of_classes(y) if is_class_labels(y) else Target.of_any(y, allow_gaps=True)
     except (ValueError, TypeError):
         return None
     shares = np.where(np.isnan(target.shares), target.mean, target.shares)

@@ -42,6 +42,7 @@ class TableOptions(ReadOptions):
     test: Source | None = None
     blank_as_zero: bool = False
     allow_gaps: bool = False
+    allow_empty: bool = False
     role_columns: Any = None
     """The `TableRoles` of a training table, for further rows. Nothing is recognised anew."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ldlkit._support.arrays import RowError
 from ldlkit._support.types import Array, Matrix
+from ldlkit.simplex import restricted
 from ldlkit.training.blocks import Blocks, LocalBlocks
 from ldlkit.training.roles import Roles
 from ldlkit.training.scaling import RunningSpread
@@ -109,12 +110,15 @@ class TrainingSet:
     def with_roles(self, roles: Roles) -> Self:
         """And with what the features then tell of the target."""
         available = roles.on_offer(self.X)
-        if available is not None and (wrong := (self.D > 0) & ~available).any():
+        has_votes = self.D > 0 if self.target.relevant is None else self.target.relevant
+        if available is not None and (wrong := has_votes & ~available).any():
             row, label = np.argwhere(wrong)[0]
             problem = f"Label {str(self.target.labels[label])!r} has votes but is not on offer"
             raise RowError(problem, int(self.input_rows(row)))
         times = self.target.times if roles.time is None else roles.times(self.X)
-        return replace(self.with_target(available=available, times=times), roles=roles)
+        shares = self.D if self.target.relevant is None else restricted(self.D, available)
+        known = self.with_target(shares=shares, available=available, times=times)
+        return replace(known, roles=roles)
 
     def with_target(self, **changes: Any) -> Self:
         """The same rows with, say, other `shares` or `weights`."""

@@ -4,13 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ldlkit._support.arrays import as_weights
+from ldlkit._support.arrays import as_floats, as_weights
 from ldlkit._support.types import Array, Data
 from ldlkit.incomplete import as_incomplete, observed_mean
+from ldlkit.relevance import Relevance, is_yes_no
 from ldlkit.simplex import as_distributions
 from ldlkit.training import inputs
 
-_PER_ROW = "weights", "votes", "available", "groups", "times", "is_test"
+_PER_ROW = "weights", "votes", "available", "relevant", "groups", "times", "is_test"
 _MOST_ROUNDS = 200
 
 
@@ -31,6 +32,8 @@ class Target:
     """Whether a model is yet to trust each row as far as its votes warrant."""
     available: Array | None = None
     """Inside a fit, the n x m mask of the labels that were on offer."""
+    relevant: Array | None = None
+    """The n x m mask of the relevant labels, where the shares cannot tell them."""
     is_ordered: bool = False
     """Whether the labels form a scale."""
     groups: Array | None = None
@@ -57,6 +60,27 @@ class Target:
         )
 
     @classmethod
+    def of_any(
+        cls, D: Data, sample_weight: Data = None, groups: Data = None, *, allow_gaps: bool = False
+    ) -> Self:
+        """As `of`, but yes/no labels may have rows with no yes. Those get even shares."""
+        numbers = as_floats(D := inputs.with_rest(D), "D")
+        if not is_yes_no(numbers) or numbers.any(axis=1).all():
+            return cls.of(D, sample_weight, groups, allow_gaps=allow_gaps)
+        target = cls.of(numbers + ~numbers.any(axis=1, keepdims=True), sample_weight, groups)
+        labels = inputs.label_names(D, numbers.shape[1])
+        return replace(target, labels=labels, relevant=numbers == 1)
+
+    @classmethod
+    def over(cls, y: Data, labels: Array) -> Self:
+        """As `of_any` or `of_classes`, in the order of a fitted model's labels."""
+        if inputs.is_class_labels(y):
+            return cls.of(inputs.over_labels(y, labels))
+        target = cls.of_any(inputs.in_label_order(y, labels))
+        inputs.over_labels(target.shares[:1], labels)  # checks their number
+        return target
+
+    @classmethod
     def of_classes(cls, y: Data, sample_weight: Data = None, groups: Data = None) -> Self:
         """From one class for each row, which is a single vote."""
         rows, classes = inputs.encode_classes(y)
@@ -66,13 +90,23 @@ class Target:
         )
         return cls(rows, classes, weights, votes=np.ones(len(rows)), groups=codes)
 
-    def to_learn(self, sample_weight: Data, groups: Data, *, allow_gaps: bool) -> Self:
+    def to_learn(
+        self, sample_weight: Data, groups: Data, *, allow_gaps: bool, allow_empty: bool = False
+    ) -> Self:
         """Itself, once it is clear that a model can take it."""
         if sample_weight is not None or groups is not None:
             raise ValueError("A Target holds its own weights and groups, so pass no others.")
         if self.has_gaps and not allow_gaps:
             as_distributions(self.shares)  # names the first gap, and the models that take gaps
+        if self.relevant is not None and not allow_empty:
+            as_distributions(self.relevant)  # names the first row with no yes
         return self
+
+    def relevant_by(self, rule: Relevance) -> Array:
+        """The n x m mask. Yes/no labels, whose shares are even, stay as they are."""
+        if self.relevant is not None:
+            return self.relevant
+        return rule.of(self.shares / self.shares.max(axis=1, keepdims=True))
 
     def with_votes(self, votes: Data) -> Self:
         if votes is None:

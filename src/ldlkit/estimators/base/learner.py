@@ -61,6 +61,8 @@ class Learner(BaseEstimator):
     paper_settings: ClassVar[dict[str, Any]]
     takes_gaps: ClassVar[bool] = False
     """Whether it learns from rows in which some shares are missing."""
+    takes_empty_rows: ClassVar[bool] = False
+    """Whether it learns from rows of yes/no labels that have no yes."""
     takes_votes: ClassVar[bool] = False
     """Whether it allows for the numbers of votes by itself, and not through the rows' weights."""
     takes_offers: ClassVar[bool] = False
@@ -231,7 +233,8 @@ class Learner(BaseEstimator):
         features = best_storage(inputs.check_features(self, X, reset=reset))
         check_row_order(X=X, D=y, sample_weight=sample_weight, groups=groups, votes=votes)
         if isinstance(y, Target):
-            target = y.to_learn(sample_weight, groups, allow_gaps=self.takes_gaps)
+            allowed = {"allow_gaps": self.takes_gaps, "allow_empty": self.takes_empty_rows}
+            target = y.to_learn(sample_weight, groups, **allowed)
         else:
             target = self._target(y, sample_weight, groups)
         if len(target) != features.shape[0]:

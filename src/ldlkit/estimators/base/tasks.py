@@ -1,4 +1,6 @@
-"""The two kinds of model: one predicts the shares, and the other the top label."""
+"""The usual kinds of model: one predicts the shares, and the other the top label."""
+
+from collections.abc import Callable
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
@@ -6,7 +8,7 @@ from sklearn.utils import Tags
 
 from ldlkit import metrics
 from ldlkit._support.arrays import check_row_order
-from ldlkit._support.types import Array, Data
+from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.estimators.base.learner import Learner
 from ldlkit.incomplete import as_incomplete, fill_gaps
 from ldlkit.training import inputs, streaming
@@ -20,7 +22,7 @@ class DistributionLearner(RegressorMixin, Learner):
 
     def predict(self, X: Data) -> Data:
         """The n x m shares; each row is non-negative and sums to one."""
-        return _named_shares(self, X)
+        return by_label(self, self._shares, X)
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """Minus the mean KL divergence, so that larger is better.
@@ -67,7 +69,7 @@ class TopLabelLearner(ClassifierMixin, Learner):
 
     def predict_proba(self, X: Data) -> Data:
         """The n x m shares, whose largest is at the predicted label."""
-        return _named_shares(self, X)
+        return by_label(self, self._shares, X)
 
     def decision_function(self, X: Data) -> Array:
         """The n x m scores; with two labels, the second minus the first, as in scikit-learn."""
@@ -88,14 +90,14 @@ class TopLabelLearner(ClassifierMixin, Learner):
         return super()._target(y, sample_weight, groups)
 
 
-def _named_shares(model: Learner, X: Data) -> Data:
+def by_label(model: Learner, function: Callable[[Matrix], Array], X: Data) -> Data:
     """A data frame in gives a data frame out, if the labels came as named columns."""
-    shares = model._by_rows(model._shares, X)
+    values = model._by_rows(function, X)
     if streaming.is_dask(X) or not (hasattr(X, "iloc") and model.label_names_.dtype == object):
-        return shares
+        return values
     from pandas import DataFrame
 
-    return DataFrame(shares, index=X.index, columns=model.label_names_)
+    return DataFrame(values, index=X.index, columns=model.label_names_)
 
 
 def _true_and_predicted(model: Learner, X: Data, D: Data) -> tuple[Data, Array]:

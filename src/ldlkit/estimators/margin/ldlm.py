@@ -14,7 +14,6 @@ from ldlkit._support.state import stores
 from ldlkit._support.types import Array, Data
 from ldlkit.estimators.base import (
     COUNT,
-    PENALTY,
     Choice,
     Method,
     Number,
@@ -22,11 +21,11 @@ from ldlkit.estimators.base import (
     TrainingSet,
     register,
 )
-from ldlkit.estimators.kernel.features import KERNEL_RULES
 from ldlkit.estimators.linear.engine import LinearFit, RidgePath, Settings
 from ldlkit.estimators.linear.engine.model import Tuning
 from ldlkit.estimators.margin import theory
 from ldlkit.estimators.margin.machine import (
+    MARGIN_RULES,
     SubgradientDescent,
     margin_engine,
     output_link,
@@ -44,7 +43,7 @@ class LDLM(TopLabelLearner):
     """Label distribution learning machine: a linear large-margin classifier that learns from D.
 
     With scores f = xW + b, y a row's top label, L its one-hot row, beta its second margin and
-    (t)+ = max(t, 0), it minimises::
+    (t)+ = max(t, 0), it minimises:
 
         alpha/2 ||W||^2 + sum over rows of
             (||f - L||_1 - rho)+ / (1 - rho)
@@ -92,6 +91,24 @@ class LDLM(TopLabelLearner):
     support_ : array
         The training rows that lie outside the tube and inside the margin, for data in memory.
 
+    Notes
+    -----
+    The three losses are the tube, the margin and the adaptive loss. "lbfgs" smooths their kinks,
+    less at each stage, on the principal axes of X; by default it ends within 0.5% of the optimum.
+    The departures from the paper, and their reasons:
+
+    - alpha is tuned, from the constant model down. The paper's 0.001 is almost no penalty, and
+      overfits when it is solved accurately.
+    - rho is 0.1, not 0.01, and both weights are 1. Once alpha is tuned they matter little, and
+      the solver is quicker.
+    - Features are standardised and there is an intercept, or their units would decide the result.
+    - "sgd" uses the objective's own subgradient. As printed, Algorithm 1's margin term does not
+      push the top label, and its adaptive term does not skip it.
+    - The scores aim at one-hot rows, so `predict_proba` is their softmax at a fitted temperature.
+      If that does worse than the constant predictor, the shares are centred on the training
+      mean, and only the top label keeps its rank.
+    - A kernel's width is that of least leave-one-out error in kernel ridge.
+
     Examples
     --------
     >>> X = [[0], [1], [2], [3]]
@@ -106,10 +123,7 @@ class LDLM(TopLabelLearner):
         "Only the top label matters; linear, or with kernel=rbf nonlinear.",
         "Standardises, adds an intercept and tunes alpha; solves by smoothed L-BFGS.",
     )
-    rules = KERNEL_RULES | {
-        "margin_weight": PENALTY,
-        "adaptive_weight": PENALTY,
-        "rho": Number(positive=True, below=1),
+    rules = MARGIN_RULES | {
         "link": Choice("identity", "softmax"),
         "solver": Choice("lbfgs", "sgd"),
         "batch_size": COUNT,
@@ -150,6 +164,13 @@ class LDLM(TopLabelLearner):
 
         "svr_rho" and "svrm" (Theorem 3) bound 0/1 loss, and "ldlm" (Theorem 6) error probability.
         The intercept counts as the weight of a constant feature.
+
+        They reconstruct Theorems 3 and 6, whose square roots are unverified against the paper.
+        With r the largest row norm and Lambda the largest column norm of W, let
+        c = r Lambda m / sqrt(n). The complexity terms are 2 sqrt(2) c / (1 - rho) for the tube,
+        4 c / rho for the margin, and 2 sqrt(2) c for the adaptive loss. The confidence term is
+        sqrt(ln(1/delta) / 2n), with 2/delta where the lesser of two bounds is taken. The theorems
+        fix r and Lambda beforehand, whereas these are read off the fit.
         """
         if self.link != "identity" or self.kernel != "linear":
             raise ValueError("The paper's bounds hold for link='identity' and kernel='linear'.")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ldlkit._support.types import Array
-from ldlkit.estimators.base import TrainingSet
-from ldlkit.estimators.kernel.features import folds_for, tuned_kernel
+from ldlkit.estimators.base import PENALTY, Number, TrainingSet
+from ldlkit.estimators.kernel.features import KERNEL_RULES, folds_for, tuned_kernel
 from ldlkit.estimators.linear.engine import (
     DataLoss,
     LinearEngine,
@@ -28,14 +28,19 @@ from ldlkit.optim.solvers import Solution
 from ldlkit.optim.solvers.sgd import Descent
 from ldlkit.training.scaling import RunningSpread
 
+MARGIN_RULES = KERNEL_RULES | {
+    "margin_weight": PENALTY,
+    "adaptive_weight": PENALTY,
+    "rho": Number(positive=True, below=1),
+}
+
 
 def margin_engine(model: Any, data: TrainingSet) -> LinearEngine:
-    rho, margin, adaptive = model.rho, model.margin_weight, model.adaptive_weight
+    rho, margin, strengths = model.rho, model.margin_weight, strengths_of(model)
     if model.link == "identity":
-        strengths = 1 / (1 - rho), margin / rho, adaptive
         stiffness = 1 / (1 - rho) + margin / rho**2
     else:
-        strengths, stiffness = (1, margin, adaptive), (1 + margin) / data.n_labels
+        stiffness = (1 + margin) / data.n_labels
     kernel = tuned_kernel(model, data)
     solver = Solver(_in_stages, _in_stages, partial(Task.solve_in_stages, width=0.01))
     return LinearEngine(
@@ -47,6 +52,14 @@ def margin_engine(model: Any, data: TrainingSet) -> LinearEngine:
         ),
         kernel=kernel,
     )
+
+
+def strengths_of(model: Any) -> tuple[float, float, float]:
+    """What multiplies each of the three losses."""
+    rho, margin, adaptive = model.rho, model.margin_weight, model.adaptive_weight
+    if model.link == "identity":
+        return 1 / (1 - rho), margin / rho, adaptive
+    return 1, margin, adaptive
 
 
 def output_link(model: Any) -> Link:

@@ -31,7 +31,7 @@ _BY_LBFGS = Solver.for_kinks(0.3)
 class SVM(TopLabelLearner):
     """The one-vs-one support vector classifier, trained on each row's top label alone.
 
-    For each pair of labels, over the rows that have either on top (s_i = 1 or -1), it minimises::
+    For each pair of labels, over the rows that have either on top (s_i = 1 or -1), it minimises:
 
         1/2 ||w||^2 + C sum_i max(0, 1 - s_i f(x_i))
 
@@ -101,7 +101,7 @@ def _unless_small(solve: Callable[[Task], Solution], task: Task) -> Solution:
 class PTSVM(DistributionLearner):
     """One-vs-one machines for which row i is an example of label j with the weight m D_ij.
 
-    For each pair of labels j and k it minimises::
+    For each pair of labels j and k it minimises:
 
         1/2 ||w||^2 + C m sum_i (D_ij max(0, 1 - f(x_i)) + D_ik max(0, 1 + f(x_i)))
 

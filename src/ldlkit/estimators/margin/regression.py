@@ -24,7 +24,7 @@ _LINEAR_AS_PUBLISHED: dict[str, Any] = {"C": 1.0, "standardize": False}
 
 @register
 class SVR(TopLabelLearner):
-    """A classifier that regresses the one-hot row L_i of the top label. It minimises::
+    """A classifier that regresses the one-hot row L_i of the top label. It minimises:
 
         1/2 ||W||^2 + C sum_i max(0, ||F_i - L_i|| - epsilon)^2
 
@@ -84,7 +84,7 @@ class SVR(TopLabelLearner):
 
 @register
 class LDLSVR(DistributionLearner):
-    """Regresses the logits T of the shares, and predicts sigmoid(F) rescaled. It minimises::
+    """Regresses the logits T of the shares, and predicts sigmoid(F) rescaled. It minimises:
 
         1/2 ||W||^2 + C sum_i max(0, ||F_i - T_i|| / 4 - epsilon)^2
 

@@ -19,7 +19,7 @@ class LDL4C(TopLabelLearner):
     """A softmax classifier that attends most to the rows whose top label is least certain.
 
     With H the entropy, and lead_i the predicted share of the true top label less the largest
-    other share, it minimises::
+    other share, it minimises:
 
         sum_i H(D_i) ||P_i - D_i||_1 + margin_weight sum_i max(0, 1 - lead_i / rho)
         + alpha/2 ||W||^2
@@ -78,7 +78,7 @@ class LDL4C(TopLabelLearner):
 class LDLHR(TopLabelLearner):
     """A softmax classifier that learns the highest label and the rest of the shares apart.
 
-    With y the true top label of row i and j any other label, it minimises::
+    With y the true top label of row i and j any other label, it minimises:
 
         2 sum_i (1 - P_iy) + margin_weight sum_ij max(0, 1 - (P_iy - P_ij) / rho)
         + rest_weight sum_ij |P_ij - D_ij| + alpha/2 ||W||^2

@@ -7,6 +7,7 @@ import numpy as np
 from ldlkit import margins
 from ldlkit._support.types import Array
 from ldlkit.optim.losses.margin import MarginLoss
+from ldlkit.relevance import largest
 from ldlkit.simplex import one_hot
 
 
@@ -20,6 +21,16 @@ class Certificates:
     """The outputs are within 1 of the one-hot row, so the top label is found."""
     theorem_2: Array
     """The other outputs are within the second margin, so one of the top two labels is found."""
+
+
+@dataclass(frozen=True)
+class SetCertificates:
+    """Rows whose whole set is proved right. A row that is not certified can still be right."""
+
+    theorem_1: Array
+    """The scores are nearer to D than its last relevant share is to its first other one."""
+    corollary_1: Array
+    """The scores are within 1 of the 0/1 row."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,14 @@ def certify(D: Array, outputs: Array) -> Certificates:
         margins.certify_top(D, outputs),
         margins.certify_top(one_hot(D.argmax(axis=1), D.shape[1]), outputs),
         margins.certify_top_two(D, outputs),
+    )
+
+
+def certify_sets(D: Array, relevant: Array, scores: Array, predicted: Array) -> SetCertificates:
+    takes_highest = (predicted == largest(scores, relevant.sum(axis=1))).all(axis=1)
+    return SetCertificates(
+        takes_highest & margins.certify_ranking(D, relevant, scores),
+        takes_highest & margins.certify_ranking(relevant.astype(float), relevant, scores),
     )
 
 

@@ -14,7 +14,7 @@ from ldlkit.optim.losses.base import Loss
 
 @dataclass(frozen=True)
 class MarginLoss:
-    """With f a row's outputs, y its top label, L its one-hot row and (t)+ = max(t, 0)::
+    """With f a row's outputs, y its top label, L its one-hot row and (t)+ = max(t, 0):
 
     insensitive * (||f - L||_1 - rho)+
     + margin * sum_{j != y} (rho - f_y + f_j)+

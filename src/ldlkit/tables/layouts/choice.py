@@ -31,7 +31,7 @@ def choose_layout(table: Table, options: TableOptions) -> Layout:
     asked = {table.find(name): name.strip() for name in names if name in table}
     labels = [asked.get(column, column) for column in columns]
     if len(columns) > 1:
-        return LabelColumns(labels, options.blank_as_zero, options.allow_gaps)
+        return LabelColumns(labels, options.blank_as_zero, options.allow_gaps, options.allow_empty)
     separator = list_separator([table[columns[0]]], ())
     return (not separator and SingleShare.recognise(table, labels[0])) or VoteColumns(
         columns, separator=separator, missing=options.missing, ordered=options.ordered

@@ -27,7 +27,7 @@ def are_counts(D: pd.DataFrame, columns: list[str]) -> bool:
         return False
     totals, largest = D.to_numpy().sum(axis=1), D.to_numpy().max()
     if largest == 1:
-        return bool(totals.max() == 1)
+        return bool((totals == 1).all())
     rounding = max(2, np.sqrt(D.shape[1]))
     reach_100 = np.median(totals) >= _LEAST_OF_100 and np.quantile(totals, 0.95) <= 100 + rounding
     are_named_so = largest <= 100 and all(map(PERCENT_NAME.search, columns))

@@ -10,6 +10,7 @@ import pandas as pd
 from ldlkit._support.names import listing, option
 from ldlkit._support.types import Array
 from ldlkit.incomplete import as_incomplete
+from ldlkit.relevance import is_yes_no
 from ldlkit.tables.cells.numbers import holds_numbers, is_percent
 from ldlkit.tables.cells.text import Distinct, as_text, refuse_cell
 from ldlkit.tables.layouts.counts import are_counts
@@ -29,6 +30,7 @@ class LabelColumns:
     columns: list[str]
     blank_as_zero: bool = False
     allow_gaps: bool = False
+    allow_empty: bool = False
     unoffered: Callable[[Table, pd.DataFrame], Array] | None = None
     """Given the labels' numbers with their blanks: where a label is not on offer."""
     description = "a column for each label"
@@ -45,7 +47,7 @@ class LabelColumns:
             has_gap = self._gaps(D)
             positive = (D > 0).to_numpy()
             in_percent = self._in_percent(table, positive.any(axis=0))
-        keep_rows(table, kept := positive.any(axis=1) | has_gap)
+        keep_rows(table, kept := positive.any(axis=1) | has_gap | self._all_no(D))
         D = D if kept.all() else D[kept]
         with table.naming_errors():
             if has_gap.any():
@@ -73,6 +75,12 @@ class LabelColumns:
                 f"an unknown share, pass {models}."
             )
         return has_gap
+
+    def _all_no(self, D: pd.DataFrame) -> Array | bool:
+        """The rows to keep although they have no yes, if the labels are yes or no."""
+        if not (self.allow_empty and is_yes_no(D.fillna(0).to_numpy()) and D.any(axis=None)):
+            return False
+        return ((D.fillna(0) if self.blank_as_zero else D) == 0).all(axis=1).to_numpy()
 
     def _in_percent(self, table: Table, has_votes: Array) -> bool:
         percent = np.array([is_percent(table[name]) for name in self.columns])

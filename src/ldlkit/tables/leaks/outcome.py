@@ -26,11 +26,11 @@ class Outcome:
 
     @classmethod
     def sampled(cls, X: pd.DataFrame, D: pd.DataFrame) -> Self | None:
-        """Of rows without gaps, in random order; None if they are too few to show anything."""
+        """Of rows with votes and no gaps, in random order; None if too few to show anything."""
         size = min(len(D), int(np.clip(_MOST_CELLS // D.shape[1], _FEWEST_ROWS, _MOST_ROWS)))
         rows = np.random.default_rng(0).choice(len(D), size, replace=False)
         counts = D.iloc[rows].to_numpy(np.float64)
-        if (complete := ~np.isnan(counts).any(axis=1)).sum() < 6:
+        if (complete := counts.sum(axis=1) > 0).sum() < 6:
             return None
         return cls(X.iloc[rows[complete]], counts[complete], [str(label) for label in D])
 

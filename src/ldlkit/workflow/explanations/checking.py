@@ -21,7 +21,7 @@ from ldlkit.workflow.explanations.importance import permutation_importance
 from ldlkit.workflow.fitting import as_estimator, fit_copy, name_of
 from ldlkit.workflow.held_out.evaluation import Evaluation
 from ldlkit.workflow.held_out.folds import Fold, earlier_results
-from ldlkit.workflow.held_out.measuring import Measuring, usable_measures
+from ldlkit.workflow.held_out.measuring import Measuring
 from ldlkit.workflow.review import Review
 from ldlkit.workflow.table_model import TableModel, learner_of, update_checks
 from ldlkit.workflow.uncertainty.keeping import Keeper, fitted_copies, forecast_splits, sample_of
@@ -121,7 +121,7 @@ def _check_out_of_fold(model: Any, data: Dataset, held_out: TrainingSet, P: Arra
     predictions = {name_of(model): P} | {
         name: each.fit(X, target, table=table).predict(X) for name, each in baselines.items()
     }
-    measuring = Measuring(usable_measures([data]))
+    measuring = Measuring.suiting([model], [data])
     scores = {name: measuring.of(target, each) for name, each in predictions.items()}
     basis = f"{len(P):,} rows were each scored by parts of the model that had not seen them."
     result = Evaluation.of(scored, [(np.arange(len(P)), P, scores)], basis)
@@ -132,7 +132,7 @@ def _check_out_of_fold(model: Any, data: Dataset, held_out: TrainingSet, P: Arra
 
 def _scored(model: Any, data: Dataset, checks: list[tuple[Array, Fold]], basis: str) -> Evaluation:
     """`checks` are folds, each with the positions of the rows that it tests."""
-    measuring = Measuring(usable_measures([data]))
+    measuring = Measuring.suiting([model], [data])
     scored = [(rows, fold.P, fold.scores_beside_trivial(model, measuring)) for rows, fold in checks]
     return Evaluation.of(data, scored, basis)
 

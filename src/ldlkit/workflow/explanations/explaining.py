@@ -20,7 +20,7 @@ from ldlkit.workflow.explanations.words import words_that_move
 from ldlkit.workflow.fitting import name_of
 from ldlkit.workflow.held_out.evaluation import Evaluation
 from ldlkit.workflow.held_out.folds import Fold
-from ldlkit.workflow.held_out.measuring import Measuring, usable_measures
+from ldlkit.workflow.held_out.measuring import Measuring
 from ldlkit.workflow.table_model import checks_of
 
 
@@ -112,7 +112,7 @@ def _checked_on(data: Dataset, model: Any) -> tuple[Evaluation, dict[str, float]
     )
     P = np.asarray(predict_distribution(model, scored.X))
     fold = Fold(data.without_test(), scored, model, P)
-    scores = fold.scores_beside_trivial(model, Measuring(usable_measures([data])))
+    scores = fold.scores_beside_trivial(model, Measuring.suiting([model], [data]))
     return Evaluation.of(data, [(rows, P, scores)], basis), permutation_importance(model, scored)
 
 

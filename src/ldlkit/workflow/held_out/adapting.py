@@ -17,6 +17,7 @@ from ldlkit._support.types import Array, Data
 from ldlkit.datasets import Dataset
 from ldlkit.estimators import MajorityLabel, MeanDistribution
 from ldlkit.estimators.base import Learner
+from ldlkit.estimators.baselines import LastResult, PreviousResult
 from ldlkit.estimators.scoring import final_step, predict_distribution, takes_gaps
 from ldlkit.incomplete import fill_gaps
 from ldlkit.simplex import clip, floor_for, one_hot, project, restricted
@@ -27,6 +28,7 @@ from ldlkit.workflow.foreign import core_of, fit_foreign
 
 _ROUNDING = 1e-6
 _TRIVIAL = MeanDistribution, MajorityLabel
+_BASELINES = *_TRIVIAL, PreviousResult, LastResult
 
 
 def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
@@ -34,6 +36,8 @@ def fit_and_predict(model: Any, seen: Dataset, X: Data) -> tuple[Any, Array]:
     if isinstance(model, _TRIVIAL) and seen.has_gaps:  # they stand beside every other model
         known = np.where(offers_of(seen.X, seen), seen.shares, 0)
         seen = seen.with_shares(fill_gaps(known, seen.target.mean))
+    if isinstance(model, _BASELINES) and seen.target.relevant is not None:
+        seen = seen.with_shares(restricted(seen.shares, offers_of(seen.X, seen)))
     if isinstance(final_step(model), Learner):
         fitted = fit_copy(model, seen)
         return fitted, np.asarray(predict_distribution(fitted, X))
@@ -56,9 +60,8 @@ def _fit_and_predict_foreign(model: Any, seen: Dataset, X: Data) -> tuple[Any, A
         warnings.warn("A classifier: it was fitted to each row's top label.", stacklevel=1)
         fitted = fit_foreign(model, seen, target.shares.argmax(axis=1))
         return fitted, _class_shares(fitted, X, target.shape[1])
-    fitted = fit_foreign(
-        _for_each_label(model) if _has_one_output(core) else model, seen, target.shares
-    )
+    y = target.shares if target.relevant is None else target.relevant
+    fitted = fit_foreign(_for_each_label(model) if _has_one_output(core) else model, seen, y)
     outputs = as_floats(predict_distribution(fitted, X), "The prediction")
     return fitted, _on_simplex(outputs, (X.shape[0], target.shape[1]), target)
 

@@ -9,7 +9,10 @@ from sklearn.base import is_classifier
 
 from ldlkit._support.types import Array
 from ldlkit.datasets import Dataset
+from ldlkit.estimators import MajorityLabel
 from ldlkit.estimators.baselines import LastResult, PreviousResult
+from ldlkit.estimators.scoring import final_step, predicted_sets
+from ldlkit.relevance import Relevance
 from ldlkit.tables.as_trained import known_rows
 from ldlkit.training.splits import Split
 from ldlkit.workflow.fitting import as_estimator, name_of
@@ -54,17 +57,29 @@ class Fold:
         with known_rows() if data.is_test is None else nullcontext():
             return cls(seen, unseen, *fit_and_predict(model, seen, unseen.X))
 
+    def scores(self, measuring: Measuring) -> dict[str, float]:
+        return measuring.of(self.unseen.target, self.P, self._sets(measuring.relevance))
+
+    def _sets(self, rule: Relevance) -> Array | None:
+        """The model's own. The majority's is of the labels that are relevant in most rows."""
+        if isinstance(final_step(self.fitted), MajorityLabel) and not self.seen.has_gaps:
+            seen = self.seen.target
+            return (np.average(seen.relevant_by(rule), 0, seen.weights) > 0.5) & (self.P > 0)
+        with known_rows():  # any warnings came with P
+            return predicted_sets(self.fitted, self.unseen.X)
+
     def scores_beside_trivial(self, model: Any, measuring: Measuring) -> FoldScores:
         """Of the model, the constant and any earlier results; for a classifier, the majority."""
         trivial = ["mean", "majority"] if is_classifier(model) else ["mean"]
         baselines = {name: as_estimator(name) for name in trivial}
         baselines |= earlier_results(self.seen, is_later=self._is_later())
-        predictions = {name_of(model): self.P}
+        scores = {name_of(model): self.scores(measuring)}
         seen, unseen = without_features(self.seen), without_features(self.unseen)
         with known_rows():
             for name, baseline in baselines.items():
-                _, predictions[name] = fit_and_predict(baseline, seen, unseen.X)
-        return {name: measuring.of(self.unseen.target, P) for name, P in predictions.items()}
+                fold = Fold(seen, unseen, *fit_and_predict(baseline, seen, unseen.X))
+                scores[name] = fold.scores(measuring)
+        return scores
 
     def _is_later(self) -> bool:
         seen, unseen = self.seen.times, self.unseen.times

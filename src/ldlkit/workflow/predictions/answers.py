@@ -59,20 +59,23 @@ class _Columns:
         names = [f"{label}_{ending}" for label in self.names for ending in values]
         return pd.DataFrame(cells.reshape(len(cells), -1), columns=names)
 
-    def label_sets(self, sets: Array) -> pd.Series:
+    def label_sets(self, sets: Array, name: str) -> pd.Series:
         distinct, which = np.unique(sets, axis=0, return_inverse=True)
         names = np.array(["|".join(self.names[members]) for members in distinct], dtype=object)
-        return pd.Series(names[which], name="label_set")
+        return pd.Series(names[which], name=name)
 
 
 def _of_rows(
     columns: _Columns, rows: Rows, uncertainty: Uncertainty | None, question: Question
 ) -> list[Any]:
     parts = columns.shares(rows.P)
+    if (relevant := rows.relevant) is not None:
+        parts.append(columns.label_sets(relevant, "relevant_labels"))
+        parts.append(columns.by_label(relevant=relevant.astype(int)))
     if uncertainty and (coverage := question.coverage):
         low, high = uncertainty.intervals(rows, coverage)
         sets = uncertainty.label_sets(rows, coverage, question.vote_share)
-        parts += [columns.label_sets(sets), columns.by_label(low=low, high=high)]
+        parts += [columns.label_sets(sets, "label_set"), columns.by_label(low=low, high=high)]
     if uncertainty and question.chances:
         parts.append(columns.by_label(chance=uncertainty.chances(rows)))
     return parts
@@ -97,6 +100,8 @@ def _of_totals(
     question: Question,
 ) -> list[Any]:
     parts = columns.shares(mean_shares(rows.P, by, weights))
+    if rows.relevant is not None:
+        parts.append(columns.by_label(relevant=mean_shares(rows.relevant, by, weights)))
     if uncertainty:
         totals = Totals(uncertainty, rows, by, weights, question.coverage or _COVERAGE_OF_TOTALS)
         (low, high), (fewest, most) = totals.share_intervals(), totals.win_intervals()

@@ -36,6 +36,8 @@ def predict_table(
     Ordered labels add `mean_rating`. `coverage` adds each label's interval (`_low`, `_high`) and a
     `label_set`, which holds the top label or else `vote_share` of the votes. `chances` adds each
     label's chance of winning (`_chance`). Both are for so many `votes`: a number, or a column.
+    A multi-label model adds the `relevant_labels`, and 1 or 0 for each label (`_relevant`);
+    in totals, that is the share of the rows.
 
     With `by`, there is instead one row for each group, or for "all" rows: the mean shares by any
     `weight` column, and the expected number of rows that each label wins (`_wins`), with

@@ -1,17 +1,17 @@
 """`Rows` from any fitted model: ours or another library's, alone or in a Pipeline or a search."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import is_classifier
-from sklearn.pipeline import Pipeline
 
 from ldlkit._support.arrays import as_floats, row_blocks
 from ldlkit._support.types import Array, Data, Matrix
 from ldlkit.estimators.base import Learner
-from ldlkit.estimators.scoring import chosen_by_search, final_step, predict_distribution
+from ldlkit.estimators.scoring import final_step, last_input, predict_distribution, predicted_sets
 from ldlkit.tables.preparation import MAX_DENSE_FLAGS
 from ldlkit.training.inputs import check_features
 from ldlkit.training.roles import Roles
@@ -55,22 +55,17 @@ def sketch_of(model: Any, X: Data) -> Sketch:
     """Of the training rows. Another library's model does not know them, so X stands in."""
     if isinstance(estimator := final_step(model), Learner):
         return Sketch.of(estimator.spread_)
-    features = _numbers(_last_input(model, X))
+    features = _numbers(last_input(model, X))
     return Sketch.of(RunningSpread.of(features, np.ones(features.shape[0])))
 
 
 def _predicted(model: Any, X: Data, sketch: Sketch | None) -> Rows:
-    estimator, given = final_step(model), _last_input(model, X)
+    estimator, given = final_step(model), last_input(model, X)
     if not isinstance(estimator, Learner):
         return rows_of(estimator, _numbers(given), _foreign_shares(estimator, given), sketch)
     P = np.asarray(predict_distribution(estimator, given))
-    return rows_of(estimator, check_features(estimator, given, reset=False), P, sketch)
-
-
-def _last_input(model: Any, X: Data) -> Data:
-    if not isinstance(model := chosen_by_search(model), Pipeline):
-        return X
-    return _last_input(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    rows = rows_of(estimator, check_features(estimator, given, reset=False), P, sketch)
+    return replace(rows, relevant=predicted_sets(estimator, given))
 
 
 def _numbers(X: Data) -> Matrix:

@@ -29,6 +29,8 @@ class Rows:
     """In a panel, whether the model has no level for the row's series."""
     votes: Array | None = None
     """The number of votes whose shares are meant, if not the usual one."""
+    relevant: Array | None = None
+    """The n x m mask of the relevant labels, from a model that predicts those."""
 
     def __len__(self) -> int:
         return len(self.P)
