@@ -63,7 +63,7 @@ def on_real():
     table = Table("Benchmark sets", "set", "method", *COLUMNS)
     for name in REAL:
         X, D = problem(name)
-        folds = KFold(5, shuffle=True, random_state=SEEDS[0]).split(X)
+        folds = KFold(3, shuffle=True, random_state=SEEDS[0]).split(X)
         splits = [with_plain(X[train], D[train], X[test], D[test]) for train, test in folds]
         for method in PLANTED:
             table.row(name, method, *paired(method, splits))

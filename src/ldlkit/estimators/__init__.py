@@ -8,11 +8,12 @@ from ldlkit.estimators.constant import MajorityLabel, MeanDistribution
 from ldlkit.estimators.kernel.ridge import KernelRidgeLDL
 from ldlkit.estimators.kernel.softmax import KernelSoftmax
 from ldlkit.estimators.linear.classical.models import Dirichlet, Logit, OrderedLogit
-from ldlkit.estimators.linear.correlations import LDLLC, LDLLCLR, LDLLDM
+from ldlkit.estimators.linear.correlations import LDLLC, LDLLDM
 from ldlkit.estimators.linear.incomplete import IncomLDL, WInLDL
 from ldlkit.estimators.linear.ldlsf import LDLSF
 from ldlkit.estimators.linear.llsf import LLSFLDL
 from ldlkit.estimators.linear.local_correlations import EDLLRL, LDLSCL
+from ldlkit.estimators.linear.low_rank import LDLLCLR
 from ldlkit.estimators.linear.maximum_entropy import SABFGS, SAIIS
 from ldlkit.estimators.linear.ranking import LDLDPA, LDLLRR
 from ldlkit.estimators.margin.ldlm import LDLM

@@ -106,5 +106,5 @@ def agreement(ours: pd.DataFrame, in_print: pd.DataFrame, tolerance: pd.DataFram
 
 def notes_section(study: Study) -> list[Section]:
     folds = study.folds.assign(model=lambda rows: rows["model"] + ", " + rows["setting"])
-    parts = [*notes_on_reductions(folds), *notes_table(folds)]
+    parts: list[str | Table] = [*notes_on_reductions(folds), *notes_table(folds)]
     return [Section("Notes", parts)] if parts else []

@@ -210,7 +210,7 @@ class LDLSCL(DistributionLearner):
 
         ridge = self.alpha_regression
         if isinstance(ridge, str):
-            ridge = (self._units(task) | weights)["alpha_regression"]
+            ridge = weights.get("alpha_regression", linear.alpha / KL.stiffness(rows))
         design = replace(linear.design, fit_intercept=True)
         regression = RidgePenalised(design, ridge, rows.weights.sum())
         error = squared_error(roots**2 @ effects, rows.weights)

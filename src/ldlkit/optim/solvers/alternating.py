@@ -7,7 +7,7 @@ from ldlkit._support.types import Array
 from ldlkit.optim.solvers.audit import rounding_of
 from ldlkit.optim.solvers.solution import Cause, Solution
 
-_MAX_ROUNDS = 20
+_MAX_ROUNDS = 40
 
 
 def alternate(solve: Callable[[Array], Solution], start: Array, *, tol: float) -> Solution:

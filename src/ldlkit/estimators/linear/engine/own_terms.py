@@ -31,7 +31,7 @@ _SPARE_KL = 0.25
 class OwnTerms:
     """An engine that tunes alpha as `SABFGS` does, and then climbs a ladder of stronger terms.
 
-    Each rung moves alpha too: a term that regularises must be let replace the ridge, and one that
+    Each rung moves alpha too: a term that regularises takes the ridge's place, and one that
     adds to the loss needs more of it. The climb ends at the first rung that is no better.
     """
 
@@ -58,11 +58,14 @@ class OwnTerms:
         if is_tuned and not tuning.is_constant:
             rung = self._climb(path, plain, tuning)
         task, weights = self._at(rung, path.task(plain))
-        is_off = self._are_off(weights) or (self.spares_constant and tuning.is_constant)
-        solution = task.solve() if is_off else self.solve(task, weights)
+        is_spared = self.spares_constant and tuning.is_constant
+        solution = task.solve() if is_spared else self._minimum(task, weights)
         model = path.model(Weights(task.problem.alpha, ()), solution)
-        reduces_to = "sa-bfgs" if is_tuned and is_off else None
+        reduces_to = "sa-bfgs" if is_tuned and self._are_off(weights) else None
         return replace(model, chosen=model.chosen | dict(weights), reduces_to=reduces_to)
+
+    def _minimum(self, task: Task, weights: Named) -> Solution:
+        return task.solve() if self._are_off(weights) else self.solve(task, weights)
 
     def _are_off(self, weights: Named) -> bool:
         return all(weight == self.off for weight in weights.values())
@@ -90,9 +93,7 @@ class OwnTerms:
 
         def predictions(rung: int | None) -> Iterator[Array]:
             for number, (start, unseen) in enumerate(folds):
-                task, weights = self._at(rung, start)
-                found = task.solve() if self._are_off(weights) else self.solve(task, weights)
-                parameters = found.x
+                parameters = self._minimum(*self._at(rung, start)).x
                 folds[number] = replace(start, start=parameters), unseen
                 yield softmax(unseen.scores(parameters))
 
