@@ -46,6 +46,7 @@ def test_demo(run):
     assert "mean (constant)" in out
     assert out.count("specific: labels") == out.count("common: all labels") == 3
     assert "not found" not in out
+    assert "Of 24 noise features, LDLSF names none." in out
 
 
 def test_listings(run):

@@ -23,10 +23,16 @@ def demo() -> None:
         [name, truth, *(found.loc[name].iloc[1:] if name in found.index else ["not found"])]
         for name, truth in planted.items()
     ]
-    header = ["feature", "planted as", "LDLSF finds it matters to", "gains most", "loses most"]
+    header = [
+        "feature",
+        "planted as",
+        "LDLSF finds it matters to",
+        "sure",
+        "gains most",
+        "loses most",
+    ]
     show_table("Planted features, with effects in percentage points", header, rows)
-    noise = explanation.effects.drop(index=planted, errors="ignore").abs().to_numpy()
+    noise = explanation.features["is_named"].drop(index=planted, errors="ignore")
     print(
-        f"Of {data.X.shape[1] - len(planted)} noise features, {len(noise)} were kept; "
-        f"none moves a share by more than {100 * noise.max(initial=0):.2f} points."
+        f"Of {data.X.shape[1] - len(planted)} noise features, LDLSF names {noise.sum() or 'none'}."
     )

@@ -69,6 +69,8 @@ def make_distributions(
     features. `curvature`, from 0 to 1, is the share of the signal that no linear model can find.
     A `density` below 1 gives a sparse X.
     """
+    if not 0 <= curvature <= 1:
+        raise ValueError(f"curvature must be from 0 to 1, not {curvature}.")
     random = np.random.default_rng(random_state)
     shape = n_samples, n_features
     if density < 1:

@@ -125,8 +125,11 @@ def leading_rows(explanation: Explanation, top: int) -> Array:
 def _step_names(explanation: Explanation, rows: Array) -> list[str]:
     steps = [explanation.measured.steps[row] for row in rows]
     return [
-        plain(step.subject) + f"  ({step.words})" * (step.form != "level") + "*" * bool(step.twins)
-        for step in steps
+        plain(step.subject)
+        + f"  ({step.words})" * (step.form != "level")
+        + "*" * bool(step.twins)
+        + ", unsure" * is_unsure
+        for step, is_unsure in zip(steps, explanation.unsure[rows].tolist(), strict=True)
     ]
 
 

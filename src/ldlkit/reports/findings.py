@@ -56,7 +56,7 @@ def on_effects(explanation: Explanation) -> list[str]:
         ends = changes.idxmax(), changes.idxmin()
         is_unchecked = margins.isna().all() and explanation.margin.notna().any(axis=None)
         is_chance = all(abs(changes[label]) <= margins[label] for label in ends)
-        if not (step.column in sentences or is_chance or is_unchecked):
+        if not (step.column in sentences or is_chance or is_unchecked or explanation.unsure[row]):
             gain, loss = (points_text(changes[label], margins[label])[1:] for label in ends)
             moves = f"“{ends[0]}” gains {gain} points and “{ends[1]}” loses {loss}"
             sentences[step.column] = f"When {_change(step)}, {moves}."
@@ -67,7 +67,8 @@ def on_effects(explanation: Explanation) -> list[str]:
 
 def on_words(explanation: Explanation) -> Iterator[str]:
     """For each text column, the two labels that words raise most."""
-    raising = explanation.words[explanation.words["effect"] > 0]
+    found = explanation.words
+    raising = found[(found["effect"] > 0) & (found.get("kind", "") != "unsure")]
     for column, words in raising.groupby("column", sort=False):
         leading = words.groupby("label", sort=False).head(3).groupby("label", sort=False)
         moves = [

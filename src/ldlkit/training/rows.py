@@ -89,6 +89,17 @@ class TrainingSet:
         X, target, positions = self.X[rows], self.target.take(rows), self.input_rows(rows)
         return replace(self, X=X, target=target, positions=positions, splits=None, whole=None)
 
+    def of_features(self, features: Array) -> "TrainingSet":
+        """With only these columns of X, which have no roles or names."""
+        data = self.changed(
+            lambda rows: replace(rows, X=rows.X[:, features], roles=Roles(), feature_names=None)
+        )
+        if not data.whole:
+            return data
+        whole = data.whole.spread
+        spread = RunningSpread(whole.total_weight, whole.mean[features], whole.deviations[features])
+        return replace(data, whole=replace(data.whole, spread=spread))
+
     def changed(self, change: Callable[["TrainingSet"], "TrainingSet"]) -> "TrainingSet":
         """With a change to these rows, and to every block of the whole."""
         sample = change(self)

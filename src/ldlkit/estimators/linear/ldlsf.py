@@ -1,7 +1,6 @@
 """Label distribution learning with label-specific features."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -26,20 +25,14 @@ from ldlkit.estimators.linear.engine import (
     Sparse,
     SparseSoftmax,
 )
+from ldlkit.estimators.linear.engine.engine import Penalty
 from ldlkit.estimators.linear.engine.sparse import candidates, ratios_between
+from ldlkit.estimators.linear.selection.forms import Form, OfLogOdds, OfShares
+from ldlkit.estimators.linear.selection.named import Named, Selection
+from ldlkit.estimators.linear.selection.sure import Sure
 from ldlkit.optim.features.moments import Moments
 from ldlkit.optim.losses.quadratic import Coupling, correlation_laplacian
 from ldlkit.optim.losses.sparsity import SplitPenalty
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The features that a fitted LDLSF uses, by name if X had names and else by column."""
-
-    common: list[Any]
-    """Features with a row in M: they move all labels together."""
-    specific: dict[Any, list[Any]]
-    """For each label, the features with an entry of their own in W."""
 
 
 @dataclass(frozen=True)
@@ -59,19 +52,24 @@ class LDLSF(DistributionLearner):
     """A sparse linear model that separates label-specific features from common ones.
 
     With F = X(W + M) + 1b' and Lap the Laplacian of the labels' Pearson correlations, it
-    minimises, subject to F 1 = 1 and F >= 0::
+    minimises, subject to F 1 = 1 and F >= 0:
 
         1/2 ||F - D||^2 + alpha_specific ||W||_1 + alpha_common ||M||_{2,1}
         + alpha_correlation tr(F Lap F')
 
     W and M are both non-zero only if alpha_specific < alpha_common < alpha_specific sqrt(m).
 
-    With ``link="softmax"`` the shares are softmax(F), and it minimises, without constraints::
+    With ``link="softmax"`` the shares are softmax(F), and it minimises, without constraints:
 
         sum_i KL(D_i, softmax(F_i)) + alpha_specific ||W||_1 + alpha_common ||M||_{2,1}
 
     A specific feature may then act on the score of one label alone. Both kinds can be found if
     alpha_common / alpha_specific is between sqrt(m / (m - 1)) and sqrt(2 floor(m / 2)).
+
+    The penalty that predicts best also lets in noise. So unless a penalty is given, features are
+    named by a test (see `selected_features`), and the model is fitted again on them alone, without
+    a penalty. Only where held-out rows show that this costs accuracy is the penalised fit kept.
+    With a given penalty nothing is tested, and `coef_` is the objective's optimum.
 
     Parameters
     ----------
@@ -102,17 +100,52 @@ class LDLSF(DistributionLearner):
     coef_, specific_coef_, common_coef_ : arrays (m, d), in the units of X
         W + M, W and M.
     intercept_ : array (m,)
+    sureness_ : array (d,), with tuned penalties
+        From 0 to 1. In at most a share 1 - s of data sets does any noise feature reach a sureness
+        of s. A feature is named from 0.95 on, if at least one reaches 0.99.
+    label_sureness_ : array (m, d), with tuned penalties
+        Likewise, that a named feature moves this label.
+    is_refit_ : bool, with tuned penalties
+        Whether `coef_` is the refit, in which only named features have weights.
     alpha_specific_, alpha_common_, alpha_ridge_ (with "softmax"), objective_, n_iter_
-        The penalties used, the objective reached, and the iterations taken.
+        Of the penalised fit: the penalties used, the objective reached, and the iterations taken.
     objective_history_ : array
-        The objective at the start and after each iteration.
+        Its objective at the start and after each iteration.
+
+    Notes
+    -----
+    **The test.** Features enter, swap places and leave a regression of all labels, by Hotelling's
+    test. `sureness_` is 1 - d p, for a feature's p-value given the other chosen ones. Its variance
+    is the larger of the classical and the sandwich estimate, so that uneven errors, weights,
+    copies of rows, groups and neighbours in time do not inflate it. At most 100 features are
+    named. Data in blocks are tested on their sample, and refitted on all rows. A feature is
+    specific if at most half of the labels, or two, move and the others by under about a fifth as
+    much. These are patterns in the data, and need not be causes.
+
+    **The refit** must come within 0.3% of the penalised fit's held-out KL, with the features
+    selected anew in each fold. Its effects shrink by up to 30% if that predicts better. There is
+    none for text or images, nor with `alpha_correlation`, `alpha_ridge`, ``nonnegative="exact"``
+    or no intercept.
+
+    **The solver** starts with coordinate descent and Anderson's extrapolation. If that is slow,
+    ADMM takes over, or FISTA for over 500 active features. It works on X'X and X'D, or on the rows
+    where that is cheaper. The departures from the paper, and their reasons:
+
+    - The defaults keep alpha_common / alpha_specific between sqrt(2) and sqrt(m). Below sqrt(2)
+      no feature can be specific, and the paper's grid of powers of ten never falls inside. With
+      two labels the kinds coincide.
+    - There is an intercept, and (W + M) 1 = 0, so that F 1 = 1 holds for new rows too.
+    - alpha_correlation is 0. Lap = diag(R 1) - R is indefinite, and the term pulls predictions
+      off the mean. The trace follows the paper's Eq. 5, which is half its Eq. 4.
+    - A predicted share is at least a twentieth of the label's mean, or 0.005 if that is less,
+      because clipping at zero makes KL infinite.
 
     Examples
     --------
     >>> from ldlkit.datasets import make_votes
     >>> data = make_votes(random_state=0)
     >>> model = LDLSF().fit(data.X, data.D)
-    >>> set(data.common) <= set(model.selected_features().common)
+    >>> model.selected_features().common == data.common
     True
     """
 
@@ -121,8 +154,8 @@ class LDLSF(DistributionLearner):
         "Ren, Jia, Li, Chen & Li, Label Distribution Learning with Label-Specific Features, "
         "IJCAI 2019",
         "You want to read which features move which label.",
-        "Standardises, adds an intercept, floors predictions, and tunes inside the range where "
-        "both kinds of feature exist.",
+        "Standardises, adds an intercept, floors predictions, names features by a test, and "
+        "refits on them unless that costs accuracy.",
     )
     rules = {
         "alpha_specific": AUTO_OR_PENALTY,
@@ -147,7 +180,7 @@ class LDLSF(DistributionLearner):
     max_iter: int = 10_000
 
     def selected_features(self, feature_names: Data = None) -> Selection:
-        """Which features were selected, and for which label.
+        """Which features surely have an effect, on which labels, and how sure that is.
 
         At the end of a Pipeline, pass ``pipeline[:-1].get_feature_names_out()`` to get names.
         """
@@ -156,11 +189,12 @@ class LDLSF(DistributionLearner):
         names = own if feature_names is None else np.asarray(feature_names, dtype=object)
         if names.shape != own.shape:
             raise ValueError(f"There are {names.size} feature_names for {own.size} features.")
-        rows = zip(self.label_names_.tolist(), self.specific_coef_, strict=True)
-        return Selection(
-            common=names[self.common_coef_.any(axis=0)].tolist(),
-            specific={label: names[row != 0].tolist() for label, row in rows},
-        )
+        return self.named_.selection(names, self.label_names_, self.coef_)
+
+    @property
+    def named_(self) -> Named:
+        """The selection by position."""
+        return self.predictor_.named or Named.by_weights(self.specific_coef_, self.common_coef_)
 
     def path(
         self,
@@ -206,8 +240,20 @@ class LDLSF(DistributionLearner):
 
     def _engine(self, data: TrainingSet) -> LinearEngine:
         if self.link == "softmax":
-            return LinearEngine(Settings.of(self), self._penalty())
-        return LinearEngine(Settings.of(self), self._penalty(), Floored.of(data), SQUARED_ERROR)
+            return LinearEngine(Settings.of(self), self._tested(OfLogOdds()))
+        penalty = self._tested(OfShares())
+        return LinearEngine(Settings.of(self), penalty, Floored.of(data), SQUARED_ERROR)
+
+    @property
+    def _is_tuned(self) -> bool:
+        return self.alpha_specific == self.alpha_common == "auto"
+
+    def _tested(self, form: Form) -> Penalty:
+        """Given penalties get the objective's optimum. A refit would ignore any further term."""
+        if not self._is_tuned:
+            return self._penalty()
+        is_plain = self.fit_intercept and self.nonnegative == "clip" and not self.alpha_correlation
+        return Sure(self._penalty(), form, may_refit=is_plain and self.alpha_ridge in ("auto", 0))
 
     def _penalty(self) -> Sparse | SparseSoftmax:
         if self.link == "softmax":
@@ -232,7 +278,7 @@ class LDLSF(DistributionLearner):
         return coupling
 
     def _penalty_paths(self, cross: Array) -> list[list[SplitPenalty]]:
-        ratios = self._ratios(cross.shape[1], [0.75, 0.35])
+        ratios = self._ratios(cross.shape[1], [0.35] if self._is_tuned else [0.75, 0.35])
         return candidates(self.alpha_specific, self.alpha_common, ratios, cross)
 
     def _ratios(self, n_labels: int, positions: list[float]) -> list[float]:

@@ -40,7 +40,7 @@ class HeldOut:
     def __init__(
         self, data: TrainingSet, n_folds: int = 5, *, enough: int = _ENOUGH_HELD_OUT
     ) -> None:
-        units = _independent_units(data)
+        units = independent_units(data)
         self.possible = units.max() + 1 >= MIN_UNITS
         """If not, nothing can be tuned, and defaults fall back on the constant."""
         splits = data.splits or _in_time(data, n_folds, enough)
@@ -120,7 +120,7 @@ class HeldOut:
         return float(mean / (error + 1e-6 * abs(mean)))
 
 
-def _independent_units(data: TrainingSet) -> Array:
+def independent_units(data: TrainingSet) -> Array:
     """Number the rows so that a group, or the copies of one row, share a number."""
     if data.target.groups is not None:
         groups, numbers = np.unique(data.target.groups, return_inverse=True)

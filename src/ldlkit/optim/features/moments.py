@@ -24,6 +24,10 @@ class Gram(Protocol):
 
     def dense(self) -> Array: ...
 
+    def diagonal(self) -> Array: ...
+
+    def column(self, feature: int) -> Array: ...
+
 
 @dataclass(frozen=True)
 class StoredGram:
@@ -37,6 +41,12 @@ class StoredGram:
 
     def dense(self) -> Array:
         return self.matrix
+
+    def diagonal(self) -> Array:
+        return self.matrix.diagonal()
+
+    def column(self, feature: int) -> Array:
+        return self.matrix[feature]
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,11 @@ class ImplicitGram:
 
     def diagonal(self) -> Array:
         return (column_squares(self.rows) - self.correction**2) * self.factor**2
+
+    def column(self, feature: int) -> Array:
+        products = self.rows.T @ dense(self.rows[:, [feature]])[:, 0]
+        products -= self.correction * self.correction[feature]
+        return products * self.factor * self.factor[feature]
 
 
 def _centred(products: Array, correction: Array, factor: Array) -> Array:

@@ -14,6 +14,7 @@ from ldlkit.workflow.effects.record import Effects
 from ldlkit.workflow.effects.sample import Sample
 from ldlkit.workflow.effects.stability import FEWEST_COPIES, FoldCopies
 from ldlkit.workflow.effects.view import ModelView, has_errors
+from ldlkit.workflow.explanations import selected
 from ldlkit.workflow.explanations.explanation import Explanation
 from ldlkit.workflow.explanations.importance import permutation_importance
 from ldlkit.workflow.explanations.words import words_that_move
@@ -84,7 +85,7 @@ def explain(model: Any, data: Any = None, *, folds: int | None = None) -> Explan
 
 
 def _features(view: ModelView, effects: Effects) -> pd.DataFrame:
-    steps, estimator = effects.steps, view.estimator
+    steps = effects.steps
     features: dict[str, Any] = {
         "step": [float(step.amount) for step in steps],
         "is_flag": [step.form != "amount" for step in steps],
@@ -92,12 +93,7 @@ def _features(view: ModelView, effects: Effects) -> pd.DataFrame:
         "column": [step.column for step in steps],
         "along": [step.twins for step in steps],
     }
-    if hasattr(estimator, "specific_coef_"):
-        used, labels = [step.position for step in steps], np.array(view.labels, dtype=object)
-        features["common"] = estimator.common_coef_.any(axis=0)[used]
-        features["specific_to"] = [
-            labels[row != 0].tolist() for row in estimator.specific_coef_.T[used]
-        ]
+    features |= selected.of_features(view, steps)
     return pd.DataFrame(
         features, pd.Index([step.feature for step in steps], object, name="feature")
     )

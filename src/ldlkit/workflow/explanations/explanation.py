@@ -22,7 +22,8 @@ class Explanation:
     measured: Effects
     features: pd.DataFrame
     """Each feature's `step` in its own units, its `column`, and how far its near copies move
-    `along`; for LDLSF also `common` and `specific_to`."""
+    `along`; for LDLSF also `common` and `specific_to`, and with tuned penalties `is_named`,
+    `sureness` and `stand_ins`, as in `LDLSF.selected_features`."""
     is_exact: bool
     """Whether each effect is the same in every row, unless a share meets its floor."""
     importance: pd.Series
@@ -83,8 +84,18 @@ class Explanation:
         return self.effects.empty and not (self.importance.any() or is_unprobed)
 
     @property
+    def unsure(self) -> Array:
+        """A mask of the features that the model tested and does not name."""
+        return ~np.broadcast_to(self.features.get("is_named", True), len(self.features))
+
+    @property
     def basis(self) -> str:
-        """What the effects were averaged over, and what any ± means."""
+        """What the effects were averaged over, and what any ± or "unsure" means."""
+        unsure = " An unsure feature may help predictions, but its own effect may be chance."
+        return self._of_errors + unsure * bool(self.unsure.any())
+
+    @property
+    def _of_errors(self) -> str:
         if self.measured.margins is not None:
             return f"{self.measured.basis} A ± or an error bar is a 95% confidence interval."
         if self.measured.fold_errors is not None:
@@ -108,6 +119,7 @@ class Explanation:
                     "feature": step.feature,
                     "step": _with_twins(step),
                     "matters to": _scope(self.features.iloc[row], changes),
+                    "sure": _sureness(self.features.iloc[row]),
                     "gains most": self._move(row, changes.idxmax()),
                     "loses most": self._move(row, changes.idxmin()),
                 }
@@ -151,18 +163,33 @@ def _with_twins(step: Step) -> str:
         name if np.isnan(by) else f"{name} {amount_text(by, '+')}"
         for name, by in step.twins.items()
     ]
-    moves[3:] = [f"{len(moves) - 3} more"] * (len(moves) > 3)
-    return f"{step.words}, with {', '.join(moves)}" if moves else step.words
+    return f"{step.words}, with {', '.join(_first_few(moves))}" if moves else step.words
+
+
+def _first_few(names: list[str]) -> list[str]:
+    return names[:3] + [f"{len(names) - 3} more"] * (len(names) > 3)
 
 
 def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
     """A specific feature often has a slight common part too, which should not hide its kind."""
     if "common" not in feature:
         return None
+    if not feature.get("is_named", True):
+        return "unsure"
     specific = feature["specific_to"]
     if not specific or len(specific) == len(effects):
         return "all labels"
     rest = effects.drop(specific).abs().max()
-    if rest < 1e-9:
+    if rest < 0.01 * effects.abs().max():  # the floor moves every label a little
         return f"only {', '.join(specific)}"
-    return f"mainly {', '.join(specific)}" if rest < 0.2 * effects.abs().max() else "all labels"
+    if rest < 0.2 * effects.abs().max():
+        return f"mainly {', '.join(specific)}"
+    # A test finds the labels that move most for their noise, which need not move most.
+    return f"clearest for {', '.join(specific)}" if "is_named" in feature else "all labels"
+
+
+def _sureness(feature: pd.Series) -> str | None:
+    if "sureness" not in feature:
+        return None
+    percent = f"{int(100 * feature['sureness'])}%" if feature["sureness"] < 0.99 else ">99%"
+    return ", or ".join([percent, *_first_few(feature["stand_ins"])])

@@ -13,6 +13,7 @@ from ldlkit.tables.columns.text import TextColumn, texts_in
 from ldlkit.tables.table import Table
 from ldlkit.tables.text.words import words_of
 from ldlkit.workflow.effects.view import ModelView, Part
+from ldlkit.workflow.explanations import selected
 from ldlkit.workflow.model_inputs import encoders_of
 
 _MOST_IN_A_ROW = 200
@@ -24,7 +25,7 @@ def words_that_move(model: Any, top: int = 10) -> pd.DataFrame:
 
     The `effect` is the change in the label's share when an average row gains the word, with the
     weight that it has in a typical text. A phrase's is what it adds to its words'. For
-    LDLSF, `kind` tells a label's specific words from those common to all labels. What an encoder
+    LDLSF, `kind` tells specific words from common and from unsure ones. What an encoder
     would make of a word is not counted.
     """
     view, found = ModelView.of(model), []
@@ -36,7 +37,7 @@ def words_that_move(model: Any, top: int = 10) -> pd.DataFrame:
             ends = pd.unique(np.append(order[:top], order[max(len(order) - top, 0) :]))
             shown = ends[np.abs(effects[ends, label]) > _LEAST_EFFECT]
             cells = {"word": terms[shown], "effect": effects[shown, label]}
-            cells |= _kinds(view, rows[shown], label)
+            cells |= selected.of_words(view, rows[shown], label)
             found.append(pd.DataFrame({"column": column.name, "label": name} | cells))
     if not found:
         return pd.DataFrame(columns=["column", "label", "word", "effect"])
@@ -103,10 +104,3 @@ def _effects(view: ModelView, rows: Matrix) -> Array:
         some = rows[block]
         shares.append(view.unfloored(some + sparse.csr_array(np.ones((some.shape[0], 1))) @ base))
     return np.vstack(shares) - view.unfloored(base)
-
-
-def _kinds(view: ModelView, rows: Matrix, label: int) -> dict[str, Array]:
-    if not hasattr(estimator := view.estimator, "specific_coef_"):
-        return {}
-    specific, common = rows @ estimator.specific_coef_[label], rows @ estimator.common_coef_[label]
-    return {"kind": np.where(np.abs(specific) >= np.abs(common), "specific", "common")}

@@ -7,6 +7,7 @@ import numpy as np
 from ldlkit._support.state import storable
 from ldlkit._support.types import Array, Matrix
 from ldlkit.estimators.linear.engine.choices import Choices
+from ldlkit.estimators.linear.selection.named import Named
 from ldlkit.estimators.tuning.held_out import HeldOut
 from ldlkit.optim.features.kernels import Kernel
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     shared_coefficients="shared_coef",
     estimates="estimates",
     reduces_to="reduces_to",
+    named_features="named",
 )
 @dataclass(frozen=True)
 class LinearModel:
@@ -53,6 +55,8 @@ class LinearModel:
     """Of a fit by maximum likelihood: its standard errors."""
     reduces_to: str | None = None
     """The simpler method that this fit equals, as tuning found no use for its own terms."""
+    named: Named | None = None
+    """The features that a test found sure, if they were tested."""
 
     def linear_scores(self, X: Matrix) -> Array:
         """Of all labels, whether they are on offer or not."""
@@ -88,6 +92,8 @@ class LinearModel:
             )
         if self.estimates:
             shown |= self.estimates.attributes
+        if self.named:
+            shown |= self.named.attributes
         chosen = {f"{name}_": value for name, value in self.chosen.items()}
         return shown | chosen | self.link.attributes
 

@@ -1,0 +1,1 @@
+"""Naming the features that surely have an effect, and the labels that they move."""
