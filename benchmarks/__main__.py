@@ -23,10 +23,16 @@ RUNS = {
         "text",
         "encoders",
         "raters speed",
+        "multilabel",
+        "sparse_softmax",
+        "losses",
         "targets",
     ],
     "untimed": [
         "accuracy",
+        "leaderboard",
+        "selection",
+        "terms",
         "intervals",
         "effects",
         "votes",
@@ -35,6 +41,7 @@ RUNS = {
     ],
 }
 
+(HERE / "results").mkdir(exist_ok=True)
 os.environ["LDLKIT_RESULTS"] = str(HERE / "results")
 for name in sys.argv[1:] or RUNS:
     for run in RUNS.get(name, [name]):

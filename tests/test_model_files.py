@@ -135,6 +135,16 @@ def test_saving_says_when_the_file_holds_rows(model, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "model", [ldlkit.EDLLRL(), ldlkit.LDLSCL(), ldlkit.LDLLDM(alpha_global=1, alpha_local=1)]
+)
+def test_no_centre_of_a_cluster_is_a_lone_row(model, tmp_path):
+    shares = np.vstack([D[1:], np.eye(D.shape[1])[0]])
+    save(model.fit(X, shares), tmp_path / "model.ldl")
+    centres = load(tmp_path / "model.ldl").centres_
+    assert np.abs(centres[:, None] - shares).max(axis=2).min() > 1e-6
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda manifest, _: manifest.update(format=99), "format 99.*Upgrade"),

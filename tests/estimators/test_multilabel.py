@@ -218,6 +218,7 @@ def test_a_model_of_shares_is_scored_on_the_sets_that_they_give():
     [
         ({"top_k": 2, "share": 0.5}, "not by both"),
         ({"top_k": 0}, "top_k must be"),
+        ({"top_k": 50}, "would take all"),
         ({"share": 80}, "share must be"),
     ],
 )

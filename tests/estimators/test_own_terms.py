@@ -26,7 +26,7 @@ from ldlkit import (
 )
 from ldlkit.datasets import make_distributions
 from ldlkit.estimators.networks.conditional import with_sharpened_copies
-from ldlkit.optim.features.clusters import nearest
+from ldlkit.optim.features.clusters import k_means, nearest
 from ldlkit.optim.losses.correlations import label_manifold
 from ldlkit.optim.losses.distribution import kl_of_scores
 from ldlkit.optim.losses.ranking import (
@@ -67,7 +67,7 @@ def extra_terms(model, W, P):
             residuals = np.sqrt(WEIGHTS @ (D - P @ S) ** 2).sum()
             return 3 * residuals + np.linalg.norm(S, "nuc") - 0.5 * np.vdot(label_distances(), S)
         case LDLLDM():
-            clusters = nearest(D, model.centres_)
+            clusters = nearest(D, k_means(D, WEIGHTS, model.n_clusters))
             parts = [(0.5, clusters >= 0), *((0.3, clusters == h) for h in np.unique(clusters))]
             return sum(
                 weight * (WEIGHTS[rows] @ (P[rows] @ label_manifold(D[rows], WEIGHTS[rows])) ** 2)

@@ -75,6 +75,14 @@ def test_under_a_softmax_a_feature_can_be_one_labels_own():
     assert_allclose(model.coef_[:, 3], [0, 0, 0.5, 0, 0], atol=0.04)
 
 
+def test_under_a_softmax_two_of_four_labels_are_few():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 5))
+    votes = random.multinomial(50, softmax(np.outer(X[:, 0], [0.5, -0.5, 0, 0])))
+    found = LDLSF(link="softmax").fit(X, votes).selected_features()
+    assert found.specific == {0: [0], 1: [0], 2: [], 3: []}
+
+
 def test_the_moments_tests_are_those_of_two_regressions():
     X, D = planted(0, 60, 8)
 
@@ -129,6 +137,24 @@ def test_noise_is_seldom_sure(kind):
     found = [noise(kind, seed) for seed in range(20)]
     assert sum(bool(each.fit.chosen) for each in found) <= 2
     assert np.median([each.doubts.min() for each in found]) > 0.3
+
+
+def test_a_steady_trend_is_named():
+    random, months = np.random.default_rng(0), np.arange(120)
+    X = np.column_stack([months, random.normal(size=(120, 4))])
+    D = softmax(np.outer(months / 100, [1, -1, 0]) + random.normal(0, 0.05, (120, 3)))
+    assert findings(X, D, times=months).fit.chosen == (0,)
+
+
+def test_an_unnamed_level_beside_named_ones_is_their_baseline():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"group": np.resize(list("abcd"), 400)})
+    D = softmax(np.outer(table["group"] < "c", [1, -1, 0]) + random.normal(0, 0.2, (400, 3)))
+    table[list("xyz")] = D
+    model = ldlkit.fit_dataset(LDLSF(link="softmax"), ldlkit.read_dataset(table, list("xyz")))
+    explanation = ldlkit.explain(model)
+    assert "baseline level" in set(explanation.summary()["matters to"])
+    assert not explanation.unsure.any()
 
 
 def test_repeats_and_the_weights_scale_leave_the_sureness_as_it_is():

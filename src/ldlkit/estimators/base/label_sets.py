@@ -82,6 +82,8 @@ class LabelSetLearner(ClassifierMixin, Learner):
 
     def _lesson(self, data: TrainingSet) -> TrainingSet:
         """A label that was not on offer is judged by the share that is filled in for it."""
+        if (self.top_k or 0) >= data.n_labels:
+            raise ValueError(f"top_k={self.top_k} would take all of the {data.n_labels} labels.")
         relevant, lesson = data.target.relevant_by(self.relevance), super()._lesson(data)
         if data.target.available is not None:
             relevant = np.where(data.target.available, relevant, self.relevance.of_shares(lesson.D))

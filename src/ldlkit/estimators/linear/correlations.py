@@ -17,7 +17,7 @@ from ldlkit.estimators.base import (
 from ldlkit.estimators.linear.engine import Settings, Task
 from ldlkit.estimators.linear.engine.own_terms import Named, OwnTerms, solve_with
 from ldlkit.estimators.linear.engine.variation import Variation
-from ldlkit.optim.features.clusters import k_means, nearest
+from ldlkit.optim.features.clusters import are_crowded, k_means, nearest
 from ldlkit.optim.losses.correlations import (
     correlation_signs,
     label_manifold,
@@ -126,6 +126,7 @@ class LDLLDM(DistributionLearner):
     coef_ : array (m, d), in the units of X
     intercept_ : array (m,)
     centres_ : array (clusters, m)
+        Of the clusters with at least five rows.
     forms_ : array (clusters, m, m)
         A row p of cluster h pays p' forms_[h] p.
     reduces_to_ : "sa-bfgs" if tuning left the terms out, else None
@@ -159,6 +160,8 @@ class LDLLDM(DistributionLearner):
         if self.alpha_global_ == self.alpha_local_ == 0:
             self.centres_ = data.mean[np.newaxis]
             self.forms_ = np.zeros((1, data.n_labels, data.n_labels))
+        kept = are_crowded(data.D, self.centres_)
+        self.centres_, self.forms_ = self.centres_[kept], self.forms_[kept]
 
     def _engine(self, data: TrainingSet) -> OwnTerms:
         given = {"alpha_global": self.alpha_global, "alpha_local": self.alpha_local}

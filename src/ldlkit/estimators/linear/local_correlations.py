@@ -26,7 +26,7 @@ from ldlkit.estimators.linear.engine import (
 from ldlkit.estimators.linear.engine.own_terms import Named, OwnTerms
 from ldlkit.estimators.linear.engine.variation import Variation
 from ldlkit.estimators.papers import RAW_FEATURES
-from ldlkit.optim.features.clusters import k_means, nearest
+from ldlkit.optim.features.clusters import are_crowded, k_means, nearest
 from ldlkit.optim.losses.base import Loss
 from ldlkit.optim.losses.distribution import squared_error
 from ldlkit.optim.losses.local import local_nuclear_norm
@@ -57,6 +57,7 @@ class EDLLRL(DistributionLearner):
     coef_ : array (m, d), in the units of X
     intercept_ : array (m,)
     centres_ : array (clusters, m)
+        Of the clusters with at least five rows.
     alpha_, objective_, n_iter_
     """
 
@@ -88,6 +89,7 @@ class EDLLRL(DistributionLearner):
     def _fit(self, data: TrainingSet) -> None:
         self.centres_ = k_means(data.D, data.weights, self.n_clusters)
         super()._fit(data)
+        self.centres_ = self.centres_[are_crowded(data.D, self.centres_)]
 
     def _engine(self, data: TrainingSet) -> LinearEngine:
         rank = Term("alpha_rank", self.alpha_rank, self._local_rank, steers_alpha=True)
@@ -132,6 +134,7 @@ class LDLSCL(DistributionLearner):
     coef_, intercept_ : arrays (m, d) and (m,), in the units of X
         The whole predictor, with the regression of the codes folded in.
     centres_ : array (clusters, m)
+        Of the clusters with at least five rows.
     reduces_to_ : "sa-bfgs" if tuning left the codes out, else None
     alpha_, alpha_effects_, objective_, n_iter_
     """
@@ -172,7 +175,8 @@ class LDLSCL(DistributionLearner):
     max_iter: int = 1000
 
     def _fit(self, data: TrainingSet) -> None:
-        self.centres_ = k_means(data.D, data.weights, self.n_clusters)
+        centres = k_means(data.D, data.weights, self.n_clusters)
+        self.centres_ = centres[are_crowded(data.D, centres)]
         super()._fit(data)
 
     def _engine(self, data: TrainingSet) -> OwnTerms:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ldlkit._support.types import Array
+from ldlkit.training.units import MIN_UNITS
 from ldlkit.optim.features.kernels import squared_distances
 
 _MAX_ROUNDS = 30
@@ -34,3 +35,8 @@ def k_means(rows: Array, weights: Array, n_clusters: int) -> Array:
         if np.array_equal(centres, before):
             break
     return centres
+
+
+def are_crowded(points: Array, centres: Array) -> Array:
+    """A mask of the centres that a model may keep. That of a lone row would give the row away."""
+    return np.bincount(nearest(points, centres), minlength=len(centres)) >= MIN_UNITS

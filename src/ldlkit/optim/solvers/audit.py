@@ -81,7 +81,7 @@ class Audited:
 def can_fall(objective: Objective, x: Array, value: float, slope: float, direction: Array) -> bool:
     """Whether a step along `direction`, sized for a gain well above rounding, does gain."""
     gain = 1000 * rounding_of(value)
-    if not -slope > 1e-36 * gain:
+    if gain > abs(value) or not -slope > 1e-36 * gain:  # to gain more than all is rounding
         return False
     with np.errstate(all="ignore"):  # at a minimum, the slope is tiny and the step is huge
         end = x + gain / -slope * direction

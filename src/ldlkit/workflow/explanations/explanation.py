@@ -23,7 +23,8 @@ class Explanation:
     features: pd.DataFrame
     """Each feature's `step` in its own units, its `column`, and how far its near copies move
     `along`; for LDLSF also `common` and `specific_to`, and with tuned penalties `is_named`,
-    `sureness` and `stand_ins`, as in `LDLSF.selected_features`."""
+    `sureness` and `stand_ins`, as in `LDLSF.selected_features`. A level `is_baseline` if the named
+    levels of its column were tested against it."""
     is_exact: bool
     """Whether each effect is the same in every row, unless a share meets its floor."""
     importance: pd.Series
@@ -86,7 +87,8 @@ class Explanation:
     @property
     def unsure(self) -> Array:
         """A mask of the features that the model tested and does not name."""
-        return ~np.broadcast_to(self.features.get("is_named", True), len(self.features))
+        is_told = self.features.get("is_named", True) | self.features.get("is_baseline", False)
+        return ~np.broadcast_to(is_told, len(self.features))
 
     @property
     def basis(self) -> str:
@@ -175,7 +177,7 @@ def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
     if "common" not in feature:
         return None
     if not feature.get("is_named", True):
-        return "unsure"
+        return "baseline level" if feature["is_baseline"] else "unsure"
     specific = feature["specific_to"]
     if not specific or len(specific) == len(effects):
         return "all labels"
@@ -191,5 +193,7 @@ def _scope(feature: pd.Series, effects: pd.Series) -> str | None:
 def _sureness(feature: pd.Series) -> str | None:
     if "sureness" not in feature:
         return None
+    if feature["is_baseline"]:
+        return ""
     percent = f"{int(100 * feature['sureness'])}%" if feature["sureness"] < 0.99 else ">99%"
     return ", or ".join([percent, *_first_few(feature["stand_ins"])])

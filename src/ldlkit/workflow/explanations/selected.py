@@ -33,8 +33,14 @@ def of_features(view: ModelView, steps: list[Step]) -> dict[str, Any]:
         ]
         for own, step in zip(used, steps, strict=True)
     ]
-    sureness = named.sureness[used]
-    return columns | {"is_named": named.features[used], "sureness": sureness, "stand_ins": rivals}
+    is_named, with_named = named.features[used], np.array(homes)[named.features]
+    is_level = np.array([step.form == "level" and step.column in with_named for step in steps])
+    return columns | {
+        "is_named": is_named,
+        "is_baseline": ~is_named & is_level.astype(bool),
+        "sureness": named.sureness[used],
+        "stand_ins": rivals,
+    }
 
 
 def of_words(view: ModelView, rows: Matrix, label: int) -> dict[str, Array]:

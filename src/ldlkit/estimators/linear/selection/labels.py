@@ -91,6 +91,6 @@ def _fewest_that_tell(evidence: Array, fewest: int) -> Array:
     told = np.take_along_axis(evidence, order, axis=1).cumsum(axis=1)[:, counts - 1]
     sizes = np.maximum(np.minimum(counts - (fewest - 1), n_labels - 1), 1)
     ways = gammaln(n_labels + 1) - gammaln(counts + 1) - gammaln(n_labels - counts + 1)
-    costs = sizes * (1 + np.log1p(told / counts)) + 2 * ways - told
+    costs = sizes * (1 + np.log1p(evidence.max(axis=1, keepdims=True))) + 2 * ways - told
     best = counts[costs.argmin(axis=1)]
     return np.argsort(order, axis=1) < (best % n_labels)[:, None]

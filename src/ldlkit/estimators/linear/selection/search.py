@@ -69,13 +69,16 @@ class Findings:
 
 def _grown(fit: Regression) -> Regression:
     """Entry is lenient, as a feature may show its strength only once others have joined it."""
+
+    def larger(fit: Regression) -> Regression | None:
+        grown = fit.grown()
+        return grown if grown and grown.doubts(grown.caution)[-1] < 1 else None
+
     while len(fit.chosen) < min(MOST_NAMED, fit.n_rows // _ROWS_FOR_A_FEATURE):
-        if (larger := fit.grown()) and larger.doubts(larger.caution)[-1] < 1:
-            fit = larger
-        elif (better := _swapped(fit)) is not fit:
-            fit = better
-        else:
+        # Swaps get one turn for each size, as rounding can send them round in a circle.
+        if not (grown := larger(fit) or larger(fit := _swapped(fit))):
             break
+        fit = grown
     return fit
 
 
