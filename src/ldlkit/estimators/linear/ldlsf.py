@@ -117,10 +117,11 @@ class LDLSF(DistributionLearner):
     **The test.** Features enter, swap places and leave a regression of all labels, by Hotelling's
     test. `sureness_` is 1 - d p, for a feature's p-value given the other chosen ones. Its variance
     is the larger of the classical and the sandwich estimate, so that uneven errors, weights,
-    copies of rows, groups and neighbours in time do not inflate it. At most 100 features are
-    named. Data in blocks are tested on their sample, and refitted on all rows. A feature is
-    specific if at most half of the labels, or two, move and the others by under about a fifth as
-    much. These are patterns in the data, and need not be causes.
+    copies of rows and given groups do not inflate it. Rows with a date are tested on their changes
+    from the date before. Rows that share errors in any other way, as in regimes that last for many
+    dates, must be given as groups. At most 100 features are named. Data in blocks are tested on
+    their sample, and refitted on all rows. A feature is specific if at most half of the labels, or
+    two, stand out from the others. These are patterns in the data, and need not be causes.
 
     **The refit** must come within 0.3% of the penalised fit's held-out KL, with the features
     selected anew in each fold. Its effects shrink by up to 30% if that predicts better. There is

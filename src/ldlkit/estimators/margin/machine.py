@@ -23,7 +23,7 @@ from ldlkit.estimators.linear.engine import (
 )
 from ldlkit.estimators.margin import theory
 from ldlkit.estimators.margin.links import TopLabel
-from ldlkit.optim.losses.margin import MarginLoss
+from ldlkit.optim.losses.margin import MarginLoss, ramp_strengths
 from ldlkit.optim.solvers import Solution
 from ldlkit.optim.solvers.sgd import Descent
 from ldlkit.training.scaling import RunningSpread
@@ -58,7 +58,7 @@ def strengths_of(model: Any) -> tuple[float, float, float]:
     """What multiplies each of the three losses."""
     rho, margin, adaptive = model.rho, model.margin_weight, model.adaptive_weight
     if model.link == "identity":
-        return 1 / (1 - rho), margin / rho, adaptive
+        return ramp_strengths(rho, 1, margin, adaptive)
     return 1, margin, adaptive
 
 

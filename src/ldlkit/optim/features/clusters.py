@@ -3,8 +3,8 @@
 import numpy as np
 
 from ldlkit._support.types import Array
-from ldlkit.training.units import MIN_UNITS
 from ldlkit.optim.features.kernels import squared_distances
+from ldlkit.training.units import MIN_UNITS
 
 _MAX_ROUNDS = 30
 

@@ -55,6 +55,13 @@ class MarginLoss:
         return value, slopes.T
 
 
+def ramp_strengths(
+    rho: float, tube: float, margin: float, adaptive: float
+) -> tuple[float, float, float]:
+    """The paper's scaling of the three losses' weights: the first two are 1 at an error."""
+    return tube / (1 - rho), margin / rho, adaptive
+
+
 @compiled
 def _fused_losses(
     outputs: Array,

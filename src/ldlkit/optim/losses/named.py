@@ -12,7 +12,7 @@ from ldlkit.optim.losses.base import Loss, through_softmax
 from ldlkit.optim.losses.cumulative import cumulative_kl, cumulative_shares
 from ldlkit.optim.losses.distribution import kl_of_scores, squared_error
 from ldlkit.optim.losses.hinges import entropy_weighted_margin
-from ldlkit.optim.losses.margin import MarginLoss
+from ldlkit.optim.losses.margin import MarginLoss, ramp_strengths
 from ldlkit.optim.losses.ranking import (
     highest_and_rest,
     pairwise_ranking,
@@ -61,7 +61,7 @@ def _ldlm(
     margin_weight: float = 0.0,
     adaptive_weight: float = 0.0,
 ) -> Loss:
-    strengths = tube_weight / (1 - rho), margin_weight / rho, adaptive_weight
+    strengths = ramp_strengths(rho, tube_weight, margin_weight, adaptive_weight)
     return MarginLoss.of(D, weights, rho, strengths)(0)
 
 

@@ -46,7 +46,8 @@ class Evidence:
             return cls(data.X, response, *alike, independent_units(data))
         if (times := data.target.times) is None or (spells := series.spells(times)) is None:
             return cls(data.X, response, *alike, copies)
-        return cls(*series.changes(data.X, response, times), *alike, spells, is_series=True)
+        X, response = series.changes(data.X, response, times)
+        return cls(X, response, *alike, spells, is_series=True)
 
     def take(self, rows: Array) -> "Evidence":
         by_row = "X", "response", "weights", "copies", "units"
