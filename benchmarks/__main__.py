@@ -31,6 +31,7 @@ RUNS = {
     "untimed": [
         "accuracy",
         "leaderboard",
+        "papers",
         "selection",
         "terms",
         "intervals",

@@ -15,9 +15,9 @@ if __name__ == "__main__":
     result = compare(models, SETS, folds=5, n_jobs=-1)
     kl, ranks = result.mean("kl"), result.friedman("kl").mean_ranks
     ratios = np.exp(np.log(kl.div(kl["mean"], axis=0)).mean()).sort_values()
-    reduced = result.folds.groupby("model")["reduces_to"].agg(["count", "size"])
+    reduced = result.folds["reduces_to"].eq("sa-bfgs").groupby(result.folds["model"])
     columns = "KL / constant's", "mean rank", "fits equal to sa-bfgs", *SETS
     table = Table("KL", "model", *columns)
     for name, ratio in ratios.items():
-        count, size = reduced.loc[name]
+        count, size = reduced.sum()[name], reduced.size()[name]
         table.row(name, ratio, ranks[name], f"{count} of {size}" if count else "", *kl[name])
