@@ -68,6 +68,7 @@ class Sure:
             theirs, trivial = rivals[:, n_tested - 1]
             slack = min(_MOST_KL_LOST * theirs, _MOST_GAIN_LOST * abs(trivial - theirs))
             will_do = ours <= min(theirs, ours.min()) + slack + 1e-9 * theirs
+            will_do &= ours < (1 - 1e-9) * trivial  # or no held-out row speaks for the features
             is_close = abs(ours.min() - theirs) < slack
             if n_tested >= (_ROWS_IF_CLOSE if is_close else _ROWS_TO_DECIDE):
                 break
