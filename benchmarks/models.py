@@ -104,7 +104,7 @@ def seconds_if_given(model, X, seen):
     given = {
         name: int(value) if name.startswith("n_") else value
         for name, value in chosen.items()
-        if np.isscalar(value)
+        if np.isscalar(value) and value != np.inf
     }
     model = clone(model).set_params(**given)
     return timed(lambda: model.fit(X, seen), budget=0.1)[0] if given else np.nan

@@ -17,7 +17,7 @@ from ldlkit.reproduction import reproduce
 
 def mean_scores(paper):
     folder = Path(os.environ.get("REPRODUCTIONS", "reproductions"), paper)
-    reproduce(paper, folder, n_jobs=-1, inner_folds=2, max_candidates=16)
+    reproduce(paper, folder, n_jobs=-1, inner_folds=2, max_candidates=32)
     folds = pd.read_csv(folder / "folds.csv").query("experiment == 'tables'")
     measures = folds.loc[:, "status":"seconds"].columns[1:-1]
     means = folds.groupby(["setting", "data", "model"], sort=False)[measures].mean().reset_index()

@@ -69,9 +69,16 @@ def wide():
         )
 
 
-CAPPED = """
-import resource, sys
-resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+# The usual peak would count mapped files, and a limit would count what Arrow only reserves.
+WATCHED = """
+import atexit, pathlib, sys, threading, time
+status, sizes = pathlib.Path("/proc/self/status"), []
+def watch():
+    while True:
+        sizes.append(int(status.read_text().split("RssAnon:")[1].split()[0]) / 1024)
+        time.sleep(0.02)
+threading.Thread(target=watch, daemon=True).start()
+atexit.register(lambda: print(max(sizes)))
 """
 FIT_MAPPED = """
 import numpy, ldlkit
@@ -81,10 +88,15 @@ print("iterations:", model.n_iter_, file=sys.stderr)
 """
 
 
-def capped():
-    """4 GB of features, in a process whose own memory is capped at 1 GB."""
+def seconds_and_own_megabytes(code, *arguments):
+    with tempfile.NamedTemporaryFile() as output:
+        command = sys.executable, "-c", WATCHED + code, *arguments
+        return run_process(*command, output=output.name)[0], float(output.read().split()[-1])
+
+
+def streamed():
     X, D = problem("250000x100x10")
-    table = Table("4 GB under a 1 GB cap", "source", "model", "seconds")
+    table = Table("4 GB of features", "source", "model", "seconds", "own MB")
     with tempfile.TemporaryDirectory() as folder:
         for name, part in ("X", X), ("D", D):
             whole = np.lib.format.open_memmap(
@@ -93,11 +105,7 @@ def capped():
             whole.reshape(22, *part.shape)[:] = part
             whole.flush()
         for model in "LDLSF(300, 500)", "LDLM(1000.0)", "SABFGS(10.0)":
-            table.row(
-                "memory map",
-                model,
-                run_process(sys.executable, "-c", CAPPED + FIT_MAPPED % model, folder)[0],
-            )
+            table.row("memory map", model, *seconds_and_own_megabytes(FIT_MAPPED % model, folder))
         Path(folder, "X.npy").unlink()
 
         frame = pd.concat(
@@ -115,11 +123,9 @@ def capped():
             ("Parquet folder", parts),
             (f"CSV of {text.stat().st_size / 2**30:.1f} GB", text),
         ):
-            command = CAPPED + "from ldlkit.cli import main; main()", "fit", source
+            command = "from ldlkit.cli import main; main()", "fit", source
             options = "--labels", "y0..y9", "--model", "ldlsf", "-o", f"{folder}/m.ldl"
-            table.row(
-                title, "ldlsf, tuned", run_process(sys.executable, "-c", *command, *options)[0]
-            )
+            table.row(title, "ldlsf, tuned", *seconds_and_own_megabytes(*command, *options))
 
 
 def passes():
@@ -159,4 +165,4 @@ def passes():
 
 
 if __name__ == "__main__":
-    sections(long=long, wide=wide, capped=capped, passes=passes)
+    sections(long=long, wide=wide, streamed=streamed, passes=passes)

@@ -5,6 +5,7 @@ from typing import Any
 from ldlkit._support.arrays import as_weights
 from ldlkit._support.names import resolve
 from ldlkit._support.rules import Choice
+from ldlkit._support.threads import one_blas_thread
 from ldlkit._support.types import Array, Data
 from ldlkit.optim.losses.named import LOSSES
 from ldlkit.simplex import as_distributions
@@ -70,7 +71,8 @@ class Loss(torch.nn.Module):
         weights = as_weights(_on_cpu(sample_weight), n_rows)
         if self.reduction == "mean":
             weights = weights / weights.sum()
-        value, slopes = loss.of(shares, weights, **self.settings)(_on_cpu(scores))
+        with one_blas_thread():  # idle BLAS threads would spin, and hold up PyTorch's
+            value, slopes = loss.of(shares, weights, **self.settings)(_on_cpu(scores))
         return _KnownGradient.apply(scores, value, slopes)
 
     def shares(self, scores: torch.Tensor) -> torch.Tensor:
