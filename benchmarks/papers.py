@@ -15,9 +15,12 @@ from harness import Table, sections
 from ldlkit.reproduction import reproduce
 
 
+SETTINGS_TRIED = {"ldlm": 16, "ldlsf": 32}  # 16 is all of LDLM's grid
+
+
 def mean_scores(paper):
     folder = Path(os.environ.get("REPRODUCTIONS", "reproductions"), paper)
-    reproduce(paper, folder, n_jobs=-1, inner_folds=2, max_candidates=32)
+    reproduce(paper, folder, n_jobs=-1, inner_folds=2, max_candidates=SETTINGS_TRIED[paper])
     folds = pd.read_csv(folder / "folds.csv").query("experiment == 'tables'")
     measures = folds.loc[:, "status":"seconds"].columns[1:-1]
     means = folds.groupby(["setting", "data", "model"], sort=False)[measures].mean().reset_index()
@@ -27,4 +30,4 @@ def mean_scores(paper):
 
 
 if __name__ == "__main__":
-    sections(**{paper: partial(mean_scores, paper) for paper in ("ldlm", "ldlsf")})
+    sections(**{paper: partial(mean_scores, paper) for paper in SETTINGS_TRIED})
