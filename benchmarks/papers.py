@@ -14,7 +14,6 @@ from harness import Table, sections
 
 from ldlkit.reproduction import reproduce
 
-
 SETTINGS_TRIED = {"ldlm": 16, "ldlsf": 32}  # 16 is all of LDLM's grid
 
 
