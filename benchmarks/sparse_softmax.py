@@ -9,6 +9,7 @@ import warnings
 import cvxpy as cp
 import numpy as np
 from harness import Table, faster_by, geometric_mean, problem, sections
+from leaderboard import SETS as LEADERBOARD
 from scipy.special import softmax, xlogy
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -23,7 +24,6 @@ DEVELOPED_ON = ["SJAFFE", "M2B", "Natural_Scene", "Movie"] + [
 UNSEEN = ["SBU_3DFE", "SCUT_FBP", "Emotion6", "FG-Net"] + [
     f"Yeast_{name}" for name in ["cdc", "dtt", "elu", "heat", "spo", "spoem"]
 ]
-LEADERBOARD = ["SJAFFE", "Yeast_cold", "Yeast_heat", "M2B", "Emotion6", "Natural_Scene"]
 SLOW = {"Movie", "SBU_3DFE", "FG-Net"}
 
 

@@ -16,14 +16,15 @@ def of_features(view: ModelView, steps: list[Step]) -> dict[str, Any]:
     """Columns of `Explanation.features`."""
     if (named := getattr(view.estimator, "named_", None)) is None:
         return {}
-    used, labels = [_named_twin(view, step) for step in steps], np.array(view.labels, dtype=object)
+    mask, pairs, labels = named.features, named.stand_ins, np.array(view.labels, dtype=object)
+    used = [_named_twin(view, step, mask, pairs) for step in steps]
     columns = {
         "common": named.common[used],
         "specific_to": [labels[row].tolist() for row in named.specific.T[used]],
     }
     if named.sureness is None:
         return columns
-    names, pairs = [each.name for part in view.parts for each in part.features], named.stand_ins
+    names = [each.name for part in view.parts for each in part.features]
     homes = [part.name for part in view.parts for _ in part.features]
     rivals = [
         [
@@ -33,7 +34,7 @@ def of_features(view: ModelView, steps: list[Step]) -> dict[str, Any]:
         ]
         for own, step in zip(used, steps, strict=True)
     ]
-    is_named, with_named = named.features[used], np.array(homes)[named.features]
+    is_named, with_named = mask[used], np.array(homes)[mask]
     is_level = np.array([step.form == "level" and step.column in with_named for step in steps])
     return columns | {
         "is_named": is_named,
@@ -63,9 +64,8 @@ def of_words(view: ModelView, rows: Matrix, label: int) -> dict[str, Array]:
     return {"kind": np.array(list(parts))[sizes.argmax(axis=1)]}
 
 
-def _named_twin(view: ModelView, step: Step) -> int:
+def _named_twin(view: ModelView, step: Step, is_named: Array, stand_ins: Array) -> int:
     """The position of a step's feature, or of a near copy that is named in its place."""
-    named = view.estimator.named_
     twins = [part.start for part in view.parts if part.name in step.twins and step.form != "level"]
-    stood_for = named.stand_ins[named.stand_ins[:, 1] == step.position, 0].tolist()
-    return max([step.position, *twins, *stood_for], key=named.features.__getitem__)
+    stood_for = stand_ins[stand_ins[:, 1] == step.position, 0].tolist()
+    return max([step.position, *twins, *stood_for], key=is_named.__getitem__)

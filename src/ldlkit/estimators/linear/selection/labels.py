@@ -9,6 +9,7 @@ from scipy.special import chdtrc, gammaln, stdtr
 from ldlkit._support.types import Array
 from ldlkit.estimators.linear.selection.regression import Caution, Regression
 from ldlkit.optim.features.moments import Moments
+from ldlkit.relevance import largest
 
 _SLIGHT = 0.1
 """Of a feature's largest effect, how much the labels that it leaves alone may typically move."""
@@ -87,10 +88,9 @@ def _fewest_that_tell(evidence: Array, fewest: int) -> Array:
     n_labels = evidence.shape[1]
     counts = np.arange(fewest, max(fewest, n_labels // 2) + 1)
     counts = np.append(counts[(counts < n_labels) & (n_labels > 2)], n_labels)
-    order = np.argsort(-evidence, axis=1, kind="stable")
-    told = np.take_along_axis(evidence, order, axis=1).cumsum(axis=1)[:, counts - 1]
+    told = (-np.sort(-evidence, axis=1)).cumsum(axis=1)[:, counts - 1]
     sizes = np.maximum(np.minimum(counts - (fewest - 1), n_labels - 1), 1)
     ways = gammaln(n_labels + 1) - gammaln(counts + 1) - gammaln(n_labels - counts + 1)
     costs = sizes * (1 + np.log1p(evidence.max(axis=1, keepdims=True))) + 2 * ways - told
     best = counts[costs.argmin(axis=1)]
-    return np.argsort(order, axis=1) < (best % n_labels)[:, None]
+    return largest(evidence, best % n_labels)

@@ -22,8 +22,8 @@ def changes(X: Matrix, response: Array, times: Array) -> tuple[Matrix, Array]:
     if sparse.issparse(X) and sizes.max() > 1:  # the means of dates would fill it
         return X, response
     averaging = sparse.csr_array((1 / sizes[ranks], (ranks, np.arange(len(ranks)))))
-    levels, trend = averaging @ response, np.vander(np.arange(len(sizes)), 2)
-    levels -= trend @ np.linalg.lstsq(trend, levels)[0]  # a steady trend is an effect of time
+    means, trend = averaging @ response, np.vander(np.arange(len(sizes)), 2)
+    levels = means - trend @ np.linalg.lstsq(trend, means)[0]  # a steady trend is an effect of time
     memory = np.vdot(levels[1:], levels[:-1]) / (np.vdot(levels[:-1], levels[:-1]) + 1e-300)
     memory, before = np.clip(memory, 0, 1), np.maximum(ranks - 1, 0)
-    return X - memory * (averaging @ X)[before], response - memory * (averaging @ response)[before]
+    return X - memory * (averaging @ X)[before], response - memory * means[before]
